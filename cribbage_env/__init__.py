@@ -1,0 +1,37 @@
+"""Cribbage for reinforcement learning. Only the names in `__all__` are public."""
+
+import pettingzoo
+
+from cribbage_env.aec import CribbageEnv
+from cribbage_env.batch import BatchEnv
+from cribbage_env.errors import CribbageError, IllegalMove
+from cribbage_env.events import Event
+from cribbage_env.game import Game
+from cribbage_env.kernel.batch import Step
+from cribbage_env.rules import Rules
+from cribbage_env.score import Score, ScoreItem, score_hand, score_play
+from cribbage_env.spaces import observation_layout
+from cribbage_env.view import View
+
+__all__ = [
+    "BatchEnv",
+    "CribbageError",
+    "Event",
+    "Game",
+    "IllegalMove",
+    "Rules",
+    "Score",
+    "ScoreItem",
+    "Step",
+    "View",
+    "env",
+    "observation_layout",
+    "raw_env",
+    "score_hand",
+    "score_play",
+]
+
+# The environment needs no wrappers, so PettingZoo's two customary names are one thing.
+env = raw_env = CribbageEnv
+
+pettingzoo.register("aec", "cribbage/cribbage-v0", entry_point="cribbage_env.aec:CribbageEnv")

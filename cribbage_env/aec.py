@@ -1,0 +1,209 @@
+"""The PettingZoo environment. It makes its own checks: the stock wrappers would halve its speed."""
+
+import math
+import numbers
+import operator
+import warnings
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from pettingzoo import AECEnv
+
+from cribbage_env import position, render, spaces
+from cribbage_env.errors import CribbageError, IllegalMove, choose, quoted, unknown
+from cribbage_env.game import Game
+from cribbage_env.kernel import actions, deal, observation, outcome, single
+from cribbage_env.kernel.batch import NEXT_GAME
+from cribbage_env.kernel.state import NOBODY, OVER, Array
+from cribbage_env.moves import action_refusal, read_move
+from cribbage_env.notation import Cards, names
+from cribbage_env.rules import Rules, as_rules
+from cribbage_env.view import Move
+
+_RENDER_MODES = ("ansi",)
+_NEEDS_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos")
+
+
+class CribbageEnv(AECEnv):  # type: ignore[misc]
+    """Cribbage for 2, 3 or 4 agents. docs/environment.md describes it."""
+
+    metadata: ClassVar[dict[str, Any]] = {
+        "name": "cribbage_v0",
+        "render_modes": list(_RENDER_MODES),
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        players: int | None = None,
+        *,
+        rules: Rules | str | None = None,
+        reward: str = "win",
+        task: str = "game",
+        illegal_reward: float | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__()
+        if illegal_reward is not None and not (
+            isinstance(illegal_reward, numbers.Real) and math.isfinite(illegal_reward)
+        ):
+            raise CribbageError(f"illegal_reward must be a number, not {quoted(illegal_reward)}")
+        if render_mode is not None:
+            render_mode = _RENDER_MODES[choose("render_mode", render_mode, _RENDER_MODES)]
+        self.rules = as_rules(rules, players)
+        self.render_mode = render_mode
+        self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
+        self.observation_spaces = {
+            a: spaces.observation_space(self.rules) for a in self.possible_agents
+        }
+        self.action_spaces = {a: spaces.action_space(self.rules) for a in self.possible_agents}
+        self.state_space = spaces.state_space(self.rules)
+        self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
+        self._reward = choose("reward", reward, outcome.REWARDS)
+        self._task = task
+        self._illegal_reward = illegal_reward
+        self._blank = position.blank(self.rules, task)
+        self._finished_deal = self._blank.copy()
+        self._paid = np.zeros(self.rules.players)
+        self._observation_size = sum(observation.fields(self.rules.players).values())
+        self._action_count = actions.action_count(self.rules.players)
+        self._seed = position.kernel_seed(None)
+        self._number = 0
+
+    def __getattr__(self, name: str) -> Any:
+        # Reached only for a missing attribute, so the check costs a running game nothing.
+        if name in _NEEDS_RESET or name in ("_games", "_over"):
+            raise AttributeError("call reset() before using the environment")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def observation_space(self, agent: str) -> gymnasium.spaces.Dict:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> "gymnasium.spaces.Discrete[np.int64]":
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start the seed's first game, or with no seed the next game of the last one."""
+        blank = (
+            position.blank_from_options(self.rules, self._task, options) if options else self._blank
+        )
+        if seed is not None:
+            self._seed, self._number = position.kernel_seed(seed), 0
+        self._games = blank.copy()
+        deal.start_all(self._games, self._seed, self._number)
+        self._number = (self._number + NEXT_GAME) % 2**63
+        self._past: list[bytes] = []
+        self._over = False
+        self.agents = self.possible_agents.copy()
+        self.agent_selection = self.agents[self._games[0]["turn"]]
+        self._skip_agent_selection = None
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self._write_infos()
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        seat = self._seats.get(agent)
+        if seat is None:
+            raise CribbageError(unknown("agent", agent, self.possible_agents))
+        seen = np.empty(self._observation_size, np.uint8)
+        mask = np.empty(self._action_count, np.int8)
+        single.observe(self._games, seat, seen, mask)
+        return {"observation": seen, "action_mask": mask}
+
+    def step(self, action: Any) -> None:
+        if self._over:
+            self._retire(action)
+            return
+        try:
+            action = operator.index(action)
+            number = action if 0 <= action < self._action_count else NOBODY
+        except TypeError:
+            number = NOBODY
+        result, seat = single.try_action(
+            self._games, number, self._finished_deal, self._reward, self._paid
+        )
+        if result == single.REFUSED:
+            self._refuse(action)
+            return
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self.agent_selection = self.possible_agents[seat]
+        if result == single.QUIET:
+            self.rewards = dict.fromkeys(self.agents, 0.0)
+            return
+        self.rewards = dict(zip(self.agents, self._paid.tolist(), strict=True))
+        self._accumulate_rewards()
+        self._write_infos()
+        if result == single.DEALT:
+            self._past.append(self._finished_deal.tobytes())
+        elif result == single.ENDED:
+            self._end()
+
+    def _refuse(self, action: object) -> None:
+        if self._illegal_reward is None:
+            raise IllegalMove(action_refusal(self._games[0], action))
+        self._games[0]["phase"] = OVER
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self.rewards[self.agent_selection] = float(self._illegal_reward)
+        self._accumulate_rewards()
+        self._end()
+
+    def _end(self) -> None:
+        self._over = True
+        self.terminations = dict.fromkeys(self.agents, True)
+
+    def _retire(self, action: object) -> None:
+        if not self.agents:
+            raise IllegalMove("the game is over: call reset()")
+        if action is not None:
+            raise IllegalMove(f"the game is over: {self.agent_selection} must step with None")
+        self._was_dead_step(None)
+
+    def _write_infos(self) -> None:
+        g, sides = self._games[0], self.rules.sides
+        scores, dealer = g["scores"].tolist(), int(g["dealer"])
+        self.infos = {
+            agent: {
+                "score": scores[seat % sides],
+                "opponent_score": max(scores[(seat + 1) % sides], scores[(seat - 1) % sides]),
+                "is_dealer": int(seat == dealer),
+            }
+            for agent, seat in self._seats.items()
+        }
+
+    def state(self) -> Array:
+        """Every card, for a critic: seat 0's observation followed by what is hidden."""
+        state = np.empty(self.state_space.shape, np.uint8)
+        observation.write_state(self._games[0], state)
+        return state
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game as it stands, for its views and events or to search from."""
+        return Game._of(self.rules, self._games, self._past)
+
+    def action_of(self, cards: Cards) -> int:
+        """The action that makes this legal move."""
+        g = self._games[0]
+        move = read_move(g, cards)
+        return next(a for a in range(self._action_count) if actions.action_cards(g, a) == move)
+
+    def cards_of(self, action: int) -> Move:
+        """The cards that this legal action moves."""
+        g, action = self._games[0], operator.index(action)
+        if not (0 <= action < self._action_count and (cards := actions.action_cards(g, action))):
+            raise IllegalMove(action_refusal(g, action))
+        return names(cards)
+
+    def render(self) -> str | None:
+        if self.render_mode is None:
+            warnings.warn("render() needs render_mode='ansi'", stacklevel=2)
+            return None
+        return render.ansi(self.game)
+
+    def close(self) -> None:
+        """There is nothing to release."""

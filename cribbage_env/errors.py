@@ -1,0 +1,46 @@
+"""The errors that bad input raises, and the checks that every entry point shares."""
+
+import difflib
+import numbers
+import reprlib
+from collections.abc import Collection
+from typing import Any
+
+
+class CribbageError(ValueError):
+    """Bad input. The message names the cause, in one line."""
+
+
+class IllegalMove(CribbageError):
+    """A move that the rules forbid. The game is as it was."""
+
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 80
+
+
+def quoted(value: object) -> str:
+    """A user's value for a message: short, and with control characters escaped."""
+    return _BRIEF.repr(value)
+
+
+def unknown(what: str, name: object, choices: Collection[str]) -> str:
+    """The message for a name that is not one of the choices."""
+    near = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1)
+    hint = f"did you mean {near[0]!r}?" if near else f"choose from {', '.join(choices)}"
+    return f"unknown {what} {quoted(name)}; {hint}"
+
+
+def choose(what: str, name: object, choices: tuple[str, ...]) -> int:
+    """The position of a name among the choices, in any letter case."""
+    if not isinstance(name, str) or name.lower() not in choices:
+        raise CribbageError(unknown(what, name, choices))
+    return choices.index(name.lower())
+
+
+def whole_number(what: str, value: Any, low: int, high: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise CribbageError(f"{what} must be a whole number, not {quoted(value)}")
+    if not low <= int(value) <= high:
+        raise CribbageError(f"{what} must be from {low} to {high}, not {quoted(int(value))}")
+    return int(value)

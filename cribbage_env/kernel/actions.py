@@ -1,0 +1,74 @@
+"""Actions of environment version 0: a card, or two positions in the sorted hand."""
+
+import itertools
+
+import numpy as np
+
+from cribbage_env.kernel.bits import lowest, size
+from cribbage_env.kernel.cards import CARDS, nth, only, without_lowest
+from cribbage_env.kernel.chance import below, derive
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.state import DISCARD, Array, Record
+from cribbage_env.kernel.turns import legal_cards
+
+PAIRS = np.array(list(itertools.combinations(range(6), 2)), np.int8)
+MAX_SPLITS = len(PAIRS)
+MAX_ACTIONS = CARDS + MAX_SPLITS
+
+
+def action_count(players: int) -> int:
+    return MAX_ACTIONS if players == 2 else CARDS
+
+
+@inlined
+def _discards_two(g: Record) -> bool:
+    return g["phase"] == DISCARD and g["players"] == 2
+
+
+@inlined
+def split_count(g: Record) -> int:
+    """How many ways there are to discard."""
+    return MAX_SPLITS if g["players"] == 2 else 5
+
+
+@inlined
+def split(g: Record, index: int) -> int:
+    """The cards that the seat in turn throws, in one of its ways to discard."""
+    hand = g["hand"][g["turn"]]
+    if g["players"] == 2:
+        return only(nth(hand, PAIRS[index, 0])) | only(nth(hand, PAIRS[index, 1]))
+    return only(nth(hand, index))
+
+
+@compiled
+def action_cards(g: Record, action: int) -> int:
+    """The cards that an action moves, or none if it is illegal."""
+    if _discards_two(g):
+        return split(g, action - CARDS) if CARDS <= action < MAX_ACTIONS else 0
+    return only(action) & legal_cards(g) if 0 <= action < CARDS else 0
+
+
+@compiled
+def write_mask(g: Record, seat: int, mask: Array) -> None:
+    for action in range(len(mask)):
+        mask[action] = 0
+    if seat != g["turn"]:
+        return
+    if _discards_two(g):
+        for action in range(CARDS, MAX_ACTIONS):
+            mask[action] = 1
+        return
+    cards = legal_cards(g)
+    while cards:
+        mask[lowest(cards)] = 1
+        cards = without_lowest(cards)
+
+
+@inlined
+def random_action(g: Record) -> int:
+    """A uniform legal action, which depends on the game's noise and on how far it has got."""
+    word = derive(g["noise"], (int(g["deal"]) << 8) + int(g["logged"]))
+    if _discards_two(g):
+        return CARDS + below(word, MAX_SPLITS)
+    legal = legal_cards(g)
+    return nth(legal, below(word, size(legal)))

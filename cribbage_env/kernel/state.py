@@ -1,0 +1,139 @@
+"""One game as one numpy record, with the rules that it is played under."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cribbage_env.kernel.cards import KEPT
+from cribbage_env.kernel.jit import inlined
+
+MAX_PLAYERS = 4
+MAX_SIDES = 3
+NOBODY = -1
+
+# Phases. The last three need no decision.
+DISCARD, PLAY, SHOW, DEAL_OVER, OVER = range(5)
+
+TASKS = ("game", "deal", "pegging")
+WHOLE_GAME, ONE_DEAL, PEGGING_ALONE = range(len(TASKS))
+
+HEELS = ("any", "black", "none")
+ANY_JACK, BLACK_JACK, NO_HEELS = range(len(HEELS))
+
+EVENTS = (
+    "discard",
+    "starter",
+    "heels",
+    "play",
+    "go",
+    "go_point",
+    "last_card",
+    "reset",
+    "hand",
+    "crib",
+)
+DISCARDED, CUT, HIS_HEELS, PLAYED, SAID_GO, GO_POINT, LAST_CARD, RESET, HAND, CRIB = range(10)
+
+# Four players log at most 4 discards, the cut, heels, 16 cards, 20 gos, 6 go points, 6 resets
+# and 5 shows.
+LOG_SIZE = 64
+
+GAME = np.dtype(
+    [
+        ("key", np.int64),  # Decides every card of the game.
+        ("noise", np.int64),  # For bots that randomise. Tells nothing about the cards.
+        ("hand", np.int64, MAX_PLAYERS),  # The cards still held.
+        ("kept", np.int64, MAX_PLAYERS),
+        ("discards", np.int64, MAX_PLAYERS),
+        ("crib", np.int64),
+        ("played", np.int64),
+        ("pile", np.int64),
+        ("deal", np.int32),
+        ("phase", np.int16),
+        ("turn", np.int16),
+        ("dealer", np.int16),
+        ("starter", np.int16),  # Drawn with the deal, and hidden until the discards are in.
+        ("count", np.int16),
+        ("said_go", np.int16),  # A bit for each seat, in this count.
+        ("winner", np.int16),
+        ("scores", np.int16, MAX_SIDES),
+        ("first_scores", np.int16, MAX_SIDES),
+        ("rewarded", np.int16, MAX_SIDES),  # The scores when rewards were last paid.
+        ("players", np.int16),
+        ("sides", np.int16),
+        ("target", np.int16),
+        ("heels", np.int16),
+        ("match_points", np.int16, 3),
+        ("task", np.int16),
+        ("blind_discards", np.bool_),  # The deal itself picks the cards that go to the crib.
+        ("flushes", np.bool_),
+        ("ordered_runs", np.bool_),
+        ("go_on_call", np.bool_),
+        ("last_card", np.bool_),
+        ("go_scorer_leads", np.bool_),
+        ("logged", np.int16),  # The log holds the current deal.
+        ("log_kind", np.int8, LOG_SIZE),
+        ("log_seat", np.int8, LOG_SIZE),
+        ("log_card", np.int8, LOG_SIZE),
+        ("log_points", np.int8, LOG_SIZE),
+    ],
+    align=True,
+)
+
+Record: TypeAlias = Any
+Games: TypeAlias = NDArray[np.void]
+Array: TypeAlias = NDArray[Any]
+
+
+@inlined
+def after(g: Record, seat: int, steps: int) -> int:
+    """The seat so many steps clockwise, once round at most."""
+    seat = int(seat) + int(steps)
+    return seat - int(g["players"]) if seat >= g["players"] else seat
+
+
+@inlined
+def steps_to(g: Record, seat: int, other: int) -> int:
+    """How many steps clockwise it is from `seat` to `other`."""
+    return after(g, other, g["players"] - seat)
+
+
+@inlined
+def side_of(g: Record, seat: int) -> int:
+    return int(seat - g["sides"] if seat >= g["sides"] else seat)
+
+
+@inlined
+def side_after(g: Record, seat: int, steps: int) -> int:
+    return side_of(g, after(g, seat, steps))
+
+
+@inlined
+def discard_size(g: Record) -> int:
+    return 2 if g["players"] == 2 else 1
+
+
+@inlined
+def hand_size(g: Record) -> int:
+    return KEPT + discard_size(g)
+
+
+@inlined
+def has_said_go(g: Record, seat: int) -> bool:
+    return (g["said_go"] >> seat) & 1 == 1
+
+
+@inlined
+def starter_is_up(g: Record) -> bool:
+    return g["discards"][g["dealer"]] != 0
+
+
+@inlined
+def log(g: Record, kind: int, seat: int, card: int, points: int) -> None:
+    at = g["logged"]
+    g["log_kind"][at] = kind
+    g["log_seat"][at] = seat
+    g["log_card"][at] = card
+    g["log_points"][at] = points
+    g["logged"] = at + 1

@@ -1,0 +1,202 @@
+"""The course of a deal: discards, the cut, the play and the show, stopping at the winning point."""
+
+from cribbage_env.kernel.bits import lowest, size
+from cribbage_env.kernel.cards import (
+    CLUBS,
+    JACK,
+    MAX_COUNT,
+    NO_CARD,
+    SPADES,
+    only,
+    playable,
+    rank_of,
+    suit_of,
+    value_of,
+)
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on, peg_points
+from cribbage_env.kernel.show import show_points
+from cribbage_env.kernel.state import (
+    ANY_JACK,
+    BLACK_JACK,
+    CRIB,
+    CUT,
+    DEAL_OVER,
+    DISCARD,
+    DISCARDED,
+    GO_POINT,
+    HAND,
+    HIS_HEELS,
+    LAST_CARD,
+    NOBODY,
+    OVER,
+    PEGGING_ALONE,
+    PLAY,
+    PLAYED,
+    RESET,
+    SAID_GO,
+    SHOW,
+    WHOLE_GAME,
+    Record,
+    after,
+    discard_size,
+    has_said_go,
+    log,
+    side_of,
+)
+
+
+@inlined
+def legal_cards(g: Record) -> int:
+    """The cards that the seat in turn may discard or play."""
+    if g["phase"] > PLAY:
+        return 0
+    return g["hand"][g["turn"]] & playable(g["count"])
+
+
+@inlined
+def is_legal(g: Record, cards: int) -> bool:
+    wanted = discard_size(g) if g["phase"] == DISCARD else 1
+    return size(cards) == wanted and cards & ~legal_cards(g) == 0
+
+
+@inlined
+def is_forced(g: Record) -> bool:
+    return size(legal_cards(g)) == 1
+
+
+@inlined
+def _peg(g: Record, kind: int, seat: int, card: int, points: int) -> bool:
+    """Log and score an event. True if it wins the game."""
+    log(g, kind, seat, card, points)
+    side = side_of(g, seat)
+    g["scores"][side] = min(g["scores"][side] + points, g["target"])
+    if g["scores"][side] < g["target"]:
+        return False
+    g["winner"] = side
+    g["phase"] = OVER
+    return True
+
+
+@inlined
+def heels_points(g: Record, starter: int) -> int:
+    if rank_of(starter) != JACK or g["task"] == PEGGING_ALONE:
+        return 0
+    if g["heels"] == ANY_JACK:
+        return 2
+    black = suit_of(starter) == CLUBS or suit_of(starter) == SPADES
+    return 1 if black and g["heels"] == BLACK_JACK else 0
+
+
+@compiled
+def discard(g: Record, cards: int) -> None:
+    seat = g["turn"]
+    g["hand"][seat] &= ~cards
+    g["kept"][seat] = g["hand"][seat]
+    g["discards"][seat] = cards
+    g["crib"] |= cards
+    g["turn"] = after(g, seat, 1)
+    log(g, DISCARDED, seat, NO_CARD, 0)
+    if seat == g["dealer"]:
+        g["phase"] = PLAY
+        log(g, CUT, seat, g["starter"], 0)
+        heels = heels_points(g, g["starter"])
+        if heels:
+            _peg(g, HIS_HEELS, seat, g["starter"], heels)
+
+
+@inlined
+def _pass_turn(g: Record, last: int) -> bool:
+    """Pass the turn on from the seat that played last. False if the count must be reset."""
+    for steps in range(1, g["players"] + 1):
+        seat = after(g, last, steps)
+        if g["hand"][seat] & playable(g["count"]):
+            g["turn"] = seat
+            return True
+        if g["hand"][seat] and not has_said_go(g, seat):
+            first_call = g["said_go"] == 0
+            g["said_go"] |= 1 << seat
+            log(g, SAID_GO, seat, NO_CARD, 0)
+            if first_call and g["go_on_call"] and _peg(g, GO_POINT, last, NO_CARD, 1):
+                return True
+    if g["said_go"]:
+        return not g["go_on_call"] and _peg(g, GO_POINT, last, NO_CARD, 1)
+    return g["last_card"] and _peg(g, LAST_CARD, last, NO_CARD, 1)
+
+
+@inlined
+def _reset_count(g: Record, last: int) -> None:
+    first = 0 if g["go_scorer_leads"] and g["count"] < MAX_COUNT else 1
+    g["count"] = 0
+    g["pile"] = EMPTY_PILE
+    g["said_go"] = 0
+    for steps in range(first, g["players"] + 1):
+        seat = after(g, last, steps)
+        if g["hand"][seat]:
+            g["turn"] = seat
+            log(g, RESET, seat, NO_CARD, 0)
+            return
+    g["phase"] = SHOW
+
+
+@compiled
+def play(g: Record, card: int) -> None:
+    seat = g["turn"]
+    rank = rank_of(card)
+    points = peg_points(g["pile"], g["count"], rank, g["ordered_runs"])
+    g["hand"][seat] &= ~only(card)
+    g["played"] |= only(card)
+    g["pile"] = laid_on(g["pile"], rank)
+    g["count"] += value_of(rank)
+    if _peg(g, PLAYED, seat, card, points):
+        return
+    if g["count"] == MAX_COUNT or not _pass_turn(g, seat):
+        _reset_count(g, seat)
+
+
+@inlined
+def _top_scorer(g: Record) -> int:
+    """The side that has scored most since the start, if one has."""
+    best, most = NOBODY, -1
+    for side in range(g["sides"]):
+        points = int(g["scores"][side] - g["first_scores"][side])
+        if points >= most:
+            best = side if points > most else NOBODY
+            most = points
+    return best
+
+
+@compiled
+def show(g: Record) -> None:
+    """Count the hands and the crib, and close the deal."""
+    if g["task"] != PEGGING_ALONE:
+        for steps in range(1, g["players"] + 1):
+            seat = after(g, g["dealer"], steps)
+            points = show_points(g["kept"][seat], g["starter"], False, g["flushes"])
+            if _peg(g, HAND, seat, NO_CARD, points):
+                return
+        points = show_points(g["crib"], g["starter"], True, g["flushes"])
+        if _peg(g, CRIB, g["dealer"], NO_CARD, points):
+            return
+    if g["task"] == WHOLE_GAME:
+        g["phase"] = DEAL_OVER
+    else:
+        g["phase"] = OVER
+        g["winner"] = _top_scorer(g)
+
+
+@inlined
+def lay(g: Record, cards: int) -> None:
+    """Make a legal move, and stop short of the show."""
+    if g["phase"] == DISCARD:
+        discard(g, cards)
+    else:
+        play(g, lowest(cards))
+
+
+@inlined
+def move(g: Record, cards: int) -> None:
+    """Make a legal move, and go on to the next decision or the end of the deal."""
+    lay(g, cards)
+    if g["phase"] == SHOW:
+        show(g)

@@ -1,0 +1,52 @@
+"""From a move as typed to the kernel's cards, or to the reason why it is illegal."""
+
+from cribbage_env.errors import CribbageError, IllegalMove, quoted
+from cribbage_env.kernel.actions import MAX_ACTIONS
+from cribbage_env.kernel.cards import CARDS, MAX_COUNT, of_rank, rank_of, value_of
+from cribbage_env.kernel.state import DISCARD, PLAY, Record, discard_size
+from cribbage_env.kernel.turns import is_legal
+from cribbage_env.notation import NAMES, Cards, names, parse, to_set
+
+
+def _refusal(g: Record, cards: int) -> str:
+    """Why the kernel refuses a move that has the right number of cards."""
+    seat = g["turn"]
+    if missing := cards & ~int(g["hand"][seat]):
+        held = " ".join(names(g["hand"][seat]))
+        return f"seat {seat} does not hold {' or '.join(names(missing))}; it holds {held}"
+    card = cards.bit_length() - 1
+    count = g["count"] + value_of(rank_of(card))
+    return f"{NAMES[card]} would take the count from {g['count']} to {count}, past {MAX_COUNT}"
+
+
+def read_move(g: Record, move: Cards) -> int:
+    """The cards of a legal move by the seat in turn. Anything else raises `IllegalMove`."""
+    if g["phase"] > PLAY:
+        raise IllegalMove("the game is over")
+    try:
+        if g["phase"] == DISCARD:
+            cards = to_set(parse(move, "a discard", (discard_size(g),)))
+        else:
+            (face,) = parse(move, "a play", (1,))
+            held = int(g["hand"][g["turn"]]) & of_rank(face.rank)
+            if face.suit is None and not held:
+                raise CribbageError(f"seat {g['turn']} holds no {face}")
+            cards = held & -held if face.suit is None else to_set([face])
+    except CribbageError as error:
+        raise IllegalMove(str(error)) from None
+    if not is_legal(g, cards):
+        raise IllegalMove(_refusal(g, cards))
+    return cards
+
+
+def action_refusal(g: Record, action: object) -> str:
+    """Why an environment's action is illegal."""
+    if g["phase"] > PLAY:
+        why = "the game is over"
+    elif g["phase"] == DISCARD and g["players"] == 2:
+        why = f"a discard of two cards is an action from {CARDS} to {MAX_ACTIONS - 1}"
+    elif not isinstance(action, int) or not 0 <= action < CARDS:
+        why = f"a card is an action from 0 to {CARDS - 1}"
+    else:
+        why = _refusal(g, 1 << action)
+    return f"action {quoted(action)} is illegal: {why}"

@@ -1,0 +1,130 @@
+"""Cards as people type them, and as the engine prints them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple, TypeAlias
+
+from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.kernel.cards import SUITS
+
+Cards: TypeAlias = str | Iterable[str]
+
+MAX_TEXT = 1000
+RANK_LETTERS = "A23456789TJQK"
+SUIT_LETTERS = "CDHS"
+NAMES = tuple(rank + suit for rank in RANK_LETTERS for suit in SUIT_LETTERS)
+NUMBERS = {name: card for card, name in enumerate(NAMES)}
+
+_RANK_WORDS = "ace two three four five six seven eight nine ten jack queen king"
+_RANKS = {"10": 9, "deuce": 1}
+_RANKS |= {
+    text: r for words in (RANK_LETTERS.lower(), _RANK_WORDS.split()) for r, text in enumerate(words)
+}
+_GLYPHS = "♣♦♥♠♧♢♡♤"
+_SUIT_WORDS = ("club", "diamond", "heart", "spade", "clubs", "diamonds", "hearts", "spades")
+_SUITS = {text: i % SUITS for i, text in enumerate((*SUIT_LETTERS.lower(), *_GLYPHS, *_SUIT_WORDS))}
+_SUITS["❤"] = _SUITS["h"]
+_FILLERS = ("of", "and")
+_TOKEN = re.compile("|".join(sorted((*_RANKS, *_SUITS, *_FILLERS), key=len, reverse=True)))
+_SEPARATORS = re.compile(r"[\s,;\-\u2013]+")
+_INVISIBLE = re.compile("[\ufe0e\ufe0f\ufeff]")  # Emoji selectors, and a byte order mark.
+
+
+class Face(NamedTuple):
+    """A card as typed. People often leave out the suit."""
+
+    rank: int
+    suit: int | None
+
+    def __str__(self) -> str:
+        return RANK_LETTERS[self.rank] + ("" if self.suit is None else SUIT_LETTERS[self.suit])
+
+    @property
+    def card(self) -> int | None:
+        return None if self.suit is None else self.rank * SUITS + self.suit
+
+
+def _text(cards: Cards) -> str:
+    pieces = cards if isinstance(cards, Iterable) and not isinstance(cards, str) else [cards]
+    text = ""
+    for piece in pieces:
+        if not isinstance(piece, str):
+            raise CribbageError(f"cards are written as text, like '5H', not {quoted(piece)}")
+        text += piece + " "
+        if len(text) > MAX_TEXT + 1:
+            raise CribbageError(f"cards are limited to {MAX_TEXT} characters of text")
+    return _INVISIBLE.sub("", text)
+
+
+def _not_a_card(word: str) -> CribbageError:
+    return CribbageError(
+        f"unknown card {quoted(word)}; write a rank ({RANK_LETTERS}) and a suit ({SUIT_LETTERS})"
+    )
+
+
+def _read(text: str) -> list[Face]:
+    faces: list[Face] = []
+    leading_suit: int | None = None
+    word = ""
+    for word in filter(None, _SEPARATORS.split(text)):
+        tokens = _TOKEN.findall(word.lower())
+        if "".join(tokens) != word.lower():
+            raise _not_a_card(word)
+        suits_lead = word[0] in _GLYPHS and len(tokens) > 1
+        for token in tokens:
+            if token in _RANKS:
+                faces.append(Face(_RANKS[token], leading_suit))
+                leading_suit = None
+            elif token in _FILLERS:
+                continue
+            elif faces and faces[-1].suit is None and not suits_lead:
+                faces[-1] = Face(faces[-1].rank, _SUITS[token])
+            elif leading_suit is None and not token.isascii():
+                leading_suit = _SUITS[token]
+            else:
+                raise _not_a_card(word)
+    if leading_suit is not None:
+        raise _not_a_card(word)
+    return faces
+
+
+def check_distinct(faces: Iterable[Face]) -> None:
+    """Refuse what one deck cannot hold."""
+    faces = list(faces)
+    for face, times in Counter(faces).items():
+        if times > 1 and face.suit is not None:
+            raise CribbageError(f"{face} appears more than once")
+    for rank, times in Counter(face.rank for face in faces).items():
+        if times > SUITS:
+            raise CribbageError(f"a deck has four cards of rank {RANK_LETTERS[rank]}, not {times}")
+
+
+def parse(cards: Cards, what: str = "", sizes: tuple[int, ...] = ()) -> list[Face]:
+    """Read cards, with or without suits. With `sizes`, there must be one of so many."""
+    faces = _read(_text(cards))
+    check_distinct(faces)
+    if sizes and len(faces) not in sizes:
+        wanted = " or ".join(map(str, sizes)) + (" card" if sizes == (1,) else " cards")
+        given = f": {' '.join(map(str, faces))}" if faces else ""
+        raise CribbageError(f"{what} must be {wanted}, not {len(faces)}{given}")
+    return faces
+
+
+def to_set(faces: Iterable[Face]) -> int:
+    """The kernel's set of these cards, each of which needs its suit."""
+    cards = 0
+    for face in faces:
+        if face.card is None:
+            raise CribbageError(f"{face} needs its suit here, as in {face}H")
+        cards |= 1 << face.card
+    return cards
+
+
+def names(cards: int) -> tuple[str, ...]:
+    """The names of a set of cards, lowest first."""
+    cards, found = int(cards), []
+    while cards:
+        found.append(NAMES[(cards & -cards).bit_length() - 1])
+        cards &= cards - 1
+    return tuple(found)

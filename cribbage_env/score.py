@@ -1,0 +1,91 @@
+"""Itemised counts of a hand and of a card in the play."""
+
+import dataclasses
+import itertools
+
+import numpy as np
+
+from cribbage_env.errors import CribbageError
+from cribbage_env.kernel import pegging, show
+from cribbage_env.kernel.cards import KEPT, MAX_COUNT, NO_CARD, value_of
+from cribbage_env.notation import Cards, check_distinct, names, parse, to_set
+from cribbage_env.rules import Rules, as_rules
+
+_SETS = {1: "pair", 2: "three of a kind", 3: "four of a kind"}
+
+
+@dataclasses.dataclass(frozen=True)
+class ScoreItem:
+    """One thing that scores, such as a fifteen, and the cards that make it."""
+
+    kind: str
+    cards: tuple[str, ...]
+    points: int
+
+    def __str__(self) -> str:
+        return f"{self.kind} {' '.join(self.cards)} for {self.points}"
+
+
+@dataclasses.dataclass(frozen=True)
+class Score:
+    """A count, item by item. `note` says so if missing suits may have cost a flush or nobs."""
+
+    items: tuple[ScoreItem, ...]
+    note: str = ""
+
+    @property
+    def total(self) -> int:
+        return sum(item.points for item in self.items)
+
+    def __str__(self) -> str:
+        parts = (", ".join(map(str, self.items)) or "nothing", self.note)
+        return f"{self.total}: {'; '.join(filter(None, parts))}"
+
+
+def score_hand(
+    hand: Cards, starter: str | None = None, crib: bool = False, *, rules: Rules | str | None = None
+) -> Score:
+    """Count four cards in the show, with the starter or before it is turned."""
+    held = parse(hand, "a hand, without its starter,", (KEPT,))
+    cut = [] if starter is None else parse(starter, "the starter", (1,))
+    faces = held + cut
+    check_distinct(faces)
+    labels = [str(face) for face in faces]
+    found = show.combinations(np.array([[face.rank for face in faces]], np.int32))
+    picks = show.subsets(len(faces))
+    items = [
+        ScoreItem(kind, tuple(itertools.compress(labels, picks[i])), int(points[0, i]))
+        for kind, points in found.items()
+        for i in np.flatnonzero(points)
+    ]
+    suited = to_set(face for face in held if face.suit is not None)
+    card = cut[0].card if cut and cut[0].card is not None else NO_CARD
+    if as_rules(rules).flushes and (flush := show.flush_points(suited, card, bool(crib))):
+        items.append(ScoreItem("flush", tuple(labels[:flush]), flush))
+    if card != NO_CARD and (jack := show.nobs(suited, card)):
+        items.append(ScoreItem("nobs", names(jack), 1))
+    unsuited = any(face.suit is None for face in faces)
+    return Score(tuple(items), "cards without suits make no flush and no nobs" if unsuited else "")
+
+
+def score_play(cards: Cards, *, rules: Rules | str | None = None) -> Score:
+    """Count the last card of one count, without the go."""
+    faces = parse(cards)
+    if not faces:
+        raise CribbageError("the play needs at least one card")
+    count, pile = 0, pegging.EMPTY_PILE
+    for face in faces:
+        count += value_of(face.rank)
+        if count > MAX_COUNT:
+            raise CribbageError(f"{face} takes the count to {count}, past {MAX_COUNT}")
+        pile = pegging.laid_on(pile, face.rank)
+    pile, rank = pegging.under_top(pile), faces[-1].rank
+    labels = tuple(map(str, faces))
+    items = []
+    if points := pegging.count_points(count):
+        items.append(ScoreItem("thirty-one" if count == MAX_COUNT else "fifteen", labels, points))
+    if same := pegging.matching(pile, rank):
+        items.append(ScoreItem(_SETS[same], labels[-same - 1 :], pegging.pair_points(pile, rank)))
+    if run := pegging.run_points(pile, rank, as_rules(rules).ordered_runs):
+        items.append(ScoreItem("run", labels[-run:], run))
+    return Score(tuple(items))

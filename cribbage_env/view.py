@@ -1,0 +1,82 @@
+"""What one seat can see."""
+
+import dataclasses
+import itertools
+
+from cribbage_env.kernel.cards import KEPT
+from cribbage_env.kernel.state import DISCARD, PLAY, PLAYED, SAID_GO, Record, starter_is_up
+from cribbage_env.kernel.turns import legal_cards
+from cribbage_env.notation import NAMES, names
+from cribbage_env.rules import Rules
+
+Move = tuple[str, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class View:
+    """All that a seat knows of the current deal, and nothing else."""
+
+    phase: str
+    """`discard`, `play` or `over`."""
+    seat: int
+    dealer: int
+    scores: tuple[int, ...]
+    """One for each side. This seat's is `scores[side]`."""
+    hand: tuple[str, ...]
+    """The cards still held, lowest first."""
+    discards: tuple[str, ...]
+    starter: str | None
+    count: int
+    pile: tuple[str, ...]
+    """The cards of the current count, in order."""
+    plays: tuple[tuple[int, str], ...]
+    """The whole play so far as (seat, card), with `go` in a card's place."""
+    legal: tuple[Move, ...]
+    """The moves open to this seat; none off turn."""
+    rules: Rules
+
+    @property
+    def side(self) -> int:
+        return self.seat % self.rules.sides
+
+
+def read_log(g: Record) -> list[tuple[int, int, int, int]]:
+    """The deal's events as (kind, seat, card, points)."""
+    columns = (
+        g[name][: g["logged"]].tolist()
+        for name in ("log_kind", "log_seat", "log_card", "log_points")
+    )
+    return list(zip(*columns, strict=True))
+
+
+def phase_name(g: Record) -> str:
+    return {DISCARD: "discard", PLAY: "play"}.get(int(g["phase"]), "over")
+
+
+def legal_moves(g: Record) -> tuple[Move, ...]:
+    cards = names(legal_cards(g))
+    return tuple(itertools.combinations(cards, len(cards) - KEPT if g["phase"] == DISCARD else 1))
+
+
+def view_of(g: Record, seat: int, rules: Rules) -> View:
+    plays = tuple(
+        (who, NAMES[card] if kind == PLAYED else "go")
+        for kind, who, card, _ in read_log(g)
+        if kind in (PLAYED, SAID_GO)
+    )
+    laid = [card for _, card in plays if card != "go"]
+    in_pile = (int(g["pile"]).bit_length() + 3) // 4
+    return View(
+        phase=phase_name(g),
+        seat=seat,
+        dealer=int(g["dealer"]),
+        scores=tuple(g["scores"][: rules.sides].tolist()),
+        hand=names(g["hand"][seat]),
+        discards=names(g["discards"][seat]),
+        starter=NAMES[g["starter"]] if starter_is_up(g) else None,
+        count=int(g["count"]),
+        pile=tuple(laid[len(laid) - in_pile :]),
+        plays=plays,
+        legal=legal_moves(g) if seat == g["turn"] else (),
+        rules=rules,
+    )

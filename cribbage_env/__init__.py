@@ -8,6 +8,7 @@ from cribbage_env.errors import CribbageError, IllegalMove
 from cribbage_env.events import Event
 from cribbage_env.game import Game
 from cribbage_env.kernel.batch import Step
+from cribbage_env.records import Decision, GameRecord, read_records
 from cribbage_env.rules import Rules
 from cribbage_env.score import Score, ScoreItem, score_hand, score_play
 from cribbage_env.spaces import observation_layout
@@ -16,8 +17,10 @@ from cribbage_env.view import View
 __all__ = [
     "BatchEnv",
     "CribbageError",
+    "Decision",
     "Event",
     "Game",
+    "GameRecord",
     "IllegalMove",
     "Rules",
     "Score",
@@ -27,6 +30,7 @@ __all__ = [
     "env",
     "observation_layout",
     "raw_env",
+    "read_records",
     "score_hand",
     "score_play",
 ]

@@ -24,11 +24,13 @@ def quoted(value: object) -> str:
     return _BRIEF.repr(value)
 
 
-def unknown(what: str, name: object, choices: Collection[str]) -> str:
-    """The message for a name that is not one of the choices."""
-    near = difflib.get_close_matches(str(name)[:100].lower(), choices, n=1)
-    hint = f"did you mean {near[0]!r}?" if near else f"choose from {', '.join(choices)}"
-    return f"unknown {what} {quoted(name)}; {hint}"
+def unknown(what: str, name: object, choices: Collection[str], listed: bool = True) -> str:
+    """The message for a name that is not one of the choices, which are `listed` if none is near."""
+    message = f"unknown {what} {quoted(name)}"
+    lowered = {choice.lower(): choice for choice in choices}
+    if near := difflib.get_close_matches(str(name)[:200].lower(), lowered, n=1):
+        return f"{message}; did you mean {lowered[near[0]]!r}?"
+    return f"{message}; choose from {', '.join(choices)}" if listed and choices else message
 
 
 def choose(what: str, name: object, choices: tuple[str, ...]) -> int:

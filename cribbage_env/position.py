@@ -76,7 +76,7 @@ def blank(
     g["heels"] = HEELS.index(rules.heels)
     g["task"] = choose("task", task, TASKS)
     g["blind_discards"] = g["task"] == PEGGING_ALONE
-    g["winner"] = NOBODY
+    g["winner"] = g["forfeit"] = NOBODY
     g["starter"] = NO_CARD
     g["dealer"] = NOBODY if dealer is None else whole_number("dealer", dealer, 0, rules.players - 1)
     if scores is not None:

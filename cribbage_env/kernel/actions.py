@@ -8,7 +8,7 @@ from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import CARDS, nth, only, without_lowest
 from cribbage_env.kernel.chance import below, derive
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.state import DISCARD, Array, Record
+from cribbage_env.kernel.state import DISCARD, LOG_SIZE, Array, Record
 from cribbage_env.kernel.turns import legal_cards
 
 PAIRS = np.array(list(itertools.combinations(range(6), 2)), np.int8)
@@ -65,9 +65,14 @@ def write_mask(g: Record, seat: int, mask: Array) -> None:
 
 
 @inlined
+def decision_noise(g: Record) -> int:
+    """Random bits for the decision at hand, from the game's noise and how far it has got."""
+    return derive(g["noise"], int(g["deal"]) * LOG_SIZE + int(g["logged"]))
+
+
+@inlined
 def random_action(g: Record) -> int:
-    """A uniform legal action, which depends on the game's noise and on how far it has got."""
-    word = derive(g["noise"], (int(g["deal"]) << 8) + int(g["logged"]))
+    word = decision_noise(g)
     if _discards_two(g):
         return CARDS + below(word, MAX_SPLITS)
     legal = legal_cards(g)

@@ -58,9 +58,9 @@ def deal(g: Record) -> None:
 def start(g: Record, seed: int, number: int) -> None:
     """Start a game from a blank record, which may have a set dealer, scores and cards."""
     g["key"] = derive(derive(seed, 0), number)
-    g["noise"] = derive(g["key"], _NOISE)
     if g["dealer"] == NOBODY:
         g["dealer"] = below(derive(g["key"], _FIRST_DEALER), g["players"])
+    g["noise"] = derive(g["key"], _NOISE)
     deal(g)
 
 

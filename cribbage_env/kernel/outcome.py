@@ -1,7 +1,7 @@
 """Skunks, match points and rewards."""
 
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.state import NOBODY, OVER, Array, Record, side_of
+from cribbage_env.kernel.state import NOBODY, OVER, Array, Record, side_after, side_of
 
 REWARDS = ("win", "match", "points")
 WIN, MATCH, POINTS = range(len(REWARDS))
@@ -28,6 +28,14 @@ def skunk(g: Record) -> int:
     if g["winner"] == NOBODY or g["scores"][g["winner"]] < g["target"]:
         return 0
     return skunk_level(g["target"], best_other_score(g, g["winner"]))
+
+
+@compiled
+def forfeit(g: Record) -> None:
+    """The seat in turn gives up. The best placed other side wins; of two, the next clockwise."""
+    g["forfeit"], g["phase"] = g["turn"], OVER
+    first, last = side_after(g, g["turn"], 1), side_after(g, g["turn"], g["sides"] - 1)
+    g["winner"] = last if g["scores"][last] > g["scores"][first] else first
 
 
 @inlined

@@ -53,7 +53,7 @@ def rank_sets(cards: int) -> NDArray[np.int32]:
 
 
 _MOST_CARDS = 6
-_PLACE = np.array(
+PLACE = np.array(
     [[math.comb(rank + i, i + 1) for rank in range(RANKS)] for i in range(_MOST_CARDS)], np.int32
 )
 
@@ -63,7 +63,7 @@ def rank_index(cards: int) -> int:
     """The row of `rank_sets` that has these cards' ranks."""
     index = position = 0
     while cards:
-        index += int(_PLACE[position, rank_of(lowest(cards))])
+        index += int(PLACE[position, rank_of(lowest(cards))])
         cards = without_lowest(cards)
         position += 1
     return index

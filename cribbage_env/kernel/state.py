@@ -57,6 +57,7 @@ GAME = np.dtype(
         ("count", np.int16),
         ("said_go", np.int16),  # A bit for each seat, in this count.
         ("winner", np.int16),
+        ("forfeit", np.int16),  # The seat that gave the game up, if one did.
         ("scores", np.int16, MAX_SIDES),
         ("first_scores", np.int16, MAX_SIDES),
         ("rewarded", np.int16, MAX_SIDES),  # The scores when rewards were last paid.

@@ -1,0 +1,1 @@
+"""A trained agent: what its networks are shown, and how it plays without torch."""

@@ -1,0 +1,82 @@
+"""A trained agent on disk."""
+
+import dataclasses
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cribbage_agents import tensor_files
+from cribbage_agents.agent import features
+from cribbage_agents.agent.mlp import CompiledMlp
+from cribbage_agents.agent.player import Agent, Scorer
+from cribbage_env.errors import CribbageError
+from cribbage_env.kernel.state import Array
+from cribbage_env.rules import Rules
+
+FILE_NAME = "weights.safetensors"
+PHASES = ("discard", "play")
+
+
+@dataclasses.dataclass(frozen=True)
+class Weights:
+    rules: Rules
+    task: str
+    reward: str
+    network: str
+    hidden: dict[str, Any]  # Each phase's layer widths.
+    tensors: dict[str, Array]
+
+    def save(self, path: Path) -> None:
+        header = {field: getattr(self, field) for field in ("task", "reward", "network", "hidden")}
+        header["rules"] = dataclasses.asdict(self.rules)
+        tensor_files.save(path, "weights", header, self.tensors)
+
+    @classmethod
+    def load(cls, path: Path) -> "Weights":
+        """Read a weights file, or the one in a run's folder."""
+        if path.is_dir():
+            if not (path / FILE_NAME).exists():
+                raise CribbageError(f"{path} is not a run: it has no {FILE_NAME}")
+            path /= FILE_NAME
+        header, tensors = tensor_files.load(path, "weights")
+        try:
+            if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+                raise ValueError("some weights are not finite")
+            fields = (header[field] for field in ("task", "reward", "network", "hidden"))
+            weights = cls(Rules(**header["rules"]), *fields, tensors=tensors)
+            weights.agent()
+        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+            raise CribbageError(f"{path} does not hold a usable agent: {error}") from None
+        return weights
+
+    def _scorer(self, phase: int) -> Scorer:
+        tensors = tensor_files.under(PHASES[phase], self.tensors)
+        _, *widths = features.shape(self.rules.players, phase)
+        if self.network == "mlp":
+            return CompiledMlp(tensors, *widths)
+        from cribbage_agents.learn.tensors import torch_scorer
+
+        return torch_scorer(self.network, widths, self.hidden[PHASES[phase]], tensors)
+
+    def agent(self) -> Agent:
+        return Agent([self._scorer(phase) for phase in range(len(PHASES))], self.reward != "points")
+
+    def check_fit(self, name: str, rules: Rules, discards: bool) -> None:
+        """Refuse a game that the agent cannot play, and warn of one that it never practised."""
+        if rules.players != self.rules.players:
+            raise CribbageError(
+                f"{name} was trained for {self.rules.players} players and cannot play with "
+                f"{rules.players}"
+            )
+        trained, given = dataclasses.asdict(self.rules), dataclasses.asdict(rules)
+        if self.reward != "match":
+            del trained["match_points"]
+        others = [f"{rule}={value}" for rule, value in trained.items() if value != given[rule]]
+        if others:
+            warnings.warn(
+                f"{name} was trained under other rules: {', '.join(others)}", stacklevel=2
+            )
+        if discards and self.task == "pegging":
+            warnings.warn(f"{name} was trained on pegging alone, not on discards", stacklevel=2)

@@ -1,0 +1,87 @@
+"""The arena and the bots, from Python."""
+
+import os
+import threading
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from cribbage_agents.arena.plan import Plan
+from cribbage_agents.arena.runner import play_all, seated
+from cribbage_agents.arena.summary import summarise
+from cribbage_agents.bots.outside import Terms
+from cribbage_agents.bots.specs import load_player
+from cribbage_agents.processes import cores
+from cribbage_env.errors import CribbageError, IllegalMove, whole_number
+from cribbage_env.game import Game
+from cribbage_env.notation import names
+from cribbage_env.rules import Rules, as_rules
+
+Spec = str | os.PathLike[str]
+
+
+def _text(spec: Spec) -> str:
+    return os.fspath(spec) if isinstance(spec, os.PathLike) else spec
+
+
+def evaluate(
+    *bots: Spec,
+    games: int = Plan.games,
+    seed: int = 0,
+    rules: Rules | str | None = None,
+    task: str = "game",
+    scores: Sequence[int] | None = None,
+    dealer: int | None = None,
+    discarder: Spec | None = None,
+    sprt: float | None = None,
+    luck: bool = True,
+    forfeit: bool = False,
+    time_limit: float = Plan.time_limit,
+    threads: int | None = None,
+) -> dict[str, Any]:
+    """Play a match or a round robin, and return what `cribbage-rl evaluate --json` prints."""
+    plan = Plan(
+        tuple(map(_text, bots)),
+        games,
+        seed,
+        as_rules(rules),
+        task,
+        None if scores is None else tuple(scores),
+        dealer,
+        None if discarder is None else _text(discarder),
+        sprt,
+        luck,
+        forfeit,
+        time_limit,
+    )
+    threads = cores() if threads is None else whole_number("threads", threads, 1, 1024)
+    stop = threading.Event()
+    with seated(plan, stop) as players:
+        return summarise(plan, play_all(plan, players, threads, stop=stop))
+
+
+class Bot:
+    """A bot in any of the arena's forms, to be asked for one move at a time."""
+
+    def __init__(self, bot: Spec, rules: Rules | str | None = None) -> None:
+        self._rules = as_rules(rules)
+        self._player = load_player(_text(bot), Terms(self._rules))
+
+    def move(self, game: Game) -> tuple[str, ...]:
+        """Its move for the seat in turn, from that seat's view. The game is left as it is."""
+        if game.rules != self._rules:
+            raise CribbageError("this bot was seated for other rules: use Bot(name, game.rules)")
+        if game.over:
+            raise IllegalMove("the game is over")
+        return names(self._player.decide(game._games, np.arange(1))[0])
+
+    def close(self) -> None:
+        """End the bot's process, if it has one."""
+        self._player.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

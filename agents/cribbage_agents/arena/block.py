@@ -1,0 +1,88 @@
+"""Playing one block of duplicate sets, on one thread."""
+
+import dataclasses
+import itertools
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from cribbage_agents.arena.luck import frozen_luck
+from cribbage_agents.arena.plan import MATCH_STRIDE, Plan
+from cribbage_agents.arena.scorebook import Scorebook, deal_on
+from cribbage_agents.arena.tally import Tally, tally_block
+from cribbage_agents.bots.player import Player
+from cribbage_agents.bots.table import play_to_show
+from cribbage_env import position, records
+from cribbage_env.kernel.deal import start_all
+from cribbage_env.kernel.state import Array, Games
+
+MOST_SETS = 512  # Their games fit in a core's cache.
+
+
+@dataclasses.dataclass(frozen=True)
+class Block:
+    match: int
+    first_set: int
+    sets: int
+
+
+class _Timed(Player):
+    """Times a player. A baseline is timed only when asked, since that takes it out of the loop."""
+
+    def __init__(self, player: Player, baselines_too: bool) -> None:
+        self._player = player
+        self.decisions = self.nanoseconds = 0
+        if not baselines_too:
+            self.baselines = player.baselines
+        self._counts = baselines_too or max(player.baselines) < 0
+
+    def decide(self, games: Games, rows: Array) -> Array:
+        began = time.perf_counter_ns() - self._player.idle_nanoseconds()
+        moves = self._player.decide(games, rows)
+        if self._counts:
+            self.nanoseconds += time.perf_counter_ns() - self._player.idle_nanoseconds() - began
+            self.decisions += len(rows)
+        return moves
+
+
+def play_block(
+    plan: Plan, block: Block, players: Sequence[Player], recorded: bool = False
+) -> tuple[Tally, str]:
+    """The block's sums and, if asked for, its lines of game records. `players` are the match's."""
+    sides = plan.rules.sides
+    seatings = np.array(list(itertools.permutations(range(sides))))
+    games = plan.blank().repeat(block.sets)
+    start_all(games, position.kernel_seed(plan.seed), block.match * MATCH_STRIDE + block.first_set)
+    games = games.repeat(len(seatings))
+    games["noise"] ^= np.tile(np.arange(len(seatings)), block.sets) << 48
+    seating = np.tile(seatings, (block.sets, 1))
+    dealers, numbers = games["dealer"].copy(), np.arange(len(games))
+    timed = [_Timed(player, block.first_set < MOST_SETS) for player in players]
+    book = Scorebook(len(games), sides, frozen_luck(plan.rules) if plan.measures_luck else None)
+    history: list[list[np.void]] = [[] for _ in range(len(games) * recorded)]
+
+    while len(games):
+        book.open_deal(games, numbers)
+        play_to_show(games, seating[numbers], timed)
+        book.close_deal(games, numbers)
+        if recorded:
+            for number, g in zip(numbers, games.copy(), strict=True):
+                history[number].append(g)
+        left = deal_on(games, numbers)
+        games, numbers = games[:left], numbers[:left]
+
+    tally = tally_block(book.pages, book.luck if plan.measures_luck else None, dealers, seatings)
+    tally.decisions = [player.decisions for player in timed]
+    tally.nanoseconds = [player.nanoseconds for player in timed]
+    names = [plan.bots[bot] for bot in plan.matches[block.match]]
+    lines = (
+        records.to_line(
+            plan.rules,
+            deals,
+            [names[seating[i, seat % sides]] for seat in range(plan.rules.players)],
+            plan.discarder,
+        )
+        for i, deals in enumerate(history)
+    )
+    return tally, "".join(lines)

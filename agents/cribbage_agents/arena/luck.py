@@ -1,0 +1,157 @@
+"""The luck of the deal and of the cut, in chances of winning.
+
+Each term is a frozen guess at the position's worth after a chance event, less that guess's exact
+mean over the event. So luck averages zero whoever plays, and a poor guess costs only precision.
+"""
+
+import functools
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cribbage_agents.board import (
+    after_deal,
+    entry,
+    fit_board,
+    needs,
+    sample_deals,
+    side_from_dealer,
+)
+from cribbage_agents.bots.player import Baseline
+from cribbage_agents.bots.table import play_to_show
+from cribbage_agents.odds import CRIB_OF_ONE, CRIB_OF_TWO
+from cribbage_env import position
+from cribbage_env.kernel.bits import lowest, size
+from cribbage_env.kernel.cards import DECK, KEPT, RANKS, SUITS, rank_of, suit_of, without_lowest
+from cribbage_env.kernel.deal import start_all
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.outcome import WIN
+from cribbage_env.kernel.show import PLACE, RANK_POINTS, rank_index, rank_sets, suit_points
+from cribbage_env.kernel.state import MAX_SIDES, Array, Record, after, side_after, side_of
+from cribbage_env.kernel.turns import heels_points
+from cribbage_env.rules import Rules
+
+_SEED = -1
+_DEALS = {2: 2048, 3: 64}  # By sides. Enough for a guess, and quick to fit.
+_PEGGINGS = {2: 128, 3: 12}
+_REACH = 2  # Points each way over which the board's slope is taken.
+
+
+class Luck(NamedTuple):
+    """Sides are numbered from the dealer's, and tables are indexed as the board's are."""
+
+    hand: Array  # [owns the crib, rank_index]: a dealt hand's points above the average hand's.
+    board: Array
+    shown: Array  # The board with the show counted and the pegging to come; need 0 is at 1.
+    lasts: Array  # [side, need]: the chance that the side does not peg out.
+
+
+def _hand_quality(rules: Rules) -> Array:
+    hands = rank_sets(rules.hand_size)
+    counts = (hands[:, :, None] == np.arange(RANKS)).sum(axis=1)
+    ways = np.array([math.comb(SUITS, n) for n in range(rules.hand_size + 1)])[counts].prod(axis=1)
+    best = np.full((2, len(hands)), -np.inf)
+    signs = np.array([[-1 / (rules.sides - 1)], [1]])
+    shows, cribs = RANK_POINTS.mean(axis=1), (CRIB_OF_ONE.mean(-1), CRIB_OF_TWO.mean(-1))
+    for kept in itertools.combinations(range(rules.hand_size), KEPT):
+        thrown = np.delete(hands, kept, axis=1).T
+        shown = shows[PLACE[np.arange(KEPT), hands[:, kept]].sum(axis=1)]
+        best = np.maximum(best, shown + signs * cribs[len(thrown) - 1][tuple(thrown)])
+    return best - np.average(best, axis=1, weights=ways, keepdims=True)
+
+
+@compiled
+def _average_pegging(board: Array, pegged: Array, shown: Array) -> None:
+    sides = board.shape[3]
+    for i, j, k in np.ndindex(shown.shape[0], shown.shape[1], shown.shape[2]):
+        for points in pegged:
+            first, second, third = i - points[0], j - points[1], k - points[2] if sides == 3 else 1
+            # The pone counts first, and the dealer last.
+            winner = 1 if second <= 0 else 2 if third <= 0 else 0 if first <= 0 else -1
+            for side in range(sides):
+                value = after_deal(board, first, second, third, side)
+                shown[i, j, k, side] += (value if winner < 0 else 1.0 * (side == winner)) / len(
+                    pegged
+                )
+
+
+@functools.lru_cache(maxsize=4)
+def frozen_luck(rules: Rules) -> Luck:
+    """The tables for these rules, fitted to fixed deals between `greedy` players."""
+    blank = position.blank(rules, dealer=0)
+    games = blank.repeat(_DEALS[rules.sides])
+    start_all(games, _SEED, 0)
+    play_to_show(games, np.zeros((len(games), rules.sides), np.int64), [Baseline("greedy")])
+    board = fit_board(rules, blank, WIN, sample_deals(games)).value
+    pegged = games["scores"].astype(np.int64)
+    shown = np.zeros([n + (n > 1) for n in board.shape[:3]] + [rules.sides], np.float32)
+    _average_pegging(board, pegged[: _PEGGINGS[rules.sides]], shown)
+    lasts = (pegged.T[:, :, None] < np.arange(32)).mean(axis=1)
+    return Luck(_hand_quality(rules), board, shown, lasts)
+
+
+@inlined
+def _show_matters(luck: Luck, first: int, second: int, third: int) -> float:
+    last = luck.lasts.shape[1] - 1
+    lasts = luck.lasts[0, min(first, last)] * luck.lasts[1, min(second, last)]
+    return lasts * luck.lasts[2, min(third, last)]
+
+
+@compiled
+def add_deal_luck(g: Record, luck: Luck, out: Array) -> None:
+    """Add each side's luck in the hands just dealt."""
+    a, b, c = needs(g)
+    scale = _show_matters(luck, a, b, c) / (2 * _REACH)
+    for seat in range(g["players"]):
+        owner = side_from_dealer(g, seat)
+        points = scale * luck.hand[int(owner == 0), rank_index(g["hand"][seat])]
+        da, db, dc = _REACH * (owner == 0), _REACH * (owner == 1), _REACH * (owner == 2)
+        for side in range(g["sides"]):
+            at = side_from_dealer(g, side)
+            closer = entry(luck.board, a - da, b - db, c - dc, at)
+            out[side] += points * (closer - entry(luck.board, a + da, b + db, c + dc, at))
+
+
+@inlined
+def _count_shows(g: Record, by_rank: Array, by_suit: Array) -> None:
+    """What each side will show, split into the parts that the starter's rank and suit decide."""
+    for side in range(MAX_SIDES):
+        for rank in range(RANKS):
+            by_rank[side, rank] = 0
+        for suit in range(SUITS):
+            by_suit[side, suit] = 0
+    for steps in range(g["players"] + 1):
+        crib = steps == g["players"]
+        cards = g["crib"] if crib else g["kept"][after(g, g["dealer"], steps)]
+        side, row = 0 if crib else side_of(g, steps), rank_index(cards)
+        for rank in range(RANKS):
+            by_rank[side, rank] += RANK_POINTS[row, rank]
+        for suit in range(SUITS):
+            by_suit[side, suit] += suit_points(cards, suit, crib, g["flushes"])
+
+
+@compiled
+def add_cut_luck(g: Record, luck: Luck, opening: Array, scratch: Array, out: Array) -> None:
+    """Add each side's luck in the starter. `opening` has the needs from before the cut."""
+    by_rank, by_suit = scratch[0], scratch[1]
+    _count_shows(g, by_rank, by_suit)
+    starters = DECK & ~g["crib"]
+    for seat in range(g["players"]):
+        starters &= ~g["kept"][seat]
+    scale, each = _show_matters(luck, opening[0], opening[1], opening[2]), 1 / size(starters)
+    dealer = pone = 0.0
+    while starters:
+        card = lowest(starters)
+        rank, suit, starters = rank_of(card), suit_of(card), without_lowest(starters)
+        a = opening[0] + 1 - by_rank[0, rank] - by_suit[0, suit] - heels_points(g, card)
+        b = opening[1] + 1 - by_rank[1, rank] - by_suit[1, suit]
+        c = opening[2] + 1 - by_rank[2, rank] - by_suit[2, suit]
+        surprise = (card == g["starter"]) - each
+        dealer += surprise * entry(luck.shown, a, b, c, 0)
+        if g["sides"] == MAX_SIDES:
+            pone += surprise * entry(luck.shown, a, b, c, 1)
+    out[side_of(g, g["dealer"])] += scale * dealer
+    out[side_after(g, g["dealer"], 1)] += scale * pone
+    out[side_after(g, g["dealer"], g["sides"] - 1)] -= scale * (dealer + pone)

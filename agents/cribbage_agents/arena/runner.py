@@ -1,0 +1,134 @@
+"""Sharing a plan's games among threads and ranks, a short round at a time."""
+
+import contextlib
+import dataclasses
+import itertools
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from cribbage_agents.arena import statistics
+from cribbage_agents.arena.block import MOST_SETS, Block, play_block
+from cribbage_agents.arena.luck import frozen_luck
+from cribbage_agents.arena.plan import Plan
+from cribbage_agents.arena.summary import is_finished
+from cribbage_agents.arena.tally import Tally
+from cribbage_agents.bots.child import Stopped
+from cribbage_agents.bots.outside import BotFault, Terms
+from cribbage_agents.bots.player import Composite, Player
+from cribbage_agents.bots.specs import load_player
+from cribbage_agents.processes import Ranks
+
+_ROUND_SECONDS = 0.25
+_BLOCKS_PER_THREAD = 4  # At least, so that no thread waits long for the others.
+_MOST_BLOCKS_PER_THREAD = 32
+_MOST_RECORDED_SETS = 64
+
+_Played = tuple[Tally, str] | BotFault | Stopped
+
+
+@contextlib.contextmanager
+def seated(plan: Plan, stop: threading.Event) -> Iterator[list[Player]]:
+    """The plan's bots, ready to play. No process of theirs outlives the context."""
+    terms = Terms(plan.rules, plan.time_limit, plan.forfeit, stop, discards=plan.task != "pegging")
+    with contextlib.ExitStack() as stack:
+
+        def load(spec: str, terms: Terms) -> Player:
+            return stack.enter_context(contextlib.closing(load_player(spec, terms)))
+
+        players = [load(spec, terms) for spec in plan.bots]
+        if plan.discarder is not None:
+            discarder = load(plan.discarder, dataclasses.replace(terms, discards=True))
+            players = [Composite(discarder, player) for player in players]
+        yield players
+
+
+@dataclasses.dataclass
+class Runner:
+    plan: Plan
+    players: Sequence[Player]
+    threads: int
+    ranks: Ranks = dataclasses.field(default_factory=Ranks)
+    stop: threading.Event = dataclasses.field(default_factory=threading.Event)
+    recorded: bool = False
+
+    def run(self, tallies: Sequence[Tally]) -> Iterator[str]:
+        """Play on from the tallies, adding to them, until all is done or `stop` is set.
+
+        Yields each finished block's records, in order. A bot's fault is raised after those of the
+        blocks before it, so the tallies always hold each match's first sets, with no gap.
+        """
+        if self.plan.measures_luck:
+            frozen_luck(self.plan.rules)  # Once here, and not on every thread.
+        threads = self.ranks.gather(self.threads)
+        with ThreadPoolExecutor(self.threads) as pool:
+            try:
+                for match, tally in enumerate(tallies):
+                    players = [self.players[bot] for bot in self.plan.matches[match]]
+                    slow = any(player.outside for player in players)
+                    sets = sum(threads) * (1 if slow else MOST_SETS)
+                    while not is_finished(self.plan, tally):
+                        began = time.monotonic()
+                        blocks = self._blocks(match, tally.sets, sets, sum(threads), slow)
+                        for played in self._play_round(pool, blocks, players, threads):
+                            if isinstance(played, BotFault):
+                                raise played
+                            if isinstance(played, Stopped):
+                                return
+                            tally.add(played[0])
+                            yield played[1]
+                        if max(self.ranks.gather(time.monotonic() - began)) < _ROUND_SECONDS:
+                            sets = min(2 * sets, sum(threads) * MOST_SETS * _MOST_BLOCKS_PER_THREAD)
+            except BaseException:
+                self.stop.set()  # Or the pool would wait for the bots that are still thinking.
+                raise
+
+    def _blocks(self, match: int, done: int, sets: int, threads: int, slow: bool) -> list[Block]:
+        end = min(done + sets, self.plan.sets)
+        if self.plan.sprt is not None:
+            end = min(end, statistics.next_look(done))
+        parts = threads * (_BLOCKS_PER_THREAD if slow else 1)
+        size = min(-(-(end - done) // parts), _MOST_RECORDED_SETS if self.recorded else MOST_SETS)
+        return [Block(match, first, min(size, end - first)) for first in range(done, end, size)]
+
+    def _play_round(
+        self,
+        pool: ThreadPoolExecutor,
+        blocks: Sequence[Block],
+        players: Sequence[Player],
+        threads: Sequence[int],
+    ) -> list[_Played]:
+        """Each rank plays a run of the blocks, in proportion to its threads."""
+        first = len(blocks) * sum(threads[: self.ranks.rank]) // sum(threads)
+        last = len(blocks) * sum(threads[: self.ranks.rank + 1]) // sum(threads)
+        faulted = threading.Event()
+
+        def play(block: Block) -> _Played:
+            if self.stop.is_set() or faulted.is_set():
+                return Stopped()
+            try:
+                return play_block(self.plan, block, players, self.recorded)
+            except (BotFault, Stopped) as trouble:
+                faulted.set()
+                return trouble
+
+        own = list(pool.map(play, blocks[first:last]))
+        played = list(itertools.chain.from_iterable(self.ranks.gather(own)))
+        fault = next((result for result in played if isinstance(result, BotFault)), None)
+        return [(fault or result) if isinstance(result, Stopped) else result for result in played]
+
+
+def play_all(
+    plan: Plan,
+    players: Sequence[Player],
+    threads: int,
+    ranks: Ranks | None = None,
+    stop: threading.Event | None = None,
+) -> list[Tally]:
+    tallies = [Tally.empty(plan.rules.sides) for _ in plan.matches]
+    for _ in Runner(plan, players, threads, ranks or Ranks(), stop or threading.Event()).run(
+        tallies
+    ):
+        pass
+    return tallies

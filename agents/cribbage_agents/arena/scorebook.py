@@ -1,0 +1,137 @@
+"""Keeping each game's figures while a block of games is played."""
+
+import numpy as np
+
+from cribbage_agents.arena.luck import Luck, add_cut_luck, add_deal_luck
+from cribbage_agents.board import needs
+from cribbage_env.kernel.cards import RANKS
+from cribbage_env.kernel.deal import next_deal
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.outcome import match_points, skunk
+from cribbage_env.kernel.state import (
+    CRIB,
+    HAND,
+    HIS_HEELS,
+    MAX_SIDES,
+    NOBODY,
+    OVER,
+    SHOW,
+    Array,
+    Games,
+    Record,
+    side_of,
+    starter_is_up,
+)
+from cribbage_env.kernel.turns import show
+
+SOURCES = ("pegging", "hand", "crib", "heels")
+_PEGGING, _HAND, _CRIB, _HEELS = range(len(SOURCES))
+ROLES = ("dealer", "pone")
+
+# A side's page for one game. Points are by role and source, beside how often each was counted.
+PAGE = np.dtype(
+    [
+        ("points", np.int32, (len(ROLES), len(SOURCES))),
+        ("counted", np.int32, (len(ROLES), len(SOURCES))),
+        ("scored", np.int32),
+        ("won", np.int32),
+        ("tied", np.int32),
+        ("skunk", np.int32),
+        ("match_points", np.int32),
+        ("forfeited", np.int32),
+    ]
+)
+
+
+@compiled
+def _note_deal_luck(games: Games, numbers: Array, luck: Luck, opening: Array, out: Array) -> None:
+    for i in range(len(games)):
+        opening[i, 0], opening[i, 1], opening[i, 2] = needs(games[i])
+        add_deal_luck(games[i], luck, out[numbers[i]])
+
+
+@compiled
+def _note_cut_luck(
+    games: Games, numbers: Array, luck: Luck, opening: Array, scratch: Array, out: Array
+) -> None:
+    for i in range(len(games)):
+        if starter_is_up(games[i]):
+            add_cut_luck(games[i], luck, opening[i], scratch, out[numbers[i]])
+
+
+@inlined
+def _note_points(g: Record, played_out: bool, pages: Array) -> None:
+    """A source counts only where the game lasted to its end, so a last deal drags no mean down."""
+    dealer = side_of(g, g["dealer"])
+    for event in range(g["logged"]):
+        kind, side = g["log_kind"][event], side_of(g, g["log_seat"][event])
+        page, role = pages[side], int(side != dealer)
+        if kind == HAND or kind == CRIB:
+            source = _HAND if kind == HAND else _CRIB
+            page["points"][role, source] += g["log_points"][event]
+            page["counted"][role, source] += 1
+        elif kind == HIS_HEELS or played_out:
+            page["points"][role, _HEELS if kind == HIS_HEELS else _PEGGING] += g["log_points"][
+                event
+            ]
+    pages[dealer]["counted"][0, _HEELS] += starter_is_up(g)
+    for side in range(g["sides"]):
+        pages[side]["counted"][int(side != dealer), _PEGGING] += played_out
+
+
+@inlined
+def _note_result(g: Record, pages: Array) -> None:
+    for side in range(g["sides"]):
+        page = pages[side]
+        page["scored"] = g["scores"][side] - g["first_scores"][side]
+        page["won"] = g["winner"] == side
+        page["tied"] = g["winner"] == NOBODY
+        page["skunk"] = skunk(g)
+        page["match_points"] = match_points(g) * page["won"]
+        page["forfeited"] = g["forfeit"] != NOBODY and side_of(g, g["forfeit"]) == side
+
+
+@compiled
+def _close_deal(games: Games, numbers: Array, pages: Array) -> None:
+    for i in range(len(games)):
+        g = games[i]
+        played_out = g["phase"] == SHOW
+        if played_out:
+            show(g)
+        _note_points(g, played_out, pages[numbers[i]])
+        if g["phase"] == OVER:
+            _note_result(g, pages[numbers[i]])
+
+
+@compiled
+def deal_on(games: Games, numbers: Array) -> int:
+    """Deal again in the games that go on, and move them to the front. Returns how many."""
+    left = 0
+    for i in range(len(games)):
+        if games[i]["phase"] != OVER:
+            if left != i:
+                games[left], numbers[left] = games[i], numbers[i]
+            next_deal(games[left])
+            left += 1
+    return left
+
+
+class Scorebook:
+    """`numbers` says which game of the block each record is."""
+
+    def __init__(self, games: int, sides: int, luck: Luck | None) -> None:
+        self.pages = np.zeros((games, sides), PAGE)
+        self.luck = np.zeros((games, sides))
+        self._tables = luck
+        self._opening = np.empty((games, MAX_SIDES), np.int64)
+        self._scratch = np.empty((2, MAX_SIDES, RANKS), np.int64)
+
+    def open_deal(self, games: Games, numbers: Array) -> None:
+        if self._tables is not None:
+            _note_deal_luck(games, numbers, self._tables, self._opening, self.luck)
+
+    def close_deal(self, games: Games, numbers: Array) -> None:
+        """Count the show, and write the deal down."""
+        if self._tables is not None:
+            _note_cut_luck(games, numbers, self._tables, self._opening, self._scratch, self.luck)
+        _close_deal(games, numbers, self.pages)

@@ -1,0 +1,1 @@
+"""The built-in opponents. Their play never changes once released."""

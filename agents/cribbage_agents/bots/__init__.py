@@ -1,0 +1,1 @@
+"""Everything that can take a seat, and how it is seated."""

@@ -1,0 +1,66 @@
+"""Runs a `module:Class` bot in a process of its own, speaking the bot protocol for it.
+
+There it can be timed and stopped, can use a core of its own, and cannot reach the hidden cards.
+"""
+
+import importlib
+import json
+import os
+import random
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+from cribbage_agents.bots import protocol
+from cribbage_env.errors import quoted, unknown
+
+
+def _describe(error: BaseException) -> str:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f for f in frames if f.filename != __file__ and "importlib" not in f.filename]
+    where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {error}{where}"
+
+
+def _load(spec: str) -> Any:
+    module_name, _, class_name = spec.rpartition(":")
+    folder = Path()
+    if module_name.endswith(".py"):
+        folder, module_name = Path(module_name).parent, Path(module_name).stem
+    sys.path.insert(0, str(folder.resolve()))
+    module = importlib.import_module(module_name)
+    if not hasattr(module, class_name):
+        classes = [name for name, value in vars(module).items() if isinstance(value, type)]
+        raise ImportError(unknown("class", class_name, classes))
+    bot = getattr(module, class_name)()
+    if not any(callable(getattr(bot, method, None)) for method in ("discard", "play")):
+        raise TypeError(f"{class_name} needs the methods discard(view) and play(view)")
+    return bot
+
+
+def _answer(bot: Any, line: str) -> str:
+    view, seed = protocol.read_request(line)
+    random.seed(seed)
+    cards = getattr(bot, view.phase)(view)
+    if not isinstance(cards, str | tuple | list | set | frozenset):
+        raise TypeError(f"{view.phase}() must return cards, not {quoted(cards)}")
+    return json.dumps({"cards": cards if isinstance(cards, str) else list(cards)})
+
+
+def main(spec: str) -> None:
+    # Whatever the bot prints goes to standard error, and so cannot be taken for an answer.
+    answers = os.fdopen(os.dup(sys.stdout.fileno()), "w", buffering=1)
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    sys.stdout = sys.stderr
+    try:
+        bot = _load(spec)
+        print(json.dumps({"cards": []}), file=answers)  # Ready.
+        for line in sys.stdin:
+            print(_answer(bot, line), file=answers)
+    except Exception as error:
+        print(json.dumps({"error": _describe(error)[:500]}), file=answers)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

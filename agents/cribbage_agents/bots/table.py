@@ -1,0 +1,59 @@
+"""Playing a batch of games through one deal, with any players in the seats."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cribbage_agents.baselines.choose import baseline_move
+from cribbage_agents.bots.player import NOT_COMPILED, Player
+from cribbage_env.kernel.jit import compiled
+from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games, side_of
+from cribbage_env.kernel.turns import is_forced, lay, legal_cards
+
+
+@compiled
+def _advance(
+    games: Games, rows: Array, seating: Array, baselines: Array, phase: int, waiting_for: Array
+) -> int:
+    """Make the phase's forced and baseline moves. Games that wait move to the front of `rows`."""
+    waiting = 0
+    for row in rows:
+        g = games[row]
+        while g["phase"] == phase:
+            player = seating[row, side_of(g, g["turn"])]
+            if is_forced(g):
+                lay(g, legal_cards(g))
+            elif baselines[player] != NOT_COMPILED:
+                lay(g, baseline_move(baselines[player], g))
+            else:
+                rows[waiting], waiting_for[waiting] = row, player
+                waiting += 1
+                break
+    return waiting
+
+
+@compiled
+def _lay_all(games: Games, rows: Array, moves: Array) -> None:
+    for i in range(len(rows)):
+        if games[rows[i]]["phase"] <= PLAY:  # The player may have forfeited.
+            lay(games[rows[i]], moves[i])
+
+
+def play_phase(games: Games, seating: Array, players: Sequence[Player], phase: int) -> None:
+    """Play every game that is in this phase to the phase's end.
+
+    `seating[game, side]` says which player sits there. Nobody is asked for a forced move.
+    """
+    baselines = np.array([player.baselines[phase] for player in players])
+    rows = np.arange(len(games))
+    waiting_for = np.empty_like(rows)
+    while waiting := _advance(games, rows, seating, baselines, phase, waiting_for):
+        rows = rows[:waiting]
+        for index, player in enumerate(players):
+            if len(own := rows[waiting_for[:waiting] == index]):
+                _lay_all(games, own, player.decide(games, own))
+
+
+def play_to_show(games: Games, seating: Array, players: Sequence[Player]) -> None:
+    for phase in (DISCARD, PLAY):
+        play_phase(games, seating, players, phase)

@@ -1,0 +1,60 @@
+"""The `cribbage-rl` command, and the one place where errors become a line and an exit status."""
+
+import io
+import os
+import sys
+import warnings
+
+import typer
+
+from cribbage_agents.cli.evaluate import evaluate
+from cribbage_agents.cli.export import export
+from cribbage_agents.cli.train import train
+from cribbage_agents.text import printable
+
+COMMANDS = {"train": train, "evaluate": evaluate, "export": export}
+
+
+def _app(only: str | None) -> typer.Typer:
+    app = typer.Typer(
+        help="Train cribbage agents and measure bots. Example: cribbage-rl evaluate expert greedy",
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in [only] if only else COMMANDS:
+        app.command(name)(COMMANDS[name])
+    return app
+
+
+def _say(kind: str, message: object) -> None:
+    print(f"{kind}: {printable(str(message))}", file=sys.stderr)
+
+
+def _run(only: str | None) -> int:
+    try:
+        status = _app(only)(sys.argv[1:] or ([] if only else ["--help"]), standalone_mode=False)
+        sys.stdout.flush()
+        return status or 0
+    except typer.TyperException as error:
+        _say("error", error.format_message())
+        return 2
+    except ValueError as error:
+        from cribbage_env.errors import CribbageError
+
+        if not isinstance(error, CribbageError):
+            raise
+        _say("error", error)
+        return 2
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def main(only: str | None = None) -> None:
+    """Run the command line; with `only`, as that one command."""
+    warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    sys.exit(_run(only))

@@ -1,0 +1,132 @@
+"""What `evaluate` does: play, save as it goes, and keep what is finished whatever happens."""
+
+import contextlib
+import dataclasses
+import json
+import re
+import shlex
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from cribbage_agents import folders
+from cribbage_agents.arena.ledger import Ledger, write_reports
+from cribbage_agents.arena.plan import Plan
+from cribbage_agents.arena.runner import Runner, seated
+from cribbage_agents.arena.summary import summarise
+from cribbage_agents.bots.child import Stopped
+from cribbage_agents.bots.outside import BotFault
+from cribbage_agents.cli import terminal
+from cribbage_agents.cli.results import print_results
+from cribbage_agents.processes import cores, joined_ranks, stop_requests
+from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.rules import Rules
+
+SPRT_GAMES = 1_000_000
+_SAVE_SECONDS = 2
+_FREE_TO_CHANGE = ("games", "time_limit", "forfeit")
+
+
+def read_numbers(what: str, text: str) -> tuple[int, ...]:
+    if not re.fullmatch(r"[(\[]?\s*\d{1,9}(\s*[,/\s-]\s*\d{1,9})*\s*[)\]]?", text.strip()):
+        raise CribbageError(f"{what} takes whole numbers with commas between, not {quoted(text)}")
+    return tuple(map(int, re.findall(r"\d+", text)))
+
+
+def read_rules(preset: str | None, players: int | None, changes: Sequence[str]) -> Rules | None:
+    fields: dict[str, Any] = {} if players is None else {"players": players}
+    for change in changes:
+        key, equals, text = (part.strip() for part in change.lower().partition("="))
+        if not equals:
+            raise CribbageError(f"--rule takes KEY=VALUE, not {quoted(change)}")
+        key, value = key.replace("-", "_"), {"true": True, "false": False}.get(text, text)
+        if key == "match_points":
+            value = read_numbers(key, text)
+        fields[key] = int(text) if re.fullmatch(r"-?\d{1,9}", text) else value
+    return Rules.preset(preset or "standard", **fields) if preset or fields else None
+
+
+def _ledger(settings: dict[str, Any], records: Path | None, resumed: Path | None) -> Ledger:
+    if resumed is None:
+        usual = {"games": SPRT_GAMES} if "sprt" in settings else {}
+        return Ledger.new(Plan(**{"bots": ()} | usual | settings), records)
+    ledger = Ledger.load(resumed)
+    plan = dataclasses.replace(ledger.plan, **settings)
+    for key, value in vars(plan).items():
+        if key not in _FREE_TO_CHANGE and value != getattr(ledger.plan, key):
+            raise CribbageError(f"--resume cannot change the {key} of the match in {resumed}")
+    if records and not (ledger.records and records.resolve() == ledger.records.resolve()):
+        raise CribbageError(f"--resume cannot change the records file of the match in {resumed}")
+    return dataclasses.replace(ledger, plan=plan)
+
+
+def _play(runner: Runner, ledger: Ledger, out: Path | None) -> BotFault | None:
+    plan, leads, saved_at = ledger.plan, runner.ranks.leads, time.monotonic()
+    total = plan.sets * plan.games_per_set * len(plan.matches)
+    with terminal.progress("playing", leads) as show:
+        try:
+            for lines in runner.run(ledger.tallies):
+                if leads:
+                    ledger.record(lines)
+                    show(ledger.games / total, f"{ledger.games:,} games")
+                if leads and out and time.monotonic() - saved_at >= _SAVE_SECONDS:
+                    ledger.save(out)
+                    saved_at = time.monotonic()
+        except BotFault as fault:
+            return fault
+    return None
+
+
+def _report(ledger: Ledger, fault: BotFault | None, out: Path | None, as_json: bool) -> bool:
+    """Print and keep the results. Returns whether they are complete."""
+    results = summarise(ledger.plan, ledger.tallies) | ({"error": str(fault)} if fault else {})
+    with contextlib.ExitStack() as stack:
+        if out is None and ledger.games and not results["complete"]:
+            out = folders.fresh_name("match")
+            stack.enter_context(folders.claimed(out, resume=False))
+        try:
+            if out is not None:
+                ledger.save(out)
+                write_reports(out, results)
+        finally:
+            print(json.dumps(results)) if as_json else print_results(results)
+    if out is not None and results["complete"]:
+        terminal.note(f"The report is {out / 'report.html'}")
+    elif out is not None:
+        terminal.note(
+            f"{ledger.games:,} games are kept. Carry on with: --resume --out {shlex.quote(str(out))}"
+        )
+    return results["complete"]
+
+
+def run(
+    settings: dict[str, Any],
+    threads: int | None,
+    as_json: bool,
+    records: Path | None,
+    out: Path | None,
+    resume: bool,
+) -> None:
+    if resume and out is None:
+        raise CribbageError("--resume needs --out, the folder of the match to carry on")
+    with joined_ranks() as ranks, stop_requests() as stop, contextlib.ExitStack() as stack:
+        ledger = ranks.lead(lambda: _ledger(settings, records, out if resume else None))
+        try:
+            players = stack.enter_context(seated(ledger.plan, stop))
+        except Stopped:
+            raise typer.Exit(terminal.INTERRUPTED) from None
+        if out is not None:
+            ranks.lead(lambda: stack.enter_context(folders.claimed(out, resume)))
+        ranks.lead(ledger.open_records)
+        if out is not None:
+            ranks.lead(lambda: ledger.save(out))
+        runner = Runner(ledger.plan, players, threads or cores(), ranks, stop, bool(ledger.records))
+        fault = _play(runner, ledger, out)
+        complete = ranks.lead(lambda: _report(ledger, fault, out, as_json))
+    if fault is not None and ranks.leads:
+        terminal.note(f"error: {fault}")
+    if not complete:
+        raise typer.Exit(terminal.INTERRUPTED if fault is None else 1)

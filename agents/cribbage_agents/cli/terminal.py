@@ -1,0 +1,54 @@
+"""Progress bars and tables. Progress goes to standard error, which leaves the output clean."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from cribbage_agents.text import printable
+
+INTERRUPTED = 130
+_LINE_SECONDS = 15
+_PIPE_WIDTH = 10_000
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def progress(label: str, shown: bool) -> Iterator[Callable[[float, str], None]]:
+    """Yields a function of the share done and a remark. A log gets a line now and then."""
+    if not (shown and sys.stderr.isatty()):
+        last = time.monotonic()
+
+        def log(done: float, remark: str) -> None:
+            nonlocal last
+            if shown and time.monotonic() - last >= _LINE_SECONDS:
+                last = time.monotonic()
+                note(f"{label} {done:4.0%} {remark}")
+
+        yield log
+        return
+    from rich.progress import Progress, TextColumn
+
+    columns = (*Progress.get_default_columns(), TextColumn("{task.fields[remark]}", markup=False))
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
+    ) as bar:
+        task = bar.add_task(label, total=1, remark="")
+        yield lambda done, remark: bar.update(task, completed=done, remark=printable(remark))
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for i, title in enumerate(header):
+        table.add_column(Text(printable(title)), justify="right" if i else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(table)

@@ -1,0 +1,39 @@
+"""The options of `train`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+
+def train(
+    config: Annotated[
+        str | None, Option(metavar="FILE", help="A TOML file, or the name of one in configs/.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="The run's folder. Default: a new one in runs/.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Decides the cards and the first weights.")] = None,
+    minutes: Annotated[float | None, Option(help="The budget, by the clock.")] = None,
+    steps: Annotated[int | None, Option(help="The budget in steps, for a repeatable run.")] = None,
+    threads: Annotated[int | None, Option(help="Default: every core.")] = None,
+    device: Annotated[str | None, Option(help="Where the networks learn, such as cuda.")] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a key of the config.")
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Carry on the run in --out, or the latest.")
+    ] = False,
+) -> None:
+    """Train an agent by self-play, and print how it does against the baselines.
+
+    Example: cribbage-rl train --minutes 10 --out runs/ten --set rules.preset=kitty
+    """
+    from cribbage_agents.cli import training
+
+    if minutes is not None and steps is None:
+        steps = 0  # Or a config's budget in steps would stand.
+    flags = {"seed": seed, "minutes": minutes, "steps": steps, "threads": threads, "device": device}
+    overrides = [f"{key}={json.dumps(value)}" for key, value in flags.items() if value is not None]
+    training.run(config, out, [*overrides, *(settings or [])], resume)

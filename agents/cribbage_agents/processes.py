@@ -1,0 +1,84 @@
+"""This process among others: its cores, its rank under torchrun, and requests to stop."""
+
+import contextlib
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from cribbage_env.errors import CribbageError
+
+T = TypeVar("T")
+
+
+def cores() -> int:
+    """This process's share of the machine's cores."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max((usable or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")), 1)
+
+
+class Ranks:
+    """The processes that torchrun started together. Alone, a process never imports torch."""
+
+    def __init__(self, rank: int = 0, size: int = 1) -> None:
+        self.rank, self.size = rank, size
+
+    @property
+    def leads(self) -> bool:
+        return self.rank == 0
+
+    def gather(self, value: T) -> list[T]:
+        """Every rank's value, in order, on every rank."""
+        if self.size == 1:
+            return [value]
+        import torch.distributed
+
+        values: list[Any] = [None] * self.size
+        torch.distributed.all_gather_object(values, value)
+        return values
+
+    def lead(self, work: Callable[[], T]) -> T:
+        """Do something on the leader alone. Every rank gets its result, or its error."""
+        result: Any = None
+        if self.leads:
+            try:
+                result = work()
+            except CribbageError as error:
+                result = error
+        result = self.gather(result)[0]
+        if isinstance(result, CribbageError):
+            raise result
+        return result
+
+
+@contextlib.contextmanager
+def joined_ranks() -> Iterator[Ranks]:
+    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
+        yield Ranks()
+        return
+    import torch.distributed
+
+    torch.distributed.init_process_group("gloo")
+    try:
+        yield Ranks(torch.distributed.get_rank(), torch.distributed.get_world_size())
+    finally:
+        torch.distributed.destroy_process_group()
+
+
+@contextlib.contextmanager
+def stop_requests() -> Iterator[threading.Event]:
+    """While this is open, Ctrl-C, SIGTERM and a hang-up set the event, so work can be saved."""
+    stop = threading.Event()
+    signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    before = {
+        number: signal.signal(number, lambda *_: stop.set())
+        for number in signals
+        # nohup's choice stands.
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
+    }
+    try:
+        yield stop
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,66 @@
+"""Tensors with a versioned JSON header, in a safetensors file. Reading one never runs code."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from cribbage_env import files
+from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.kernel.state import Array
+
+FORMAT = 1
+MAX_BYTES = 2**31
+
+
+def _digest(header: str, tensors: Mapping[str, Array]) -> str:
+    digest = hashlib.sha256(header.encode())
+    for name in sorted(tensors):
+        digest.update(tensors[name].tobytes())
+    return digest.hexdigest()
+
+
+def save(path: Path, kind: str, header: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
+    text = json.dumps({"kind": kind, "format": FORMAT, **header})
+    tensors = {name: np.array(tensor, order="C") for name, tensor in tensors.items()}
+    metadata = {"cribbage-rl": text, "sha256": _digest(text, tensors)}
+    files.write(path, safetensors.numpy.save(tensors, metadata))
+
+
+def load(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The header and the tensors of a file that `save` wrote as this kind."""
+    with files.explained("read", path):
+        if path.stat().st_size > MAX_BYTES or not path.is_file():
+            raise CribbageError(f"{path} is not a file of at most {MAX_BYTES:,} bytes")
+        try:
+            with safetensors.safe_open(path, "numpy") as file:
+                metadata = file.metadata() or {}
+                header = dict(json.loads(metadata["cribbage-rl"]))
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        except (safetensors.SafetensorError, KeyError, ValueError, TypeError, RecursionError):
+            raise CribbageError(f"{path} is damaged, or is not a cribbage-rl {kind} file") from None
+    if header.get("kind") != kind:
+        raise CribbageError(f"{path} holds {quoted(header.get('kind'))}, not {kind!r}")
+    if header.get("format") != FORMAT:
+        raise CribbageError(
+            f"{path} has format {quoted(header.get('format'))}, and this version reads {FORMAT}; "
+            "upgrade cribbage-rl"
+        )
+    if metadata.get("sha256") != _digest(metadata["cribbage-rl"], tensors):
+        raise CribbageError(f"{path} is damaged: its checksum does not match")
+    return header, tensors
+
+
+def under(prefix: str, tensors: Mapping[str, Array]) -> dict[str, Array]:
+    """The tensors whose names start with `prefix.`, without it."""
+    start = prefix + "."
+    return {name[len(start) :]: t for name, t in tensors.items() if name.startswith(start)}
+
+
+def prefixed(prefix: str, tensors: Mapping[str, Array]) -> dict[str, Array]:
+    return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}

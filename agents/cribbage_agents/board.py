@@ -72,9 +72,9 @@ def sample_deals(games: Games) -> Array:
 @inlined
 def entry(table: Array, first: int, second: int, third: int, side: int) -> float:
     """The entry for these needs. One past the table's edge reads as the edge."""
-    first = min(max(first, 1), table.shape[0])
-    second = min(max(second, 1), table.shape[1])
-    return table[first - 1, second - 1, min(max(third, 1), table.shape[2]) - 1, side]
+    first = max(min(first, table.shape[0]) - 1, 0)
+    second = max(min(second, table.shape[1]) - 1, 0)
+    return table[first, second, max(min(third, table.shape[2]) - 1, 0), side]
 
 
 @inlined

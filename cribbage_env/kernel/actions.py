@@ -5,13 +5,13 @@ import itertools
 import numpy as np
 
 from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import CARDS, nth, only, without_lowest
+from cribbage_env.kernel.cards import CARDS, MAX_HAND, nth, only, without_lowest
 from cribbage_env.kernel.chance import below, derive
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.state import DISCARD, LOG_SIZE, Array, Record
 from cribbage_env.kernel.turns import legal_cards
 
-PAIRS = np.array(list(itertools.combinations(range(6), 2)), np.int8)
+PAIRS = np.array(list(itertools.combinations(range(MAX_HAND), 2)), np.int8)
 MAX_SPLITS = len(PAIRS)
 MAX_ACTIONS = CARDS + MAX_SPLITS
 

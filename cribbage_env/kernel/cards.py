@@ -12,6 +12,7 @@ CLUBS, DIAMONDS, HEARTS, SPADES = range(SUITS)
 NO_CARD = -1
 DECK = (1 << CARDS) - 1
 KEPT = 4
+MAX_HAND = 6
 MAX_VALUE = 10
 MAX_COUNT = 31
 
@@ -57,9 +58,9 @@ def without_lowest(cards: int) -> int:
 
 @inlined
 def nth(cards: int, position: int) -> int:
-    """The card at this position of the set, counting from its lowest."""
-    for _ in range(position):
-        cards = without_lowest(cards)
+    """The card at this position of a hand, counting from its lowest."""
+    for passed in range(MAX_HAND - 1):  # Always as long, so that no branch is mispredicted.
+        cards &= cards - int(passed < position)
     return lowest(cards)
 
 

@@ -10,6 +10,7 @@ from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import (
     JACK,
     KEPT,
+    MAX_HAND,
     MAX_VALUE,
     NO_CARD,
     RANKS,
@@ -20,8 +21,6 @@ from cribbage_env.kernel.cards import (
     without_lowest,
 )
 from cribbage_env.kernel.jit import inlined
-
-MAX_SHOW = 29
 
 
 def subsets(cards: int) -> NDArray[np.int32]:
@@ -52,9 +51,8 @@ def rank_sets(cards: int) -> NDArray[np.int32]:
     return np.array(sorted(sets, key=lambda ranks: ranks[::-1]), np.int32)
 
 
-_MOST_CARDS = 6
 PLACE = np.array(
-    [[math.comb(rank + i, i + 1) for rank in range(RANKS)] for i in range(_MOST_CARDS)], np.int32
+    [[math.comb(rank + i, i + 1) for rank in range(RANKS)] for i in range(MAX_HAND)], np.int32
 )
 
 

@@ -17,18 +17,26 @@ from cribbage_agents.board import (
     fit_board,
     needs,
     sample_deals,
-    side_from_dealer,
 )
 from cribbage_agents.bots.player import Baseline
 from cribbage_agents.bots.table import play_to_show
 from cribbage_agents.odds import CRIB_OF_ONE, CRIB_OF_TWO
 from cribbage_env import position
-from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import DECK, KEPT, RANKS, SUITS, rank_of, suit_of, without_lowest
+from cribbage_env.kernel.bits import size
+from cribbage_env.kernel.cards import (
+    DECK,
+    JACK,
+    KEPT,
+    NO_CARD,
+    RANKS,
+    SUITS,
+    of_rank,
+    rank_of,
+)
 from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.outcome import WIN
-from cribbage_env.kernel.show import PLACE, RANK_POINTS, rank_index, rank_sets, suit_points
+from cribbage_env.kernel.show import PLACE, RANK_POINTS, flush_points, rank_index, rank_sets
 from cribbage_env.kernel.state import MAX_SIDES, Array, Record, after, side_after, side_of
 from cribbage_env.kernel.turns import heels_points
 from cribbage_env.rules import Rules
@@ -99,59 +107,62 @@ def _show_matters(luck: Luck, first: int, second: int, third: int) -> float:
     return lasts * luck.lasts[2, min(third, last)]
 
 
-@compiled
-def add_deal_luck(g: Record, luck: Luck, out: Array) -> None:
-    """Add each side's luck in the hands just dealt."""
-    a, b, c = needs(g)
-    scale = _show_matters(luck, a, b, c) / (2 * _REACH)
-    for seat in range(g["players"]):
-        owner = side_from_dealer(g, seat)
-        points = scale * luck.hand[int(owner == 0), rank_index(g["hand"][seat])]
-        da, db, dc = _REACH * (owner == 0), _REACH * (owner == 1), _REACH * (owner == 2)
-        for side in range(g["sides"]):
-            at = side_from_dealer(g, side)
-            closer = entry(luck.board, a - da, b - db, c - dc, at)
-            out[side] += points * (closer - entry(luck.board, a + da, b + db, c + dc, at))
+@inlined
+def _credit(g: Record, dealer: float, pone: float, out: Array) -> None:
+    """Share out luck, which sums to zero. With two sides, `pone` makes no difference."""
+    out[side_of(g, g["dealer"])] += dealer
+    out[side_after(g, g["dealer"], 1)] += pone
+    out[side_after(g, g["dealer"], g["sides"] - 1)] -= dealer + pone
 
 
 @inlined
-def _count_shows(g: Record, by_rank: Array, by_suit: Array) -> None:
-    """What each side will show, split into the parts that the starter's rank and suit decide."""
+def add_deal_luck(g: Record, luck: Luck, out: Array) -> None:
+    """Add each side's luck in the hands just dealt."""
+    a, b, c = needs(g)
+    dealer = pone = 0.0
+    for steps in range(g["players"]):
+        side, board = side_of(g, steps), luck.board
+        points = luck.hand[int(side == 0), rank_index(g["hand"][after(g, g["dealer"], steps)])]
+        x, y, z = _REACH * (side == 0), _REACH * (side == 1), _REACH * (side == 2)
+        dealer += points * (
+            entry(board, a - x, b - y, c - z, 0) - entry(board, a + x, b + y, c + z, 0)
+        )
+        if g["sides"] == MAX_SIDES:
+            pone += points * (
+                entry(board, a - x, b - y, c - z, 1) - entry(board, a + x, b + y, c + z, 1)
+            )
+    scale = _show_matters(luck, a, b, c) / (2 * _REACH)
+    _credit(g, scale * dealer, scale * pone, out)
+
+
+@inlined
+def _write_needs_after_show(g: Record, opening: Array, left: Array) -> None:
+    """By side and the starter's rank. Its suit is worth too little to be worth the time."""
     for side in range(MAX_SIDES):
         for rank in range(RANKS):
-            by_rank[side, rank] = 0
-        for suit in range(SUITS):
-            by_suit[side, suit] = 0
+            left[side, rank] = opening[side] + 1
+    left[0, JACK] -= heels_points(g, JACK * SUITS)
     for steps in range(g["players"] + 1):
         crib = steps == g["players"]
         cards = g["crib"] if crib else g["kept"][after(g, g["dealer"], steps)]
-        side, row = 0 if crib else side_of(g, steps), rank_index(cards)
+        flush = flush_points(cards, NO_CARD, crib) if g["flushes"] else 0
+        own, by_rank = left[0 if crib else side_of(g, steps)], RANK_POINTS[rank_index(cards)]
         for rank in range(RANKS):
-            by_rank[side, rank] += RANK_POINTS[row, rank]
-        for suit in range(SUITS):
-            by_suit[side, suit] += suit_points(cards, suit, crib, g["flushes"])
+            own[rank] -= by_rank[rank] + flush
 
 
-@compiled
-def add_cut_luck(g: Record, luck: Luck, opening: Array, scratch: Array, out: Array) -> None:
+@inlined
+def add_cut_luck(g: Record, luck: Luck, opening: Array, left: Array, out: Array) -> None:
     """Add each side's luck in the starter. `opening` has the needs from before the cut."""
-    by_rank, by_suit = scratch[0], scratch[1]
-    _count_shows(g, by_rank, by_suit)
+    _write_needs_after_show(g, opening, left)
     starters = DECK & ~g["crib"]
     for seat in range(g["players"]):
         starters &= ~g["kept"][seat]
-    scale, each = _show_matters(luck, opening[0], opening[1], opening[2]), 1 / size(starters)
     dealer = pone = 0.0
-    while starters:
-        card = lowest(starters)
-        rank, suit, starters = rank_of(card), suit_of(card), without_lowest(starters)
-        a = opening[0] + 1 - by_rank[0, rank] - by_suit[0, suit] - heels_points(g, card)
-        b = opening[1] + 1 - by_rank[1, rank] - by_suit[1, suit]
-        c = opening[2] + 1 - by_rank[2, rank] - by_suit[2, suit]
-        surprise = (card == g["starter"]) - each
-        dealer += surprise * entry(luck.shown, a, b, c, 0)
+    for rank in range(RANKS):
+        surprise = size(starters) * (rank == rank_of(g["starter"])) - size(starters & of_rank(rank))
+        dealer += surprise * entry(luck.shown, left[0, rank], left[1, rank], left[2, rank], 0)
         if g["sides"] == MAX_SIDES:
-            pone += surprise * entry(luck.shown, a, b, c, 1)
-    out[side_of(g, g["dealer"])] += scale * dealer
-    out[side_after(g, g["dealer"], 1)] += scale * pone
-    out[side_after(g, g["dealer"], g["sides"] - 1)] -= scale * (dealer + pone)
+            pone += surprise * entry(luck.shown, left[0, rank], left[1, rank], left[2, rank], 1)
+    scale = _show_matters(luck, opening[0], opening[1], opening[2]) / size(starters)
+    _credit(g, scale * dealer, scale * pone, out)

@@ -9,9 +9,7 @@ from cribbage_env.kernel.deal import next_deal
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.outcome import match_points, skunk
 from cribbage_env.kernel.state import (
-    CRIB,
     HAND,
-    HIS_HEELS,
     MAX_SIDES,
     NOBODY,
     OVER,
@@ -19,10 +17,11 @@ from cribbage_env.kernel.state import (
     Array,
     Games,
     Record,
+    after,
     side_of,
     starter_is_up,
 )
-from cribbage_env.kernel.turns import show
+from cribbage_env.kernel.turns import heels_points, show
 
 SOURCES = ("pegging", "hand", "crib", "heels")
 _PEGGING, _HAND, _CRIB, _HEELS = range(len(SOURCES))
@@ -31,22 +30,27 @@ ROLES = ("dealer", "pone")
 # A side's page for one game. Points are by role and source, beside how often each was counted.
 PAGE = np.dtype(
     [
-        ("points", np.int32, (len(ROLES), len(SOURCES))),
-        ("counted", np.int32, (len(ROLES), len(SOURCES))),
-        ("scored", np.int32),
-        ("won", np.int32),
-        ("tied", np.int32),
-        ("skunk", np.int32),
-        ("match_points", np.int32),
-        ("forfeited", np.int32),
+        ("points", np.int16, (len(ROLES), len(SOURCES))),
+        ("counted", np.int16, (len(ROLES), len(SOURCES))),
+        ("scored", np.int16),
+        ("won", np.int16),
+        ("tied", np.int16),
+        ("skunk", np.int16),
+        ("match_points", np.int16),
+        ("forfeited", np.int16),
     ]
 )
 
 
 @compiled
-def _note_deal_luck(games: Games, numbers: Array, luck: Luck, opening: Array, out: Array) -> None:
+def _note_openings(games: Games, opening: Array) -> None:
     for i in range(len(games)):
         opening[i, 0], opening[i, 1], opening[i, 2] = needs(games[i])
+
+
+@compiled
+def _note_deal_luck(games: Games, numbers: Array, luck: Luck, out: Array) -> None:
+    for i in range(len(games)):
         add_deal_luck(games[i], luck, out[numbers[i]])
 
 
@@ -60,23 +64,28 @@ def _note_cut_luck(
 
 
 @inlined
-def _note_points(g: Record, played_out: bool, pages: Array) -> None:
+def _note(g: Record, pages: Array, seat: int, source: int, points: int) -> None:
+    page, role = pages[side_of(g, seat)], int(side_of(g, seat) != side_of(g, g["dealer"]))
+    page["points"][role, source] += points
+    page["counted"][role, source] += 1
+
+
+@inlined
+def _count_out(g: Record, opening: Array, pages: Array) -> None:
     """A source counts only where the game lasted to its end, so a last deal drags no mean down."""
-    dealer = side_of(g, g["dealer"])
-    for event in range(g["logged"]):
-        kind, side = g["log_kind"][event], side_of(g, g["log_seat"][event])
-        page, role = pages[side], int(side != dealer)
-        if kind == HAND or kind == CRIB:
-            source = _HAND if kind == HAND else _CRIB
-            page["points"][role, source] += g["log_points"][event]
-            page["counted"][role, source] += 1
-        elif kind == HIS_HEELS or played_out:
-            page["points"][role, _HEELS if kind == HIS_HEELS else _PEGGING] += g["log_points"][
-                event
-            ]
-    pages[dealer]["counted"][0, _HEELS] += starter_is_up(g)
-    for side in range(g["sides"]):
-        pages[side]["counted"][int(side != dealer), _PEGGING] += played_out
+    heels = heels_points(g, g["starter"])
+    if starter_is_up(g):
+        _note(g, pages, g["dealer"], _HEELS, heels)
+    if g["phase"] != SHOW:
+        return
+    left, first_show = needs(g), int(g["logged"])
+    for steps in range(g["sides"]):
+        pegged = opening[steps] - left[steps] - (heels if steps == 0 else 0)
+        _note(g, pages, after(g, g["dealer"], steps), _PEGGING, pegged)
+    show(g)
+    for event in range(first_show, g["logged"]):
+        source = _HAND if g["log_kind"][event] == HAND else _CRIB
+        _note(g, pages, g["log_seat"][event], source, g["log_points"][event])
 
 
 @inlined
@@ -92,13 +101,10 @@ def _note_result(g: Record, pages: Array) -> None:
 
 
 @compiled
-def _close_deal(games: Games, numbers: Array, pages: Array) -> None:
+def _close_deal(games: Games, numbers: Array, opening: Array, pages: Array) -> None:
     for i in range(len(games)):
         g = games[i]
-        played_out = g["phase"] == SHOW
-        if played_out:
-            show(g)
-        _note_points(g, played_out, pages[numbers[i]])
+        _count_out(g, opening[i], pages[numbers[i]])
         if g["phase"] == OVER:
             _note_result(g, pages[numbers[i]])
 
@@ -124,14 +130,15 @@ class Scorebook:
         self.luck = np.zeros((games, sides))
         self._tables = luck
         self._opening = np.empty((games, MAX_SIDES), np.int64)
-        self._scratch = np.empty((2, MAX_SIDES, RANKS), np.int64)
+        self._scratch = np.empty((MAX_SIDES, RANKS), np.int64)
 
     def open_deal(self, games: Games, numbers: Array) -> None:
+        _note_openings(games, self._opening)
         if self._tables is not None:
-            _note_deal_luck(games, numbers, self._tables, self._opening, self.luck)
+            _note_deal_luck(games, numbers, self._tables, self.luck)
 
     def close_deal(self, games: Games, numbers: Array) -> None:
         """Count the show, and write the deal down."""
         if self._tables is not None:
             _note_cut_luck(games, numbers, self._tables, self._opening, self._scratch, self.luck)
-        _close_deal(games, numbers, self.pages)
+        _close_deal(games, numbers, self._opening, self.pages)

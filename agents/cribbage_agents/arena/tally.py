@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.arena.scorebook import ROLES, SOURCES
-from cribbage_env.kernel.state import Array
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.state import MAX_SIDES, Array, Record
 
 LUCK_UNIT = 6 * 2**12  # A whole win. Two or three sides that tie can share it.
 
@@ -22,6 +23,11 @@ POINT_SOURCES = {
     if role == "dealer" or source in ("pegging", "hand")
 }
 MEANS = ("luck_adjusted_win_rate", "points_spread", "match_points", *POINT_SOURCES)
+
+# A set's figures are the RATES and then the MEANS, each as a total and a number of cases.
+_WINS, _SKUNKS_FOR, _SKUNKS_AGAINST, _AS_FIRST_DEALER, _AS_FIRST_PONE = range(len(RATES))
+_ADJUSTED, _SPREAD, _MATCH_POINTS, _FIRST_SOURCE = range(len(RATES), len(RATES) + 4)
+_SOURCE_PLACES = np.array(list(POINT_SOURCES.values()))
 
 
 @dataclasses.dataclass
@@ -78,57 +84,86 @@ def _plus(these: list[int], those: list[int]) -> list[int]:
     return [a + b for a, b in zip(these, those, strict=True)]
 
 
-def _count(totals: Array) -> Counter[tuple[int, ...]]:
-    shape = (int(totals.max()) + 1,) * totals.shape[1]
-    counts = np.bincount(np.ravel_multi_index(tuple(totals.T), shape), minlength=np.prod(shape))
-    counts = counts.reshape(shape)
-    return Counter({tuple(key): int(counts[tuple(key)]) for key in np.argwhere(counts).tolist()})
+@inlined
+def _add_game(page: Record, luck: float, place: int, total: int, sides: int, own: Array) -> None:
+    """Add a game to a bot's totals for its set. `place` counts from the first dealer."""
+    wins = page["won"] * sides + page["tied"]
+    skunked = sides * (page["skunk"] > 0)
+    own[_WINS, 0] += wins
+    own[_SKUNKS_FOR if page["won"] else _SKUNKS_AGAINST, 0] += skunked
+    own[_AS_FIRST_DEALER, 0] += wins * (place == 0)
+    own[_AS_FIRST_PONE, 0] += wins * (place == 1)
+    own[_ADJUSTED, 0] += wins * (LUCK_UNIT // sides) - round(luck * LUCK_UNIT)
+    own[_ADJUSTED, 1] += LUCK_UNIT
+    own[_SPREAD, 0] += sides * page["scored"] - total
+    own[_SPREAD, 1] += sides - 1
+    own[_MATCH_POINTS, 0] += page["match_points"]
+    own[_MATCH_POINTS, 1] += 1
+    for k in range(len(_SOURCE_PLACES)):
+        role, source = _SOURCE_PLACES[k, 0], _SOURCE_PLACES[k, 1]
+        own[_FIRST_SOURCE + k, 0] += page["points"][role, source]
+        own[_FIRST_SOURCE + k, 1] += page["counted"][role, source]
 
 
-def _moments(x: Array, n: Array) -> list[list[int]]:
-    return np.stack([x, n, x * x, x * n, n * n]).sum(axis=1).T.tolist()
+@inlined
+def _close_set(totals: Array, counts: Array, moments: Array) -> None:
+    for rate in range(len(counts)):
+        counts[rate, totals[0, rate, 0], totals[1, rate, 0], totals[2, rate, 0]] += 1
+    for bot in range(moments.shape[1]):
+        for mean in range(len(moments)):
+            x, n = totals[bot, _ADJUSTED + mean, 0], totals[bot, _ADJUSTED + mean, 1]
+            for power, term in enumerate((x, n, x * x, x * n, n * n)):
+                moments[mean, bot, power] += term
+        for figure in range(totals.shape[1]):
+            totals[bot, figure, 0] = totals[bot, figure, 1] = 0
+
+
+@compiled
+def _sum_sets(
+    pages: Array,
+    luck: Array,
+    dealers: Array,
+    seatings: Array,
+    totals: Array,
+    counts: Array,
+    moments: Array,
+) -> None:
+    per_set, sides = seatings.shape
+    for first in range(0, len(pages), per_set):
+        for k in range(per_set):
+            game, scored = pages[first + k], 0
+            for side in range(sides):
+                scored += game[side]["scored"]
+            for side in range(sides):
+                place = (side + sides - dealers[first + k] % sides) % sides
+                _add_game(
+                    game[side],
+                    luck[first + k, side],
+                    place,
+                    scored,
+                    sides,
+                    totals[seatings[k, side]],
+                )
+        _close_set(totals, counts, moments)
 
 
 def tally_block(pages: Array, luck: Array | None, dealers: Array, seatings: Array) -> Tally:
     """Sum up games that are in order of set, then seating. `seatings[k, side]` is a bot."""
     per_set, sides = seatings.shape
-    side_of_bot = np.argsort(seatings, axis=1)
-
-    def by_bot(values: Array) -> Array:
-        """From [game, side] to each set's total, [set, bot]."""
-        values = values.reshape(-1, per_set, sides)
-        return np.sum([values[:, k, side_of_bot[k]] for k in range(per_set)], 0, np.int64)
-
-    wins = pages["won"] * sides + pages["tied"]
-    skunked = sides * (pages["skunk"] > 0)
-    from_dealer = (np.arange(sides) - dealers[:, None]) % sides
-    rates = (
-        wins,
-        skunked * pages["won"],
-        skunked * (1 - pages["won"]),
-        wins * (from_dealer == 0),
-        wins * (from_dealer == 1),
-    )
-    games = by_bot(np.ones_like(wins))
-    spread = sides * pages["scored"] - pages["scored"].sum(axis=1, keepdims=True)
-    means = {
-        "luck_adjusted_win_rate": (0 * games, 0 * games),
-        "points_spread": (by_bot(spread), games * (sides - 1)),
-        "match_points": (by_bot(pages["match_points"]), games),
-    }
-    if luck is not None:
-        adjusted = wins * (LUCK_UNIT // sides) - np.rint(luck * LUCK_UNIT).astype(np.int64)
-        means["luck_adjusted_win_rate"] = (by_bot(adjusted), games * LUCK_UNIT)
-    for name, (role, source) in POINT_SOURCES.items():
-        means[name] = (
-            by_bot(pages["points"][..., role, source]),
-            by_bot(pages["counted"][..., role, source]),
-        )
-    return Tally(
-        len(games),
-        {name: _count(by_bot(rate)) for name, rate in zip(RATES, rates, strict=True)},
-        {name: _moments(*mean) for name, mean in means.items()},
-        by_bot(pages["forfeited"]).sum(axis=0).tolist(),
-        [0] * sides,
-        [0] * sides,
-    )
+    totals = np.zeros((MAX_SIDES, len(RATES) + len(MEANS), 2), np.int64)
+    counts = np.zeros((len(RATES), *[per_set * sides + 1] * MAX_SIDES), np.int64)
+    moments = np.zeros((len(MEANS), sides, 5), np.int64)
+    known = np.zeros(pages.shape) if luck is None else luck
+    _sum_sets(pages, known, dealers, seatings, totals, counts, moments)
+    if luck is None:
+        moments[MEANS.index("luck_adjusted_win_rate")] = 0
+    tally = Tally.empty(sides)
+    tally.sets = len(pages) // per_set
+    tally.means = dict(zip(MEANS, moments.tolist(), strict=True))
+    for (rate, *key), sets in zip(
+        np.argwhere(counts).tolist(), counts[counts > 0].tolist(), strict=True
+    ):
+        tally.rates[RATES[rate]][tuple(key[:sides])] = sets
+    for game, side in np.argwhere(pages["forfeited"]):
+        tally.forfeits[seatings[game % per_set, side]] += 1
+    return tally

@@ -9,16 +9,25 @@ from cribbage_agents.odds import (
     nearest_rival,
     need,
     reply_odds,
+    ruled_out,
     show_total,
     unseen,
 )
 from cribbage_env.kernel.actions import split, split_count
 from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import of_rank, only, playable, rank_of, value_of, without_lowest
+from cribbage_env.kernel.cards import (
+    RANKS,
+    of_rank,
+    only,
+    playable,
+    rank_of,
+    value_of,
+    without_lowest,
+)
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points
 from cribbage_env.kernel.show import show_points
-from cribbage_env.kernel.state import Record
+from cribbage_env.kernel.state import Record, after
 from cribbage_env.kernel.turns import legal_cards
 
 _LOW_CARDS = playable(27)  # Aces to fours, which find gos and 31s.
@@ -28,6 +37,7 @@ _USUAL_DEAL = 17
 _IN_REACH = 18
 _GOING_OUT_BONUS = 16.0
 _PEGGING_RANGE = 5
+_TRAP_SHARE = 0.5  # Some points would have come anyway, and the rival is wary.
 _HIGH_CARD_BONUS = 0.02  # Other things being equal, save the low cards.
 
 
@@ -83,6 +93,18 @@ def _caution(g: Record) -> float:
     return 1.0 / (g["sides"] - 1)
 
 
+@compiled
+def _trap(g: Record, pile: int, count: int, left: int) -> float:
+    """What we would peg after a reply that scores nothing: an ace after a ten on our four."""
+    replies = unseen(g) & ~ruled_out(g, after(g, g["turn"], 1)) & playable(count)
+    total = 0
+    for rank in range(RANKS):
+        ways = size(replies & of_rank(rank))
+        if ways and peg_points(pile, count, rank, g["ordered_runs"]) == 0:
+            total += ways * best_peg(g, laid_on(pile, rank), count + value_of(rank), left)
+    return total / max(size(replies), 1)
+
+
 @inlined
 def _play_value(g: Record, card: int, caution: float) -> float:
     rank = rank_of(card)
@@ -91,8 +113,11 @@ def _play_value(g: Record, card: int, caution: float) -> float:
         return math.inf
     reply, answer, stuck = reply_odds(g, card)
     left = g["hand"][g["turn"]] & ~only(card)
-    alone = 1 + best_peg(g, laid_on(g["pile"], rank), g["count"] + value_of(rank), left)
-    return points + answer + stuck * alone - caution * reply + _HIGH_CARD_BONUS * value_of(rank)
+    pile, count = laid_on(g["pile"], rank), g["count"] + value_of(rank)
+    alone = 1 + best_peg(g, pile, count, left)
+    trap = (1 - stuck) * _trap(g, pile, count, left)
+    later = answer + _TRAP_SHARE * trap + stuck * alone
+    return points + later - caution * reply + _HIGH_CARD_BONUS * value_of(rank)
 
 
 @compiled

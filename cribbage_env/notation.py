@@ -1,5 +1,6 @@
 """Cards as people type them, and as the engine prints them."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -63,7 +64,8 @@ def _not_a_card(word: str) -> CribbageError:
     )
 
 
-def _read(text: str) -> list[Face]:
+@functools.lru_cache(maxsize=1024)
+def _read(text: str) -> tuple[Face, ...]:
     faces: list[Face] = []
     leading_suit: int | None = None
     word = ""
@@ -86,12 +88,14 @@ def _read(text: str) -> list[Face]:
                 raise _not_a_card(word)
     if leading_suit is not None:
         raise _not_a_card(word)
-    return faces
+    return tuple(faces)
 
 
 def check_distinct(faces: Iterable[Face]) -> None:
     """Refuse what one deck cannot hold."""
     faces = list(faces)
+    if len(set(faces)) == len(faces) and all(face.suit is not None for face in faces):
+        return
     for face, times in Counter(faces).items():
         if times > 1 and face.suit is not None:
             raise CribbageError(f"{face} appears more than once")
@@ -102,7 +106,7 @@ def check_distinct(faces: Iterable[Face]) -> None:
 
 def parse(cards: Cards, what: str = "", sizes: tuple[int, ...] = ()) -> list[Face]:
     """Read cards, with or without suits. With `sizes`, there must be one of so many."""
-    faces = _read(_text(cards))
+    faces = list(_read(_text(cards)))
     check_distinct(faces)
     if sizes and len(faces) not in sizes:
         wanted = " or ".join(map(str, sizes)) + (" card" if sizes == (1,) else " cards")

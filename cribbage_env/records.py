@@ -219,7 +219,7 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
         for number in itertools.count(1):
             if not (line := file.readline(MAX_LINE + 1)):
                 return
-            if line.strip():
+            if line.strip() or len(line) > MAX_LINE:
                 try:
                     game = _replay(fields := _decode(line))
                 except CribbageError as error:

@@ -81,8 +81,11 @@ class Rules:
         return 6 if self.players == 2 else 5
 
 
+_STANDARD = Rules()
+
+
 def as_rules(rules: Rules | str | None, players: int | None = None) -> Rules:
     """Rules from a `Rules`, a preset's name or nothing, for so many players if that is given."""
     if not isinstance(rules, Rules):
-        rules = Rules.preset("standard" if rules is None else rules)
+        rules = _STANDARD if rules is None else Rules.preset(rules)
     return rules if players is None else dataclasses.replace(rules, players=players)

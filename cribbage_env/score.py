@@ -1,6 +1,7 @@
 """Itemised counts of a hand and of a card in the play."""
 
 import dataclasses
+import functools
 import itertools
 
 import numpy as np
@@ -42,6 +43,17 @@ class Score:
         return f"{self.total}: {'; '.join(filter(None, parts))}"
 
 
+@functools.lru_cache(maxsize=2**15)
+def _combinations(ranks: tuple[int, ...]) -> list[tuple[str, list[int], int]]:
+    """Cached, because a bot counts hundreds of hands for each discard."""
+    picks = show.subsets(len(ranks))
+    return [
+        (kind, picks[i].tolist(), int(points[0, i]))
+        for kind, points in show.combinations(np.array([ranks], np.int32)).items()
+        for i in np.flatnonzero(points)
+    ]
+
+
 def score_hand(
     hand: Cards, starter: str | None = None, crib: bool = False, *, rules: Rules | str | None = None
 ) -> Score:
@@ -51,12 +63,9 @@ def score_hand(
     faces = held + cut
     check_distinct(faces)
     labels = [str(face) for face in faces]
-    found = show.combinations(np.array([[face.rank for face in faces]], np.int32))
-    picks = show.subsets(len(faces))
     items = [
-        ScoreItem(kind, tuple(itertools.compress(labels, picks[i])), int(points[0, i]))
-        for kind, points in found.items()
-        for i in np.flatnonzero(points)
+        ScoreItem(kind, tuple(itertools.compress(labels, pick)), points)
+        for kind, pick, points in _combinations(tuple(face.rank for face in faces))
     ]
     suited = to_set(face for face in held if face.suit is not None)
     card = cut[0].card if cut and cut[0].card is not None else NO_CARD

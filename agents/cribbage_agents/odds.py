@@ -40,7 +40,7 @@ _OVER_ALL_STARTERS = SUITS * RANK_POINTS.sum(axis=1, dtype=np.int32)
 
 
 def _crib_table() -> Array:
-    """A crib's mean points by rank, for the two ranks thrown and the starter's, among random cards."""
+    """A crib's mean points by rank, given two ranks thrown, the starter's, and two random cards."""
     row = np.zeros((RANKS,) * KEPT, np.int64)
     for order in itertools.permutations(range(KEPT)):
         row[tuple(rank_sets(KEPT)[:, order].T)] = np.arange(len(RANK_POINTS))

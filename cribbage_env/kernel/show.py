@@ -1,5 +1,6 @@
 """What a hand or a crib counts in the show."""
 
+import functools
 import itertools
 import math
 
@@ -23,6 +24,7 @@ from cribbage_env.kernel.cards import (
 from cribbage_env.kernel.jit import inlined
 
 
+@functools.cache
 def subsets(cards: int) -> NDArray[np.int32]:
     """A row of zeros and ones for each way to pick two or more of so many cards."""
     picks = [pick for pick in itertools.product((1, 0), repeat=cards) if sum(pick) >= 2]

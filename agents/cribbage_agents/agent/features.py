@@ -1,14 +1,14 @@
-"""What the networks are shown: the position, and each move open to the seat in turn.
+"""What the rollout learner's networks are shown: the position, and each move that is open.
 
-Every writer takes the place to write at and returns the next free one. Stored weights depend on
-the order and meaning of these numbers, so a change here needs a new weights format.
+Stored weights depend on the order and meaning of these numbers, and so on odds.py. To change
+them, add an encoding beside this one in weights.py.
 """
 
 import functools
-from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.agent.sight import Sight, between, blank_sight, held, number, one_of, ranks
 from cribbage_agents.odds import (
     best_peg,
     crib_mean,
@@ -66,57 +66,6 @@ _USUAL_CRIB = 4.7
 _FAR = 121
 
 
-class Sight(NamedTuple):
-    """A batch of decisions. Each has its moves first and padding after."""
-
-    context: Array  # [decision, feature]
-    moves: Array  # [decision, move, feature]
-    prior: Array  # [decision, move], in points. The networks learn what to add to it.
-    cards: Array  # [decision, move], and no cards for padding.
-
-
-@inlined
-def _number(out: Array, at: int, value: float) -> int:
-    out[at] = value
-    return at + 1
-
-
-@inlined
-def _one_of(out: Array, at: int, choice: int, choices: int) -> int:
-    if choice >= 0:
-        out[at + min(choice, choices - 1)] = 1
-    return at + choices
-
-
-@compiled
-def _between(out: Array, at: int, value: int, knots: Array) -> int:
-    upper = 1
-    while upper < len(knots) - 1 and knots[upper] < value:
-        upper += 1
-    share = min(max((value - knots[upper - 1]) / (knots[upper] - knots[upper - 1]), 0.0), 1.0)
-    out[at + upper - 1] = 1 - share
-    out[at + upper] = share
-    return at + len(knots)
-
-
-@compiled
-def _ranks(out: Array, at: int, cards: int) -> int:
-    while cards:
-        out[at + rank_of(lowest(cards))] += 1
-        cards = without_lowest(cards)
-    return at + RANKS
-
-
-@compiled
-def _held(out: Array, at: int, cards: int) -> int:
-    """Ranks, and apart from them the ranks held twice."""
-    firsts, rest = 0, cards
-    while rest:
-        firsts |= only(lowest(rest))
-        rest &= ~of_rank(rank_of(lowest(rest)))
-    return _ranks(out, _ranks(out, at, firsts), cards & ~firsts)
-
-
 @inlined
 def _need(g: Record, steps: int, aware: bool) -> int:
     return need(g, steps) if aware else _FAR
@@ -124,10 +73,10 @@ def _need(g: Record, steps: int, aware: bool) -> int:
 
 @compiled
 def _board(g: Record, aware: bool, out: Array) -> int:
-    at = _one_of(out, 0, steps_to(g, g["dealer"], g["turn"]), g["players"])
+    at = one_of(out, 0, steps_to(g, g["dealer"], g["turn"]), g["players"])
     for steps in range(g["sides"]):
-        at = _between(out, at, _need(g, steps, aware), _NEEDS)
-    return _between(out, at, nearest_rival(g) - need(g, 0) if aware else 0, _LEADS)
+        at = between(out, at, _need(g, steps, aware), _NEEDS)
+    return between(out, at, nearest_rival(g) - need(g, 0) if aware else 0, _LEADS)
 
 
 @inlined
@@ -158,22 +107,22 @@ def _discard(g: Record, thrown: int, aware: bool, out: Array) -> tuple[int, floa
     kept = g["hand"][g["turn"]] & ~thrown
     hand, crib = show_total(g, kept) / size(unseen(g)), crib_mean(g, thrown)
     low, high = lowest(thrown), lowest(without_lowest(thrown) or thrown)
-    at = _held(out, 0, kept)
-    at = _ranks(out, at, thrown)
-    at = _one_of(out, at, rank_of(high) - rank_of(low), 5)
-    at = _number(out, at, 1.0 if suit_of(low) == suit_of(high) else 0.0)
+    at = held(out, 0, kept)
+    at = ranks(out, at, thrown)
+    at = one_of(out, at, rank_of(high) - rank_of(low), 5)
+    at = number(out, at, 1.0 if suit_of(low) == suit_of(high) else 0.0)
     at = _show_chances(g, kept, _need(g, 0, aware), out, at)
-    at = _number(out, at, (hand - 7) / 3)
-    at = _number(out, at, (crib - _USUAL_CRIB) / 1.5)
+    at = number(out, at, (hand - 7) / 3)
+    at = number(out, at, (crib - _USUAL_CRIB) / 1.5)
     return at, hand + crib_sign(g) * crib
 
 
 @inlined
 def _other_seat(g: Record, seat: int, out: Array, at: int) -> int:
-    at = _held(out, at, g["kept"][seat] & g["played"])
-    at = _one_of(out, at, size(g["hand"][seat]), KEPT + 1)
-    at = _number(out, at, 1.0 if has_said_go(g, seat) else 0.0)
-    return _one_of(out, at, min(size(ruled_out(g, seat)) // SUITS, MAX_VALUE) - 1, MAX_VALUE)
+    at = held(out, at, g["kept"][seat] & g["played"])
+    at = one_of(out, at, size(g["hand"][seat]), KEPT + 1)
+    at = number(out, at, 1.0 if has_said_go(g, seat) else 0.0)
+    return one_of(out, at, min(size(ruled_out(g, seat)) // SUITS, MAX_VALUE) - 1, MAX_VALUE)
 
 
 @inlined
@@ -193,18 +142,18 @@ def _play_context(g: Record, aware: bool, out: Array) -> int:
     shown = show_points(g["kept"][seat], g["starter"], False, g["flushes"]) if aware else 0
     crib = crib_with(g, g["discards"][seat], rank_of(g["starter"])) if aware else _USUAL_CRIB
     at = _board(g, aware, out)
-    at = _between(out, at, _need(g, 0, aware) - shown, _NEEDS)
-    at = _between(out, at, shown, _SHOWS)
-    at = _number(out, at, (crib - _USUAL_CRIB) / 3)
-    at = _ranks(out, at, g["discards"][seat] | only(g["starter"]))
-    at = _one_of(out, at, rank_of(g["starter"]), RANKS)
-    at = _ranks(out, at, g["kept"][seat] & g["played"])
-    at = _one_of(out, at, size(g["hand"][seat]) - 1, KEPT)
+    at = between(out, at, _need(g, 0, aware) - shown, _NEEDS)
+    at = between(out, at, shown, _SHOWS)
+    at = number(out, at, (crib - _USUAL_CRIB) / 3)
+    at = ranks(out, at, g["discards"][seat] | only(g["starter"]))
+    at = one_of(out, at, rank_of(g["starter"]), RANKS)
+    at = ranks(out, at, g["kept"][seat] & g["played"])
+    at = one_of(out, at, size(g["hand"][seat]) - 1, KEPT)
     for steps in range(1, g["players"]):
         at = _other_seat(g, after(g, seat, steps), out, at)
     pile = g["pile"]
     for _ in range(_PILE_DEPTH):
-        at = _one_of(out, at, top_rank(pile), RANKS)
+        at = one_of(out, at, top_rank(pile), RANKS)
         pile = under_top(pile)
     return _opening(g, out, at)
 
@@ -215,22 +164,22 @@ def _play(g: Record, card: int, aware: bool, out: Array) -> tuple[int, float]:
     count = g["count"] + value_of(rank)
     points = peg_points(g["pile"], g["count"], rank, g["ordered_runs"])
     reply, answer, stuck = reply_odds(g, card)
-    at = _one_of(out, 0, rank, RANKS)
-    at = _one_of(out, at, count - 1, MAX_COUNT)
-    at = _held(out, at, left)
-    at = _one_of(out, at, abs(rank - top_rank(g["pile"])) if g["pile"] else -1, 5)
-    at = _number(out, at, points / 2)
-    at = _number(out, at, 1.0 if points >= _need(g, 0, aware) else 0.0)
-    at = _number(out, at, reply)
-    at = _number(out, at, answer)
-    at = _number(out, at, stuck)
-    at = _number(out, at, best_peg(g, laid_on(g["pile"], rank), count, left) / 2)
-    at = _number(out, at, float(size(left & of_rank(rank))))
+    at = one_of(out, 0, rank, RANKS)
+    at = one_of(out, at, count - 1, MAX_COUNT)
+    at = held(out, at, left)
+    at = one_of(out, at, abs(rank - top_rank(g["pile"])) if g["pile"] else -1, 5)
+    at = number(out, at, points / 2)
+    at = number(out, at, 1.0 if points >= _need(g, 0, aware) else 0.0)
+    at = number(out, at, reply)
+    at = number(out, at, answer)
+    at = number(out, at, stuck)
+    at = number(out, at, best_peg(g, laid_on(g["pile"], rank), count, left) / 2)
+    at = number(out, at, float(size(left & of_rank(rank))))
     return at, float(points)
 
 
 @compiled
-def look_at(g: Record, aware: bool, sight: Sight, i: int) -> tuple[int, int]:
+def _look_at(g: Record, aware: bool, sight: Sight, i: int) -> tuple[int, int]:
     """Fill row i, which must be all zeros. Returns the widths of a context and of a move."""
     width = 0
     if g["phase"] == DISCARD:
@@ -250,17 +199,8 @@ def look_at(g: Record, aware: bool, sight: Sight, i: int) -> tuple[int, int]:
 def _look_at_all(games: Games, rows: Array, aware: bool, sight: Sight) -> tuple[int, int]:
     widths = (0, 0)
     for i in range(len(rows)):
-        widths = look_at(games[rows[i]], aware, sight, i)
+        widths = _look_at(games[rows[i]], aware, sight, i)
     return widths
-
-
-def _blank_sight(decisions: int, moves: int, context_width: int, move_width: int) -> Sight:
-    return Sight(
-        np.zeros((decisions, context_width), np.float32),
-        np.zeros((decisions, moves, move_width), np.float32),
-        np.zeros((decisions, moves), np.float32),
-        np.zeros((decisions, moves), np.int64),
-    )
 
 
 @functools.cache
@@ -268,13 +208,13 @@ def shape(players: int, phase: int) -> tuple[int, int, int]:
     """The most moves in a decision, the width of its context and the width of a move."""
     games = position.blank(Rules(players), "game" if phase == DISCARD else "pegging")
     start_all(games, 0, 0)
-    roomy = _blank_sight(1, MAX_SPLITS, 1024, 1024)
+    roomy = blank_sight(1, MAX_SPLITS, 1024, 1024)
     widths = _look_at_all(games, np.arange(1), True, roomy)
     return (split_count(games[0]) if phase == DISCARD else KEPT, *widths)
 
 
 def look(games: Games, rows: Array, phase: int, aware: bool) -> Sight:
     """The decisions that wait in these games. Unless `aware`, the scores are left out."""
-    sight = _blank_sight(len(rows), *shape(int(games[0]["players"]), phase))
+    sight = blank_sight(len(rows), *shape(int(games[0]["players"]), phase))
     _look_at_all(games, rows, aware, sight)
     return sight

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.agent.features import Sight
+from cribbage_agents.agent.sight import Sight
 from cribbage_agents.agent.vectors import LANES, add_rows, nonzero_lanes
 from cribbage_env.kernel.bits import lowest
 from cribbage_env.kernel.jit import compiled, inlined
@@ -94,7 +94,7 @@ def _forward(
 
 
 class CompiledMlp:
-    """The network of learn/networks/mlp.py, from its tensors."""
+    """The network of networks/mlp.py, from its tensors."""
 
     def __init__(self, tensors: Mapping[str, Array], context_width: int, move_width: int) -> None:
         assert min(context_width, move_width) >= LANES

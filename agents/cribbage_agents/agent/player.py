@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cribbage_agents.agent.features import Sight, look
+from cribbage_agents.agent.sight import Sight
 from cribbage_agents.bots.player import Player
 from cribbage_env.kernel.state import Array, Games
 
+Look = Callable[[Games, Array, int, bool], Sight]
 Scorer = Callable[[Sight], Array]
 
 _AT_ONCE = 256  # Decisions whose features fit in a core's cache.
@@ -16,15 +17,16 @@ _AT_ONCE = 256  # Decisions whose features fit in a core's cache.
 class Agent(Player):
     """Takes the move whose prior plus learned correction is highest."""
 
-    def __init__(self, scorers: Sequence[Scorer], aware: bool) -> None:
-        self._scorers = scorers  # One for each phase.
+    def __init__(self, look: Look, scorers: Sequence[Scorer], aware: bool) -> None:
+        self._look = look
+        self.scorers = scorers  # One for each phase.
         self._aware = aware
 
     def weigh(self, games: Games, rows: Array) -> tuple[Sight, Array]:
         """The decisions in these games, and the value of each move."""
         phase = int(games[rows[0]]["phase"])
-        sight = look(games, rows, phase, self._aware)
-        return sight, np.where(sight.cards != 0, sight.prior + self._scorers[phase](sight), -np.inf)
+        sight = self._look(games, rows, phase, self._aware)
+        return sight, np.where(sight.cards != 0, sight.prior + self.scorers[phase](sight), -np.inf)
 
     def decide(self, games: Games, rows: Array) -> Array:
         moves = np.empty(len(rows), np.int64)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents import tensor_files
-from cribbage_agents.agent import features
+from cribbage_agents.agent import features, plain
 from cribbage_agents.agent.mlp import CompiledMlp
 from cribbage_agents.agent.player import Agent, Scorer
 from cribbage_env.errors import CribbageError
@@ -17,6 +17,8 @@ from cribbage_env.rules import Rules
 
 FILE_NAME = "weights.safetensors"
 PHASES = ("discard", "play")
+ENCODINGS = {"features": features, "plain": plain}
+_HEADER = ("task", "reward", "encoding", "network", "hidden")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,12 +26,13 @@ class Weights:
     rules: Rules
     task: str
     reward: str
+    encoding: str
     network: str
     hidden: dict[str, Any]  # Each phase's layer widths.
     tensors: dict[str, Array]
 
     def save(self, path: Path) -> None:
-        header = {field: getattr(self, field) for field in ("task", "reward", "network", "hidden")}
+        header = {field: getattr(self, field) for field in _HEADER}
         header["rules"] = dataclasses.asdict(self.rules)
         tensor_files.save(path, "weights", header, self.tensors)
 
@@ -44,8 +47,8 @@ class Weights:
         try:
             if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
                 raise ValueError("some weights are not finite")
-            fields = (header[field] for field in ("task", "reward", "network", "hidden"))
-            weights = cls(Rules(**header["rules"]), *fields, tensors=tensors)
+            fields = {field: header[field] for field in _HEADER}
+            weights = cls(Rules(**header["rules"]), **fields, tensors=tensors)
             weights.agent()
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise CribbageError(f"{path} does not hold a usable agent: {error}") from None
@@ -53,15 +56,16 @@ class Weights:
 
     def _scorer(self, phase: int) -> Scorer:
         tensors = tensor_files.under(PHASES[phase], self.tensors)
-        _, *widths = features.shape(self.rules.players, phase)
+        _, *widths = ENCODINGS[self.encoding].shape(self.rules.players, phase)
         if self.network == "mlp":
             return CompiledMlp(tensors, *widths)
-        from cribbage_agents.learn.tensors import torch_scorer
+        from cribbage_agents.agent.tensors import torch_scorer
 
         return torch_scorer(self.network, widths, self.hidden[PHASES[phase]], tensors)
 
     def agent(self) -> Agent:
-        return Agent([self._scorer(phase) for phase in range(len(PHASES))], self.reward != "points")
+        scorers = [self._scorer(phase) for phase in range(len(PHASES))]
+        return Agent(ENCODINGS[self.encoding].look, scorers, aware=self.reward != "points")
 
     def check_fit(self, name: str, rules: Rules, discards: bool) -> None:
         """Refuse a game that the agent cannot play, and warn of one that it never practised."""

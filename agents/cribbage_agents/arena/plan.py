@@ -80,8 +80,7 @@ class Plan:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Plan":
-        scores = None if data["scores"] is None else tuple(data["scores"])
-        return cls(
-            **data
-            | {"bots": tuple(data["bots"]), "rules": Rules(**data["rules"]), "scores": scores}
-        )
+        fields = data | {"bots": tuple(data["bots"])}
+        fields["rules"] = Rules(**data["rules"])
+        fields["scores"] = data["scores"] and tuple(data["scores"])
+        return cls(**fields)

@@ -3,6 +3,7 @@
 import io
 import textwrap
 import warnings
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -16,7 +17,7 @@ from cribbage_agents.arena.wording import Row
 
 _COLOURS = ("#1b6ca8", "#d9730d")
 # Names are users' text, so a dollar sign must not start mathematics.
-_STYLE = {"text.parse_math": False, "svg.hashsalt": "cribbage", "font.size": 10}
+_STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "cribbage", "font.size": 10}
 
 
 def _label(name: str) -> str:

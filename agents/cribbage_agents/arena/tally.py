@@ -73,7 +73,7 @@ class Tally:
             for name in RATES
         }
         tally = cls.empty(bots)
-        tally.add(cls(**data | {"rates": rates}))
+        tally.add(dataclasses.replace(cls(**data), rates=rates))
         for rate in tally.rates.values():
             if rate.total() != tally.sets or any(len(key) != bots for key in rate):
                 raise ValueError("its counts do not add up")

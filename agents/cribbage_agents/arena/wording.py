@@ -122,7 +122,7 @@ def conclusion(results: Results) -> str:
             "Sequential test: "
             + {
                 "better": f"{first} is better than {rivals}.",
-                "not better": f"{first} is not better than {rivals} by {test['margin']:.2%} or more.",
+                "not better": f"{first} is not {test['margin']:.2%} better than {rivals}.",
                 "undecided": "undecided so far; more games would settle it.",
             }[test["verdict"]]
         )

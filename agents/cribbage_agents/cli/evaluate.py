@@ -37,7 +37,8 @@ def evaluate(
         float | None,
         Option(
             metavar="MARGIN",
-            help="Stop once the first bot is shown to be better, or not better by this much win rate, such as 0.01.",
+            help="Stop once the first bot is shown to be better, or not better "
+            "by this much win rate, such as 0.01.",
         ),
     ] = None,
     no_luck: Annotated[bool, Option("--no-luck", help="Leave out the luck-adjusted rate.")] = False,

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 import warnings
+from collections.abc import Callable
 
 import typer
 
@@ -12,7 +13,7 @@ from cribbage_agents.cli.export import export
 from cribbage_agents.cli.train import train
 from cribbage_agents.text import printable
 
-COMMANDS = {"train": train, "evaluate": evaluate, "export": export}
+COMMANDS: dict[str, Callable[..., None]] = {"train": train, "evaluate": evaluate, "export": export}
 
 
 def _app(only: str | None) -> typer.Typer:

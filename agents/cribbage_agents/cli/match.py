@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import json
 import re
-import shlex
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -42,17 +41,23 @@ def read_rules(preset: str | None, players: int | None, changes: Sequence[str]) 
         key, equals, text = (part.strip() for part in change.lower().partition("="))
         if not equals:
             raise CribbageError(f"--rule takes KEY=VALUE, not {quoted(change)}")
-        key, value = key.replace("-", "_"), {"true": True, "false": False}.get(text, text)
+        key = key.replace("-", "_")
         if key == "match_points":
-            value = read_numbers(key, text)
-        fields[key] = int(text) if re.fullmatch(r"-?\d{1,9}", text) else value
+            fields[key] = read_numbers(key, text)
+        elif re.fullmatch(r"-?\d{1,9}", text):
+            fields[key] = int(text)
+        else:
+            fields[key] = {"true": True, "false": False}.get(text, text)
     return Rules.preset(preset or "standard", **fields) if preset or fields else None
 
 
 def _ledger(settings: dict[str, Any], records: Path | None, resumed: Path | None) -> Ledger:
     if resumed is None:
-        usual = {"games": SPRT_GAMES} if "sprt" in settings else {}
-        return Ledger.new(Plan(**{"bots": ()} | usual | settings), records)
+        usual: dict[str, Any] = {
+            "bots": (),
+            "games": SPRT_GAMES if "sprt" in settings else Plan.games,
+        }
+        return Ledger.new(Plan(**usual | settings), records)
     ledger = Ledger.load(resumed)
     plan = dataclasses.replace(ledger.plan, **settings)
     for key, value in vars(plan).items():
@@ -82,7 +87,9 @@ def _play(runner: Runner, ledger: Ledger, out: Path | None) -> BotFault | None:
 
 def _report(ledger: Ledger, fault: BotFault | None, out: Path | None, as_json: bool) -> bool:
     """Print and keep the results. Returns whether they are complete."""
-    results = summarise(ledger.plan, ledger.tallies) | ({"error": str(fault)} if fault else {})
+    results = summarise(ledger.plan, ledger.tallies)
+    if fault is not None:
+        results["error"] = str(fault)
     with contextlib.ExitStack() as stack:
         if out is None and ledger.games and not results["complete"]:
             out = folders.fresh_name("match")
@@ -96,10 +103,8 @@ def _report(ledger: Ledger, fault: BotFault | None, out: Path | None, as_json: b
     if out is not None and results["complete"]:
         terminal.note(f"The report is {out / 'report.html'}")
     elif out is not None:
-        terminal.note(
-            f"{ledger.games:,} games are kept. Carry on with: --resume --out {shlex.quote(str(out))}"
-        )
-    return results["complete"]
+        terminal.note(f"{ledger.games:,} games are kept. {terminal.how_to_resume(out)}")
+    return bool(results["complete"])
 
 
 def run(

@@ -1,9 +1,11 @@
 """Progress bars and tables. Progress goes to standard error, which leaves the output clean."""
 
 import contextlib
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -19,6 +21,10 @@ _PIPE_WIDTH = 10_000
 
 def note(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def how_to_resume(folder: Path) -> str:
+    return f"Carry on with: --resume --out {shlex.quote(str(folder))}"
 
 
 @contextlib.contextmanager

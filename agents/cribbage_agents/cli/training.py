@@ -1,6 +1,5 @@
 """What `train` does: find the config and the folder, show progress and print the result."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -57,7 +56,7 @@ def run(source: str | None, out: Path | None, overrides: Sequence[str], resume: 
             with stop_requests() as stop, terminal.progress("training", ranks.leads) as show:
                 finished = training.train(stop, show)
             if not finished:
-                terminal.note(f"Saved. Carry on with: --resume --out {shlex.quote(str(folder))}")
+                terminal.note(f"Saved. {terminal.how_to_resume(folder)}")
                 raise typer.Exit(terminal.INTERRUPTED)
             against = training.finish()
         if ranks.leads:

@@ -38,7 +38,7 @@ S = TypeVar("S", bound=Section)
 
 
 class Evaluation(Section):
-    opponents: list[str] = ["random", "greedy", "expert"]
+    opponents: list[str] = Field(["random", "greedy", "expert"])
     times: int = Field(8, ge=0, le=10_000)
     games: int = Field(2_000, ge=1, le=10**9)
     final_games: int = Field(20_000, ge=0, le=10**9)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cribbage_agents.agent.features import Sight
 from cribbage_agents.agent.player import Agent
+from cribbage_agents.agent.sight import Sight
 from cribbage_agents.board import (
     Board,
     after_deal,
@@ -151,7 +151,7 @@ class Rollouts:
     ) -> tuple[dict[int, Lessons], Array]:
         """Play on by one deal. Returns each phase's lessons, and the deals for the board table."""
         student = _Student(self, random)
-        players = [self.agent] if self.opponent is None else [self.agent, self.opponent]
+        players = [player for player in (self.agent, self.opponent) if player is not None]
         seating = np.full((len(games), games[0]["sides"]), len(players) - 1)
         seating[:, 0] = 0  # The first dealer is random, so one side will do for the learner.
         slopes = np.ones(seating.shape)

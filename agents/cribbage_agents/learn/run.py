@@ -180,12 +180,13 @@ def opened(
             terms = Terms(config.rules, discards=config.task != "pegging")
             return stack.enter_context(contextlib.closing(load_player(spec, terms)))
 
-        rivals = {spec: seat(spec) for spec in config.evaluation.opponents}
+        frozen = [] if config.opponent.lower() == "self" else [config.opponent]
+        rivals = {spec: seat(spec) for spec in dict.fromkeys(config.evaluation.opponents + frozen)}
         setting = Setting(
             config,
             _device(config.device),
             ranks,
-            opponent=None if config.opponent.lower() == "self" else seat(config.opponent),
+            opponent=rivals[config.opponent] if frozen else None,
             start_from=None if checkpoint else _starting_weights(config),
             pool=stack.enter_context(ThreadPoolExecutor(config.threads or cores())),
         )

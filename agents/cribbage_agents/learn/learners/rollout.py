@@ -1,47 +1,39 @@
 """Policy iteration on rollouts: regress each move's value on what it earned against the others."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated
 
 import numpy as np
 import torch
 from pydantic import Field
 
-from cribbage_agents import plugins, tensor_files
-from cribbage_agents.agent import features
+from cribbage_agents import tensor_files
 from cribbage_agents.agent.weights import PHASES, Weights
 from cribbage_agents.board import DEAL, Board, fit_board, sample_deals
 from cribbage_agents.bots.table import play_to_show
-from cribbage_agents.learn.config import AnyCase, Section
-from cribbage_agents.learn.learner import Optimised, Setting, fast_precision
+from cribbage_agents.learn.learner import Setting
+from cribbage_agents.learn.optimised import Networks, NetworkSettings, fast_precision, minibatches
 from cribbage_agents.learn.rollouts import Lessons, Rollouts
 from cribbage_agents.learn.stored import between_deals, checked_board, checked_deals, resume_games
 from cribbage_env import position
-from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.outcome import POINTS, REWARDS
 from cribbage_env.kernel.state import Array
 
-Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16)]
-
-_BOARD_DEALS = 8192
 _START, _PLAY, _STUDY = range(3)  # Streams of random numbers.
 
 
-class Settings(Section):
-    network: Annotated[str, AnyCase] = "mlp"
-    discard_hidden: Widths = [128, 64]
-    play_hidden: Widths = [192, 64]
-    learning_rate: float = Field(0.002, gt=0, le=1)
-    weight_decay: float = Field(0.01, ge=0, le=1)
+class Settings(NetworkSettings):
+    """configs/default.toml explains each key."""
+
     shards: int = Field(8, ge=1, le=256)
     games_per_shard: int = Field(256, ge=8, le=16_384)
     rounds: int = Field(4, ge=1, le=1024)
-    discard_batches: int = Field(8, ge=1, le=1024)
+    discard_batches: int = Field(4, ge=1, le=1024)
     play_batches: int = Field(16, ge=1, le=1024)
     discards_tried: int = Field(5, ge=2, le=15)
-    discard_share: float = Field(0.5, gt=0, le=1)
+    discard_share: float = Field(0.15, gt=0, le=1)
     explore: float = Field(0.1, ge=0, le=1)
+    board_deals: int = Field(8192, ge=64, le=2**18)
     refit_every: int = Field(20, ge=1)
 
 
@@ -50,11 +42,7 @@ class Learner:
         config = setting.config
         assert isinstance(config.learner, Settings)
         self._setting, self._config, self._settings = setting, config, config.learner
-        self._hidden = {
-            "discard": self._settings.discard_hidden,
-            "play": self._settings.play_hidden,
-        }
-        self._networks = [self._new_network(phase) for phase in range(len(PHASES))]
+        self._networks = Networks(setting, config.learner, "features")
         self._reward = REWARDS.index(config.reward)
         self._blank = position.blank(config.rules, config.task)
         self._games = self._blank.repeat(self._settings.shards * self._settings.games_per_shard)
@@ -62,18 +50,6 @@ class Learner:
         self._deals = np.zeros(0, DEAL)
         unused = np.zeros((1, 1, 1, config.rules.sides), np.float32)
         self._board = Board(unused, unused)
-
-    def _new_network(self, phase: int) -> Optimised:
-        _, *widths = features.shape(self._config.rules.players, phase)
-        module = plugins.find("network", self._settings.network)
-        try:
-            network = module.Network(*widths, self._hidden[PHASES[phase]])
-        except ValueError as error:
-            raise CribbageError(f"learner.{PHASES[phase]}_hidden: {error}") from None
-        optimised = Optimised(network, self._setting, self._settings.weight_decay)
-        if (start := self._setting.start_from) is not None:
-            optimised.start_from(tensor_files.under(PHASES[phase], start.tensors))
-        return optimised
 
     def improve(self, step: int, progress: float) -> dict[str, float]:
         """Each round, the networks study the last round's lessons while the next are played."""
@@ -90,12 +66,11 @@ class Learner:
             settings.discard_share,
             settings.explore,
         )
+        self._networks.anneal(progress)
         shards = np.split(self._games, settings.shards)
         lessons: dict[int, list[Lessons]] = {}
         losses: list[list[float]] = [[], []]
         for round_ in range(settings.rounds + 1):
-            for network in self._networks:
-                network.anneal(settings.learning_rate, progress)
             studying = {
                 phase: pool.submit(self._study, phase, own, (step, round_, phase))
                 for phase, own in lessons.items()
@@ -109,20 +84,17 @@ class Learner:
                 losses[phase].append(future.result())
             lessons = {
                 phase: [taught[phase] for taught, _ in played if phase in taught]
-                for phase in self._phases()
+                for phase in self._networks.taught
             }
             self._deals = np.concatenate([self._deals, *(deals for _, deals in played)])[
-                -_BOARD_DEALS:
+                -settings.board_deals :
             ]
         return self._metrics(losses)
 
-    def _phases(self) -> list[int]:
-        """Those with something to learn, the slower first."""
-        return [1] if self._config.task == "pegging" else [1, 0]
-
     def _metrics(self, losses: Sequence[Sequence[float]]) -> dict[str, float]:
         metrics = {
-            f"loss/{PHASES[phase]}": float(np.mean(losses[phase])) for phase in self._phases()
+            f"loss/{PHASES[phase]}": float(np.mean(losses[phase]))
+            for phase in self._networks.taught
         }
         metrics["deals"] = self._settings.rounds * len(self._games)
         if self._reward != POINTS:
@@ -133,7 +105,7 @@ class Learner:
 
     def _refit_board(self) -> None:
         if not len(self._deals):
-            games = self._blank.repeat(_BOARD_DEALS)
+            games = self._blank.repeat(self._settings.board_deals)
             start_all(games, int(self._setting.random(_START, 1).integers(2**63)), 0)
             seating = np.zeros((len(games), self._config.rules.sides), np.int64)
             play_to_show(games, seating, [self.weights().agent()])
@@ -142,33 +114,23 @@ class Learner:
 
     def _study(self, phase: int, lessons: Sequence[Lessons], address: Sequence[int]) -> float:
         """One pass over the lessons. Returns the mean loss."""
-        device, optimised = self._setting.device, self._networks[phase]
-        parts = [
-            torch.from_numpy(np.concatenate(part)).to(device) for part in zip(*lessons, strict=True)
-        ]
-        order = torch.from_numpy(self._setting.random(_STUDY, *address).permutation(len(parts[0])))
+        device, optimised = self._setting.device, self._networks.by_phase[phase]
         batches = (self._settings.discard_batches, self._settings.play_batches)[phase]
         total = torch.zeros((), device=device)
-        for rows in order.to(device).tensor_split(batches):
-            context, moves, target, tried, weight = (part.index_select(0, rows) for part in parts)
+        random = self._setting.random(_STUDY, *address)
+        for context, moves, target, tried, weight in minibatches(lessons, batches, random, device):
             with fast_precision(device):
                 values = optimised.network(context, moves)
             # Only the differences between a decision's moves mean anything.
             error = (values.float() - target) * tried
             error = (error - error.sum(1, keepdim=True) / tried.sum(1, keepdim=True)) * tried
-            loss = error.square().sum(1).dot(weight) / max(len(rows), 1)
+            loss = error.square().sum(1).dot(weight) / max(len(weight), 1)
             optimised.descend(loss)
             total += loss.detach()
         return total.item() / batches
 
     def weights(self) -> Weights:
-        tensors: dict[str, Array] = {}
-        for name, network in zip(PHASES, self._networks, strict=True):
-            tensors |= tensor_files.prefixed(name, network.arrays())
-        config = self._config
-        return Weights(
-            config.rules, config.task, config.reward, self._settings.network, self._hidden, tensors
-        )
+        return self._networks.weights()
 
     def state(self) -> dict[str, Array]:
         state = tensor_files.prefixed("board", self._board._asdict())
@@ -176,9 +138,7 @@ class Learner:
         state |= tensor_files.prefixed(
             "deals", {name: self._deals[name] for name in DEAL.names or ()}
         )
-        for name, network in zip(PHASES, self._networks, strict=True):
-            state |= tensor_files.prefixed(name, network.state())
-        return state
+        return state | self._networks.state()
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self._games = resume_games(
@@ -186,5 +146,4 @@ class Learner:
         )
         self._board = checked_board(self._config.rules, **tensor_files.under("board", state))
         self._deals = checked_deals(tensor_files.under("deals", state))
-        for name, network in zip(PHASES, self._networks, strict=True):
-            network.restore(tensor_files.under(name, state))
+        self._networks.restore(state)

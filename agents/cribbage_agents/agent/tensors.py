@@ -6,8 +6,8 @@ import torch
 from torch import nn
 
 from cribbage_agents import plugins, tensor_files
-from cribbage_agents.agent.features import Sight
 from cribbage_agents.agent.player import Scorer
+from cribbage_agents.agent.sight import Sight
 from cribbage_env.kernel.state import Array
 
 

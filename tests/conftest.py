@@ -1,0 +1,45 @@
+import json
+import sys
+import warnings
+from typing import NamedTuple
+
+import hypothesis
+import pytest
+
+from cribbage_agents.cli.main import main
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+class Done(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    def refused(self, *words):
+        """It failed with one line that has these words."""
+        lines = [line for line in self.err.splitlines() if "compiling the engine" not in line]
+        assert self.status != 0
+        assert len(lines) == 1, self.err
+        assert lines[0].startswith("error: ")
+        for word in words:
+            assert word in lines[0]
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["cribbage-rl", *map(str, args)])
+        with pytest.raises(SystemExit) as exit_, warnings.catch_warnings():
+            main()
+        return Done(exit_.value.code, *capsys.readouterr())
+
+    return run

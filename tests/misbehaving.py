@@ -1,0 +1,38 @@
+"""A `cmd:` bot that plays the first legal move so many times, and then misbehaves."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+how, good_moves = sys.argv[1], int(sys.argv[2])
+helper = subprocess.Popen(["sleep", "600"])
+with Path("pids").open("a") as pids:
+    print(os.getpid(), helper.pid, file=pids)
+
+for number, line in enumerate(sys.stdin):
+    request = json.loads(line)
+    answer = json.dumps({"cards": request["legal"][0]})
+    if number >= good_moves:
+        Path("misbehaved").touch()
+        if how == "crash":
+            sys.exit("out of \x1b[31mpegs")
+        if how == "hang":
+            time.sleep(600)
+        while how in ("flood", "chatter"):
+            print("x" * 999, end="", file=sys.stdout if how == "flood" else sys.stderr)
+        stranger = next(
+            card
+            for card in ("AC", "AD", "AH", "AS", "2C", "2D", "2H")
+            if card not in request["hand"]
+        )
+        answer = {
+            "twice": f"{answer}\n{answer}",
+            "nonsense": "hello",
+            "nested": "[" * 50_000,
+            "numbers": '{"cards": [1, 2]}',
+            "illegal": json.dumps({"cards": [stranger, *request["legal"][0][1:]]}),
+        }[how]
+    os.write(1, answer.encode() + b"\n")

@@ -1,0 +1,61 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cribbage_env as ce
+from cribbage_env.notation import parse
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "TH 5C AS",
+        "th 5c as",
+        "10h,5c, As",
+        "10h5cas",
+        "TH-5C-AS",
+        "10♥ 5♣ A♠",
+        "♥10♣5♠A",
+        "♡10 ♧5 ♤a",
+        "10♥\ufe0f 5♣\ufe0f A♠\ufe0f",
+        "♥ 10 ♣ 5 ♠ A",
+        "10 ♥ 5 ♣ A ♠",
+        "Ten of Hearts, five of clubs and ace of spades",
+        "\ufeff TH\t5C\r\nAS ",
+        ["TH", "five of clubs", "as"],
+    ],
+)
+def test_ways_to_type_cards(text):
+    assert list(map(str, parse(text))) == ["TH", "5C", "AS"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("5H 1C", "'1C'"),
+        ("5X", "'5X'"),
+        ("11H", "'11H'"),
+        ("5HH", "'5HH'"),
+        ("H5", "'H5'"),
+        ("5H ♥", "'♥'"),
+        ("5H five of hearts", "5H appears more than once"),
+        ("5\x1b[2J", r"\\x1b"),
+        ([5, 6], "not 5"),
+        (None, "not None"),
+        ("5H " * 10**6, "limited to 1000"),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_bad_cards_are_named(text, message):
+    with pytest.raises(ce.CribbageError, match=message):
+        parse(text)
+
+
+@given(st.text("a2590tjqkcdhsofİ ,-♥♧\ufe0f", max_size=12))
+def test_what_is_read_can_be_printed_and_read_again(text):
+    faces = []
+    with contextlib.suppress(ce.CribbageError):
+        faces = parse(text)
+    assert parse([str(face) for face in faces]) == faces

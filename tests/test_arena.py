@@ -215,7 +215,7 @@ def test_reports_are_self_contained_and_names_stay_text(cli, tmp_path):
         ("cmd:no-such-program greedy", "cannot be started"),
         ("no_such_module:Bot greedy", "no_such_module"),
         ("greedy random --games 0", "games must be"),
-        ("greedy random --games many", "'many'"),
+        ("greedy random --games many", "'--games'"),
         ("greedy random --gmes 5", "--games"),
         ("greedy random --seed -1", "seed"),
         ("greedy random --rules kity", "did you mean 'kitty'"),

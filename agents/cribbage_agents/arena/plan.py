@@ -80,7 +80,8 @@ class Plan:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Plan":
-        fields = data | {"bots": tuple(data["bots"])}
+        fields = dict(data)
+        fields["bots"] = tuple(data["bots"])
         fields["rules"] = Rules(**data["rules"])
         fields["scores"] = data["scores"] and tuple(data["scores"])
         return cls(**fields)

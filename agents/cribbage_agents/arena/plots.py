@@ -21,7 +21,8 @@ _STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "cribbage", "font.size"
 
 
 def _label(name: str) -> str:
-    return "\n".join(textwrap.wrap(name if len(name) <= 56 else f"{name[:20]}...{name[-33:]}", 28))
+    short = name if len(name) <= 56 else f"{name[:20]}...{name[-33:]}"
+    return "\n".join(textwrap.wrap(short.replace(",", ", "), 28))
 
 
 def _dots(axes: Axes, results: Results, rows: list[Row], line: float) -> None:
@@ -49,7 +50,7 @@ def _strength(figure: Figure, results: Results) -> str:
     rows = wording.measured(results, (wording.WIN_RATE, wording.LUCK_ADJUSTED))
     _dots(axes, results, rows, 1 / wording.sides(results))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.legend(frameon=False, loc="lower right")
+    figure.legend(loc="outside upper right", ncols=2)
     return "Win rates, with 95% intervals"
 
 

@@ -1,7 +1,6 @@
 """The PettingZoo environment. It makes its own checks: the stock wrappers would halve its speed."""
 
 import math
-import numbers
 import operator
 import warnings
 from collections.abc import Mapping
@@ -12,7 +11,7 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from cribbage_env import position, render, spaces
-from cribbage_env.errors import CribbageError, IllegalMove, choose, quoted, unknown
+from cribbage_env.errors import CribbageError, IllegalMove, choose, number_between, unknown
 from cribbage_env.game import Game
 from cribbage_env.kernel import actions, deal, observation, outcome, single
 from cribbage_env.kernel.batch import NEXT_GAME
@@ -46,10 +45,8 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         render_mode: str | None = None,
     ) -> None:
         super().__init__()
-        if illegal_reward is not None and not (
-            isinstance(illegal_reward, numbers.Real) and math.isfinite(illegal_reward)
-        ):
-            raise CribbageError(f"illegal_reward must be a number, not {quoted(illegal_reward)}")
+        if illegal_reward is not None:
+            illegal_reward = number_between("illegal_reward", illegal_reward, -math.inf, math.inf)
         if render_mode is not None:
             render_mode = _RENDER_MODES[choose("render_mode", render_mode, _RENDER_MODES)]
         self.rules = as_rules(rules, players)
@@ -148,7 +145,7 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         self._games[0]["phase"] = OVER
         self._cumulative_rewards[self.agent_selection] = 0.0
         self.rewards = dict.fromkeys(self.agents, 0.0)
-        self.rewards[self.agent_selection] = float(self._illegal_reward)
+        self.rewards[self.agent_selection] = self._illegal_reward
         self._accumulate_rewards()
         self._end()
 

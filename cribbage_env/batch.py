@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cribbage_env import position, spaces
-from cribbage_env.errors import CribbageError, IllegalMove, choose, whole_number
+from cribbage_env.errors import CribbageError, IllegalMove, choose, switch, whole_number
 from cribbage_env.kernel import actions as kernel_actions
 from cribbage_env.kernel import batch, observation, outcome
 from cribbage_env.kernel.batch import Step
@@ -51,7 +51,7 @@ class BatchEnv:
         self.state_space = spaces.state_space(self.rules)
         self._reward = choose("reward", reward, outcome.REWARDS)
         self._task = task
-        self._skip_forced = bool(skip_forced)
+        self._skip_forced = switch("skip_forced", skip_forced)
         self._threads = None if threads is None else whole_number("threads", threads, 1, 1024)
         self._seed = position.kernel_seed(seed)
         self._blank = position.blank(self.rules, task)

@@ -6,6 +6,8 @@ import reprlib
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
 
 class CribbageError(ValueError):
     """Bad input. The message names the cause, in one line."""
@@ -46,3 +48,21 @@ def whole_number(what: str, value: Any, low: int, high: int) -> int:
     if not low <= int(value) <= high:
         raise CribbageError(f"{what} must be from {low} to {high}, not {quoted(int(value))}")
     return int(value)
+
+
+def switch(what: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise CribbageError(f"{what} must be true or false, not {quoted(value)}")
+    return bool(value)
+
+
+def number_between(what: str, value: Any, low: float, high: float) -> float:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not low < float(value) < high
+    ):
+        raise CribbageError(
+            f"{what} must be a number between {low:g} and {high:g}, not {quoted(value)}"
+        )
+    return float(value)

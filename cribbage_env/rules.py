@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from cribbage_env.errors import CribbageError, choose, quoted, unknown, whole_number
+from cribbage_env.errors import CribbageError, choose, quoted, switch, unknown, whole_number
 from cribbage_env.kernel.state import HEELS
 
 MAX_TARGET = 255  # A score must fit in one byte of the observation.
@@ -40,9 +40,8 @@ class Rules:
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            if field.type is bool and not isinstance(value, bool):
-                raise CribbageError(f"{field.name} must be true or false, not {quoted(value)}")
+            if field.type is bool:
+                object.__setattr__(self, field.name, switch(field.name, getattr(self, field.name)))
         if not isinstance(self.match_points, tuple | list) or len(self.match_points) != 3:
             raise CribbageError(
                 "match_points must be three numbers, for a win, a skunk and a double skunk, "

@@ -6,7 +6,7 @@ import itertools
 
 import numpy as np
 
-from cribbage_env.errors import CribbageError
+from cribbage_env.errors import CribbageError, switch
 from cribbage_env.kernel import pegging, show
 from cribbage_env.kernel.cards import KEPT, MAX_COUNT, NO_CARD, value_of
 from cribbage_env.notation import Cards, check_distinct, names, parse, to_set
@@ -58,6 +58,7 @@ def score_hand(
     hand: Cards, starter: str | None = None, crib: bool = False, *, rules: Rules | str | None = None
 ) -> Score:
     """Count four cards in the show, with the starter or before it is turned."""
+    crib = switch("crib", crib)
     held = parse(hand, "a hand, without its starter,", (KEPT,))
     cut = [] if starter is None else parse(starter, "the starter", (1,))
     faces = held + cut
@@ -69,7 +70,7 @@ def score_hand(
     ]
     suited = to_set(face for face in held if face.suit is not None)
     card = cut[0].card if cut and cut[0].card is not None else NO_CARD
-    if as_rules(rules).flushes and (flush := show.flush_points(suited, card, bool(crib))):
+    if as_rules(rules).flushes and (flush := show.flush_points(suited, card, crib)):
         items.append(ScoreItem("flush", tuple(labels[:flush]), flush))
     if card != NO_CARD and (jack := show.nobs(suited, card)):
         items.append(ScoreItem("nobs", names(jack), 1))

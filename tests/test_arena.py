@@ -6,6 +6,7 @@ import sys
 from collections import Counter
 from html.parser import HTMLParser
 
+import numpy as np
 import pytest
 
 import cribbage_env as ce
@@ -165,6 +166,7 @@ def test_progress_of_format_1_still_resumes(cli, tmp_path):
     (tmp_path / "old/progress.json").write_bytes((DATA / "progress-1.json").read_bytes())
     resumed = cli("evaluate", "--resume", "--out", "old", "--games", 200, "--json").json
     assert figures(resumed) == figures(evaluate("expert", "greedy", games=200))
+    cli("evaluate", "--resume", "--out", "old", "--games", 10).refused("already played more")
     (tmp_path / "old/progress.json").write_text('{"format": 1, "plan": ')
     cli("evaluate", "--resume", "--out", "old").refused("progress.json", "damaged")
 
@@ -225,6 +227,8 @@ def test_reports_are_self_contained_and_names_stay_text(cli, tmp_path):
         ("greedy random --sprt 2", "margin"),
         ("greedy random --time-limit nan", "time limit"),
         ("greedy random --resume", "--out"),
+        ("greedy random --out a --records a/results.json", "writes that file"),
+        ("nowhere.py:Bot greedy", "No such file"),
         ("greedy random --records .", "already exists"),
     ],
 )
@@ -240,3 +244,38 @@ def test_a_match_imports_no_torch_and_prints_only_json():
     assert "numba" in imported
     assert "torch" not in imported
     assert json.loads(done.stdout).items() >= {"format": 1, "games": 10}.items()
+
+
+def test_python_callers_may_pass_numpy_values():
+    results = evaluate(
+        "greedy",
+        "random",
+        games=np.uint8(200),
+        seed=np.uint64(1),
+        scores=np.array([1, 2]),
+        dealer=np.int8(0),
+        luck=np.True_,
+        rules=ce.Rules(flushes=np.True_),
+    )
+    assert json.loads(json.dumps(results))["games"] == 200
+    assert evaluate("expert", "greedy", sprt=0.05)["plan"]["games"] == 1_000_000
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"sprt": "0.02"}, "sprt"),
+        ({"time_limit": None}, "time limit"),
+        ({"scores": 9}, "scores"),
+        ({"luck": "no"}, "luck"),
+    ],
+)
+def test_python_callers_get_clear_errors(options, words):
+    with pytest.raises(ce.CribbageError, match=words):
+        evaluate("greedy", "random", **options)
+
+
+def test_a_tiny_match_reports_only_what_is_possible():
+    bot = evaluate("expert", "greedy", games=1)["bots"][0]
+    assert bot["luck_adjusted_win_rate_ci95"] == [0, 1]
+    assert bot["dealer_hand_ci95"][0] == 0

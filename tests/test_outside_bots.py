@@ -64,6 +64,16 @@ def test_a_python_bots_exception_is_named_with_its_line(cli, tmp_path):
     )
 
 
+def test_a_bot_that_fails_at_once_can_be_tried_again(cli, tmp_path):
+    args = ("evaluate", "bots/random.py:Bot", "greedy", "--games", 2, "--records", "g")
+    (tmp_path / "bots").mkdir()
+    for answer, status in (("None", 1), ("view.legal[0]", 0)):
+        (tmp_path / "bots/random.py").write_text(
+            f"class Bot:\n    discard = play = lambda _, view: {answer}\n"
+        )
+        assert cli(*args).status == status
+
+
 def test_requests_are_complete_and_commands_get_no_shell(cli, tmp_path):
     (tmp_path / "spy.py").write_text(
         "import json, sys\nfor line in sys.stdin:\n    open(sys.argv[1], 'a').write(line)\n"

@@ -72,6 +72,7 @@ def test_random_hands_match_the_reference():
         (lambda: ce.score_hand("5H 5C 5S JD", "5h"), "5H appears more than once"),
         (lambda: ce.score_hand("5555", "5"), "four cards of rank 5"),
         (lambda: ce.score_play("KH QH JH 2C"), "2C takes the count to 32"),
+        (lambda: ce.score_hand("2H 4H 6H 8H", crib="no"), "true or false"),
         (lambda: ce.score_play(""), "at least one"),
     ],
 )

@@ -5,6 +5,7 @@ import pickle
 import shutil
 import signal
 import subprocess
+import threading
 
 import numpy as np
 import pytest
@@ -127,6 +128,18 @@ def test_a_stopped_run_resumes_to_the_same_weights(cli, tmp_path, name, how):
     cli("train", "--resume", "--out", "stopped", "--seed", 5).refused("cannot change seed")
     assert cli("train", "--resume", "--out", "stopped").status == 0
     assert weights_of(stopped) == weights_of(tmp_path / "whole")
+
+
+def test_the_final_evaluation_can_be_stopped_too(cli, tmp_path):
+    def stop_once_trained():
+        run = tmp_path / "run"
+        wait_for(lambda: (run / "config.toml").exists() and Checkpoint.load(run).step)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=stop_once_trained).start()
+    done = cli("train", *small(evaluation__final_games=10**9), "--steps", 1, "--out", "run")
+    assert done.status == 130
+    assert not (tmp_path / "run/evaluation.json").exists()
 
 
 def test_two_ranks_keep_the_same_weights_and_learn(tmp_path):

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cribbage_agents.arena.plan import Plan
+from cribbage_agents.arena.plan import Plan, usual_games
 from cribbage_agents.arena.runner import play_all, seated
 from cribbage_agents.arena.summary import summarise
 from cribbage_agents.bots.outside import Terms
@@ -27,7 +27,7 @@ def _text(spec: Spec) -> str:
 
 def evaluate(
     *bots: Spec,
-    games: int = Plan.games,
+    games: int | None = None,
     seed: int = 0,
     rules: Rules | str | None = None,
     task: str = "game",
@@ -43,11 +43,11 @@ def evaluate(
     """Play a match or a round robin, and return what `cribbage-rl evaluate --json` prints."""
     plan = Plan(
         tuple(map(_text, bots)),
-        games,
+        usual_games(sprt) if games is None else games,
         seed,
         as_rules(rules),
         task,
-        None if scores is None else tuple(scores),
+        scores,
         dealer,
         None if discarder is None else _text(discarder),
         sprt,

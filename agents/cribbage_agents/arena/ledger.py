@@ -13,6 +13,8 @@ from cribbage_env.errors import CribbageError, quoted, whole_number
 
 FORMAT = 1
 FILE_NAME = "progress.json"
+_REPORTS = ("results.json", "results.csv", "report.html")
+OWN_FILES = (FILE_NAME, *_REPORTS)
 _MAX_CHARACTERS = 64_000_000
 _RECORD_START = b'{"format": '
 
@@ -88,6 +90,6 @@ class Ledger:
 def write_reports(folder: Path, results: Results) -> None:
     from cribbage_agents.arena import report
 
-    files.write(folder / "results.json", json.dumps(results, indent=2) + "\n")
-    files.write(folder / "results.csv", report.to_csv(results))
-    files.write(folder / "report.html", report.to_html(results))
+    texts = (json.dumps(results, indent=2) + "\n", report.to_csv(results), report.to_html(results))
+    for name, text in zip(_REPORTS, texts, strict=True):
+        files.write(folder / name, text)

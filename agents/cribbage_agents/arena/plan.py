@@ -3,16 +3,23 @@
 import dataclasses
 import itertools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from cribbage_env import position
-from cribbage_env.errors import CribbageError, choose, quoted, whole_number
+from cribbage_env.errors import CribbageError, number_between, quoted, switch, whole_number
 from cribbage_env.kernel.state import TASKS, Games
 from cribbage_env.rules import Rules
 
 MAX_BOTS = 32
 MAX_GAMES = 10**11
+MAX_SECONDS = 100_000
 MATCH_STRIDE = 1 << 40  # Each match of a round robin has deals of its own.
+
+
+def usual_games(sprt: float | None) -> int:
+    """A sequential test stops itself, so it gets a high cap."""
+    return 20_000 if sprt is None else 1_000_000
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,11 +27,11 @@ class Plan:
     """Everything that decides the results. docs/arena.md explains each field."""
 
     bots: tuple[str, ...]
-    games: int = 20_000
+    games: int
     seed: int = 0
     rules: Rules = dataclasses.field(default_factory=Rules)
     task: str = "game"
-    scores: tuple[int, ...] | None = None
+    scores: Sequence[int] | None = None
     dealer: int | None = None
     discarder: str | None = None
     sprt: float | None = None
@@ -33,10 +40,25 @@ class Plan:
     time_limit: float = 10.0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "task", TASKS[choose("task", self.task, TASKS)])
-        whole_number("games", self.games, 1, MAX_GAMES)
-        whole_number("seed", self.seed, 0, position.MAX_SEED)
-        self.blank()
+        for bot in (*self.bots, self.discarder or ""):
+            if not isinstance(bot, str):
+                raise CribbageError(f"a bot is named by text or a path, not {quoted(bot)}")
+        g = self.blank()[0]
+        checked = {
+            "games": whole_number("games", self.games, 1, MAX_GAMES),
+            "seed": whole_number("seed", self.seed, 0, position.MAX_SEED),
+            "task": TASKS[g["task"]],
+            "scores": tuple(g["scores"][: self.rules.sides].tolist()),
+            "dealer": int(g["dealer"]),
+            "luck": switch("luck", self.luck),
+            "forfeit": switch("forfeit", self.forfeit),
+            "time_limit": number_between("the time limit", self.time_limit, 0, MAX_SECONDS),
+        }
+        if self.sprt is not None:
+            checked["sprt"] = number_between("the sprt margin", self.sprt, 0, 0.5)
+        for name, value in checked.items():
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, value)
         sides = self.rules.sides
         if len(self.bots) < sides:
             hint = "; a bot may be named twice" if sides == 3 else ""
@@ -47,14 +69,6 @@ class Plan:
             raise CribbageError("a discarder is only for the pegging task")
         if self.sprt is not None and len(self.bots) > sides:
             raise CribbageError("the sequential test is for one match, not a round robin")
-        if self.sprt is not None and not 0 < self.sprt < 0.5:
-            raise CribbageError(
-                f"the sequential test's margin must be between 0 and 0.5, not {quoted(self.sprt)}"
-            )
-        if not 0 < self.time_limit <= 86_400:
-            raise CribbageError(
-                f"the time limit must be over 0 and at most 86400 seconds, not {self.time_limit}"
-            )
 
     def blank(self) -> Games:
         games = position.blank(self.rules, self.task, dealer=self.dealer, scores=self.scores)
@@ -81,7 +95,5 @@ class Plan:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Plan":
         fields = dict(data)
-        fields["bots"] = tuple(data["bots"])
-        fields["rules"] = Rules(**data["rules"])
-        fields["scores"] = data["scores"] and tuple(data["scores"])
+        fields["bots"], fields["rules"] = tuple(data["bots"]), Rules(**data["rules"])
         return cls(**fields)

@@ -59,8 +59,7 @@ class Runner:
         Yields each finished block's records, in order. A bot's fault is raised after those of the
         blocks before it, so the tallies always hold each match's first sets, with no gap.
         """
-        if self.plan.measures_luck:
-            frozen_luck(self.plan.rules)  # Once here, and not on every thread.
+        self._warm_up()
         threads = self.ranks.gather(self.threads)
         with ThreadPoolExecutor(self.threads) as pool:
             try:
@@ -83,6 +82,14 @@ class Runner:
             except BaseException:
                 self.stop.set()  # Or the pool would wait for the bots that are still thinking.
                 raise
+
+    def _warm_up(self) -> None:
+        """Build tables and load compiled code once, and off every bot's clock."""
+        if self.plan.measures_luck:
+            frozen_luck(self.plan.rules)
+        for player in self.players:
+            if not player.outside:
+                play_block(self.plan, Block(0, 0, 1), [player] * self.plan.rules.sides)
 
     def _blocks(self, match: int, done: int, sets: int, threads: int, slow: bool) -> list[Block]:
         end = min(done + sets, self.plan.sets)

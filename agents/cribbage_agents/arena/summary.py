@@ -1,6 +1,7 @@
 """From sums to the figures that are reported: the object that `--json` prints."""
 
 import dataclasses
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -30,7 +31,11 @@ def histogram(plan: Plan, tally: Tally, name: str, seat: int) -> Histogram:
 def _estimate(plan: Plan, tally: Tally, name: str, seat: int) -> Estimate | None:
     if name in RATES:
         return statistics.rate(histogram(plan, tally, name, seat))
-    return statistics.mean(tally.means[name][seat], _SURPRISE[name])
+    found = statistics.mean(tally.means[name][seat], _SURPRISE[name])
+    target = plan.rules.target
+    possible = {"luck_adjusted_win_rate": (0, 1), "points_spread": (-target, target)}
+    low, high = possible.get(name, (0, math.inf))
+    return found and Estimate(*(min(max(figure, low), high) for figure in found))
 
 
 def _fields(name: str, estimate: Estimate | None) -> Results:

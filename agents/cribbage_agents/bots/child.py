@@ -44,6 +44,7 @@ class Child:
         for pipe in (self._err, self._out):
             self._selector.register(pipe, selectors.EVENT_READ)
         self._stop = stop
+        self.has_answered = False
         self._chatter = 0
         self._last_words = ""
 
@@ -67,6 +68,7 @@ class Child:
         if rest.strip():
             first = quoted(line.decode(errors="replace"))
             raise CribbageError(f"flooded its output with more than one line, starting {first}")
+        self.has_answered = True
         return line
 
     def _read(self, seconds: float) -> bytes:

@@ -3,13 +3,15 @@
 There it can be timed and stopped, can use a core of its own, and cannot reach the hidden cards.
 """
 
-import importlib
+import importlib.util
 import json
 import os
 import random
 import sys
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from cribbage_agents.bots import protocol
@@ -23,13 +25,23 @@ def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}{where}"
 
 
+def _import(name: str) -> ModuleType:
+    if not name.endswith(".py"):
+        sys.path.insert(0, str(Path.cwd()))
+        return importlib.import_module(name)
+    path = Path(name).expanduser().resolve()
+    sys.path.insert(0, str(path.parent))
+    # Under a name of its own, since the file's may be taken, as random.py's is.
+    found = importlib.util.spec_from_file_location("seated_bot", path)
+    assert found is not None and found.loader is not None
+    sys.modules[found.name] = module = importlib.util.module_from_spec(found)
+    found.loader.exec_module(module)
+    return module
+
+
 def _load(spec: str) -> Any:
     module_name, _, class_name = spec.rpartition(":")
-    folder = Path()
-    if module_name.endswith(".py"):
-        folder, module_name = Path(module_name).parent, Path(module_name).stem
-    sys.path.insert(0, str(folder.resolve()))
-    module = importlib.import_module(module_name)
+    module = _import(module_name)
     if not hasattr(module, class_name):
         classes = [name for name, value in vars(module).items() if isinstance(value, type)]
         raise ImportError(unknown("class", class_name, classes))
@@ -43,7 +55,7 @@ def _answer(bot: Any, line: str) -> str:
     view, seed = protocol.read_request(line)
     random.seed(seed)
     cards = getattr(bot, view.phase)(view)
-    if not isinstance(cards, str | tuple | list | set | frozenset):
+    if not isinstance(cards, Iterable):
         raise TypeError(f"{view.phase}() must return cards, not {quoted(cards)}")
     return json.dumps({"cards": cards if isinstance(cards, str) else list(cards)})
 

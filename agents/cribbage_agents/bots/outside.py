@@ -1,4 +1,4 @@
-"""A bot that is another program. Each thread talks to a process of its own."""
+"""A bot that is another program. It gets a process for each thread that is asking it at once."""
 
 import dataclasses
 import threading
@@ -89,8 +89,8 @@ class Outside(Player):
                 line.child = self._spare.pop()
             except IndexError:
                 line.child = self._start()
-            if not self._hosted:
-                return line.child.ask(request, limit + START_SECONDS)
+        if not line.child.has_answered:
+            return line.child.ask(request, limit + START_SECONDS)
         began = time.perf_counter_ns()
         answer = line.child.ask(request, limit)
         line.idle -= time.perf_counter_ns() - began
@@ -119,6 +119,9 @@ class Outside(Player):
     def decide(self, games: Games, rows: Array) -> Array:
         began = time.perf_counter_ns()
         moves = np.array([self._move(games[row]) for row in rows], np.int64)
+        if self._line.child is not None:
+            self._spare.append(self._line.child)
+            self._line.child = None
         self._line.idle += time.perf_counter_ns() - began
         return moves
 

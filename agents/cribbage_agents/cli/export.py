@@ -27,6 +27,8 @@ def export(
         return
     if os.path.lexists(out):
         raise CribbageError(f"{out} already exists; choose another --out")
+    with files.explained("write", out):
+        out.parent.mkdir(parents=True, exist_ok=True)
     with files.replacing(out) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
         write_csv(text, COLUMNS, decision_rows(records))

@@ -12,8 +12,8 @@ from typing import Any
 import typer
 
 from cribbage_agents import folders
-from cribbage_agents.arena.ledger import Ledger, write_reports
-from cribbage_agents.arena.plan import Plan
+from cribbage_agents.arena.ledger import OWN_FILES, Ledger, write_reports
+from cribbage_agents.arena.plan import Plan, usual_games
 from cribbage_agents.arena.runner import Runner, seated
 from cribbage_agents.arena.summary import summarise
 from cribbage_agents.bots.child import Stopped
@@ -24,7 +24,6 @@ from cribbage_agents.processes import cores, joined_ranks, stop_requests
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.rules import Rules
 
-SPRT_GAMES = 1_000_000
 _SAVE_SECONDS = 2
 _FREE_TO_CHANGE = ("games", "time_limit", "forfeit")
 
@@ -53,16 +52,17 @@ def read_rules(preset: str | None, players: int | None, changes: Sequence[str]) 
 
 def _ledger(settings: dict[str, Any], records: Path | None, resumed: Path | None) -> Ledger:
     if resumed is None:
-        usual: dict[str, Any] = {
-            "bots": (),
-            "games": SPRT_GAMES if "sprt" in settings else Plan.games,
-        }
+        usual: dict[str, Any] = {"bots": (), "games": usual_games(settings.get("sprt"))}
         return Ledger.new(Plan(**usual | settings), records)
     ledger = Ledger.load(resumed)
     plan = dataclasses.replace(ledger.plan, **settings)
     for key, value in vars(plan).items():
         if key not in _FREE_TO_CHANGE and value != getattr(ledger.plan, key):
             raise CribbageError(f"--resume cannot change the {key} of the match in {resumed}")
+    if plan.sets < max(tally.sets for tally in ledger.tallies):
+        raise CribbageError(
+            f"the match in {resumed} has already played more than --games {plan.games}"
+        )
     if records and not (ledger.records and records.resolve() == ledger.records.resolve()):
         raise CribbageError(f"--resume cannot change the records file of the match in {resumed}")
     return dataclasses.replace(ledger, plan=plan)
@@ -90,6 +90,8 @@ def _report(ledger: Ledger, fault: BotFault | None, out: Path | None, as_json: b
     results = summarise(ledger.plan, ledger.tallies)
     if fault is not None:
         results["error"] = str(fault)
+    if ledger.records and not ledger.games:
+        ledger.records.unlink(missing_ok=True)  # It is empty, and would stand in a retry's way.
     with contextlib.ExitStack() as stack:
         if out is None and ledger.games and not results["complete"]:
             out = folders.fresh_name("match")
@@ -117,6 +119,8 @@ def run(
 ) -> None:
     if resume and out is None:
         raise CribbageError("--resume needs --out, the folder of the match to carry on")
+    if out and records and records.resolve() in [(out / name).resolve() for name in OWN_FILES]:
+        raise CribbageError(f"--records cannot be {records}: --out writes that file itself")
     with joined_ranks() as ranks, stop_requests() as stop, contextlib.ExitStack() as stack:
         ledger = ranks.lead(lambda: _ledger(settings, records, out if resume else None))
         try:

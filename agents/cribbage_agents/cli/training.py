@@ -49,15 +49,15 @@ def run(source: str | None, out: Path | None, overrides: Sequence[str], resume: 
 
         from cribbage_agents.learn.run import opened
 
-        with opened(config, folder, checkpoint, ranks) as training:
+        with stop_requests() as stop, opened(config, folder, checkpoint, ranks, stop) as training:
             budget = f"{config.steps} steps" if config.steps else f"{config.minutes:g} minutes"
             if ranks.leads:
                 terminal.note(f"{'Resuming' if resume else 'Training'} {folder}, for {budget}.")
-            with stop_requests() as stop, terminal.progress("training", ranks.leads) as show:
-                finished = training.train(stop, show)
-            if not finished:
-                terminal.note(f"Saved. {terminal.how_to_resume(folder)}")
-                raise typer.Exit(terminal.INTERRUPTED)
-            against = training.finish()
+            with terminal.progress("training", ranks.leads) as show:
+                finished = training.train(show)
+            against = training.finish() if finished else None
+        if against is None:
+            terminal.note(f"Saved. {terminal.how_to_resume(folder)}")
+            raise typer.Exit(terminal.INTERRUPTED)
         if ranks.leads:
             _print_results(against, folder)

@@ -64,9 +64,10 @@ class Run:
         learner: Learner,
         rivals: dict[str, Player],
         ranks: Ranks,
+        stop: threading.Event,
     ) -> None:
         self._config, self._folder, self._learner = config, folder, learner
-        self._rivals, self._ranks = rivals, ranks
+        self._rivals, self._ranks, self._stop = rivals, ranks, stop
         self.step, self.seconds = 0, 0.0
 
     @property
@@ -86,15 +87,15 @@ class Run:
             ) from None
         self.step, self.seconds = checkpoint.step, checkpoint.seconds
 
-    def train(self, stop: threading.Event, watch: Callable[[float, str], None]) -> bool:
-        """Learn until the budget is spent, or save and return False when `stop` is set."""
+    def train(self, watch: Callable[[float, str], None]) -> bool:
+        """Learn until the budget is spent, or save and return False when asked to stop."""
         config, ranks = self._config, self._ranks
         began = time.monotonic() - self.seconds
         self._save()
         ranks.lead(self._describe)
         curves, saved_at = ranks.lead(lambda: Curves(self._folder, self.step)), self.seconds
         remark = ""
-        while self.progress < 1 and not any(ranks.gather(stop.is_set())):
+        while self.progress < 1 and not any(ranks.gather(self._stop.is_set())):
             before = self.progress
             metrics = self._learner.improve(self.step, before)
             self._check_finite(metrics)
@@ -104,11 +105,7 @@ class Run:
             )
             self.step, self.seconds = self.step + 1, seconds
             if int(self.progress * config.evaluation.times) > int(before * config.evaluation.times):
-                metrics |= (watched := self._watch())
-                rates = {tag: rate for tag, rate in watched.items() if tag.startswith("win_rate/")}
-                remark = " ".join(
-                    f"{tag.partition('/')[2]} {rate:.1%}" for tag, rate in rates.items()
-                )
+                remark = self._watch(metrics)
             ranks.lead(functools.partial(curves.log, self.step, metrics))
             watch(self.progress, remark)
             if self.seconds - saved_at >= config.checkpoint_seconds:
@@ -117,12 +114,15 @@ class Run:
         self._save()
         return self.progress >= 1
 
-    def _watch(self) -> dict[str, float]:
-        return {
-            f"{figure}/{name}": results["bots"][0][figure]
-            for name, results in self.evaluate(self._config.evaluation.games).items()
-            for figure in ("win_rate", "points_spread")
-        }
+    def _watch(self, metrics: dict[str, float]) -> str:
+        """Add the agent's results to the metrics. Returns them as a remark for the progress bar."""
+        remarks = []
+        for name, results in self.evaluate(self._config.evaluation.games).items():
+            if results["complete"]:
+                for figure in ("win_rate", "points_spread"):
+                    metrics[f"{figure}/{name}"] = results["bots"][0][figure]
+                remarks.append(f"vs {name} {metrics[f'win_rate/{name}']:.1%}")
+        return ", ".join(remarks)
 
     def _check_finite(self, metrics: dict[str, float]) -> None:
         sound = all(map(math.isfinite, metrics.values())) and all(
@@ -154,14 +154,17 @@ class Run:
             bots, seed = (str(self._folder), *[name] * others), config.seed + _WATCHING_SEED
             plan = Plan(bots, games, seed, config.rules, config.task, luck=False)
             tallies = play_all(
-                plan, [agent, *[rival] * others], config.threads or cores(), self._ranks
+                plan, [agent, *[rival] * others], config.threads or cores(), self._ranks, self._stop
             )
             results[name] = summarise(plan, tallies)
         return results
 
-    def finish(self) -> dict[str, Results]:
+    def finish(self) -> dict[str, Results] | None:
+        """The final results, unless they are interrupted."""
         games = self._config.evaluation.final_games
         results = self.evaluate(games) if games else {}
+        if not all(against["complete"] for against in results.values()):
+            return None
         text = json.dumps({"format": 1, "against": results}, indent=2) + "\n"
         self._ranks.lead(lambda: files.write(self._folder / "evaluation.json", text))
         return results
@@ -169,7 +172,7 @@ class Run:
 
 @contextlib.contextmanager
 def opened(
-    config: Config, folder: Path, checkpoint: Checkpoint | None, ranks: Ranks
+    config: Config, folder: Path, checkpoint: Checkpoint | None, ranks: Ranks, stop: threading.Event
 ) -> Iterator[Run]:
     """A run that is ready to train. Whatever is wrong is found before the folder is made."""
     torch.set_num_threads(1)  # The products are small: threads do better with a task each.
@@ -191,7 +194,7 @@ def opened(
             pool=stack.enter_context(ThreadPoolExecutor(config.threads or cores())),
         )
         learner = plugins.find("learner", config.learner_name).Learner(setting)
-        run = Run(config, folder, learner, rivals, ranks)
+        run = Run(config, folder, learner, rivals, ranks, stop)
         ranks.lead(lambda: stack.enter_context(folders.claimed(folder, checkpoint is not None)))
         if checkpoint is not None:
             run.restore(checkpoint)

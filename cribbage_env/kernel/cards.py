@@ -68,4 +68,4 @@ def nth(cards: int, position: int) -> int:
 def playable(count: int) -> int:
     """Every card that can be laid on this count."""
     room = MAX_COUNT - int(count)
-    return DECK if room >= MAX_VALUE else (1 << (SUITS * room)) - 1
+    return (1 << (SUITS * (RANKS if room >= MAX_VALUE else room))) - 1

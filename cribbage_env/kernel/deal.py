@@ -83,6 +83,20 @@ def next_deal(g: Record) -> None:
     deal(g)
 
 
+@inlined
+def next_deal_like(g: Record, twin: Record) -> None:
+    """`next_deal`, sooner: the twin has this game's key, and has just been dealt that deal."""
+    gather(g)
+    for seat in range(MAX_PLAYERS):
+        g["hand"][seat] = twin["hand"][seat]
+    g["crib"], g["starter"], g["phase"], g["turn"] = (
+        twin["crib"],
+        twin["starter"],
+        DISCARD,
+        twin["turn"],
+    )
+
+
 @compiled
 def start_all(games: Games, seed: int, first_number: int) -> None:
     for i in range(len(games)):

@@ -16,7 +16,7 @@ from cribbage_env.kernel.cards import (
     without_lowest,
 )
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.pegging import top_rank, under_top
+from cribbage_env.kernel.pegging import LONGEST_RUN, top_rank, under_top
 from cribbage_env.kernel.state import (
     DISCARD,
     MAX_PLAYERS,
@@ -33,7 +33,6 @@ from cribbage_env.kernel.state import (
 )
 
 FACE = RANKS + SUITS  # A card as a one-hot rank and a one-hot suit.
-PILE_DEPTH = 7  # The longest run in the play.
 
 
 def fields(players: int) -> dict[str, int]:
@@ -45,7 +44,7 @@ def fields(players: int) -> dict[str, int]:
         "discards": CARDS,
         "starter": FACE,
         "plays": KEPT * players * (FACE + 2 * players),
-        "pile": PILE_DEPTH * RANKS,
+        "pile": LONGEST_RUN * RANKS,
         "count": MAX_COUNT + 1,
         "said_go": players,
         "cards_held": players,
@@ -118,7 +117,7 @@ def _write_play(g: Record, seat: int, out: Array) -> None:
         elif g["log_kind"][event] == SAID_GO:
             out[at + FACE + n + who] = 1
     pile, depth = g["pile"], 0
-    while pile and depth < PILE_DEPTH:
+    while pile and depth < LONGEST_RUN:
         out[_PILE[n] + depth * RANKS + top_rank(pile)] = 1
         pile, depth = under_top(pile), depth + 1
     out[_COUNT[n] + g["count"]] = 1

@@ -1,14 +1,18 @@
 """What a card pegs in the play.
 
 A pile is the ranks of one count in one integer: four bits a card, holding rank + 1, the newest
-card lowest. The longest count has 13 cards, so it fits.
+card lowest. The longest count has 13 cards, so it fits. The cards are random, so the code
+avoids branches on them, which the processor would mispredict.
 """
 
+from cribbage_env.kernel.bits import lowest
 from cribbage_env.kernel.cards import MAX_COUNT, value_of
 from cribbage_env.kernel.jit import inlined
 
 EMPTY_PILE = 0
+LONGEST_RUN = 7  # Ace to seven is 28.
 _SLOT = 4
+_THREE_SLOTS = 0x111
 _SLOT_BITS = 0b1111
 
 
@@ -36,11 +40,8 @@ def count_points(count: int) -> int:
 @inlined
 def matching(pile: int, rank: int) -> int:
     """How many cards of this rank lie on top of the pile."""
-    same = 0
-    while top_rank(pile) == rank:
-        same += 1
-        pile = under_top(pile)
-    return same
+    differences = int(pile) ^ ((int(rank) + 1) * _THREE_SLOTS)
+    return lowest(differences | (1 << (3 * _SLOT))) // _SLOT
 
 
 @inlined
@@ -51,13 +52,11 @@ def pair_points(pile: int, rank: int) -> int:
 
 @inlined
 def _run_in_any_order(pile: int, rank: int) -> int:
-    seen = 1 << int(rank)
-    longest = length = 1
-    while pile and not (seen >> top_rank(pile)) & 1:
-        seen |= 1 << top_rank(pile)
-        length += 1
-        if seen == (seen & -seen) * ((1 << length) - 1):
-            longest = length
+    """With a bit for each rank, n cards are a run only if their bits add up to a block of n."""
+    total, longest = 1 << int(rank), 1
+    for length in range(2, LONGEST_RUN + 1):
+        total += (1 << (top_rank(pile) + 1)) >> 1
+        longest = length if total == (total & -total) * ((1 << length) - 1) else longest
         pile = under_top(pile)
     return longest
 

@@ -64,7 +64,7 @@ def play_block(
 
     while len(games):
         book.open_deal(games, numbers)
-        play_to_show(games, seating[numbers], timed)
+        play_to_show(games, seating.take(numbers, axis=0), timed)
         book.close_deal(games, numbers)
         if recorded:
             for number, g in zip(numbers, games.copy(), strict=True):

@@ -5,7 +5,7 @@ import numpy as np
 from cribbage_agents.arena.luck import Luck, add_cut_luck, add_deal_luck
 from cribbage_agents.board import needs
 from cribbage_env.kernel.cards import RANKS
-from cribbage_env.kernel.deal import next_deal
+from cribbage_env.kernel.deal import next_deal, next_deal_like
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.outcome import match_points, skunk
 from cribbage_env.kernel.state import (
@@ -117,7 +117,10 @@ def deal_on(games: Games, numbers: Array) -> int:
         if games[i]["phase"] != OVER:
             if left != i:
                 games[left], numbers[left] = games[i], numbers[i]
-            next_deal(games[left])
+            if left and games[left - 1]["key"] == games[left]["key"]:
+                next_deal_like(games[left], games[left - 1])
+            else:
+                next_deal(games[left])
             left += 1
     return left
 

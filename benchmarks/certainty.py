@@ -32,9 +32,11 @@ def coverage(short: list[dict[str, Any]], figure: str, truth: float) -> float:
 def main() -> None:
     print("| Match | Figure | Win rate | Saving | Coverage |\n|---|---|---|---|---|")
     for bots in MATCHES:
-        long = evaluate(*bots, games=GAMES, seed=SEED)["bots"][0]
+        long = evaluate(*bots, games=GAMES, seed=SEED, luck=True)["bots"][0]
         seeds = range(SEED + 1, SEED + 1 + SHORT_MATCHES)
-        short = [evaluate(*bots, games=SHORT_GAMES, seed=seed)["bots"][0] for seed in seeds]
+        short = [
+            evaluate(*bots, games=SHORT_GAMES, seed=seed, luck=True)["bots"][0] for seed in seeds
+        ]
         for figure, label in zip(FIGURES, ("raw", "adjusted"), strict=True):
             low, high = long[f"{figure}_ci95"]
             print(

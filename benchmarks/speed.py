@@ -48,13 +48,13 @@ def seconds_to_evaluate(*args: object) -> float:
     return time.perf_counter() - began
 
 
-def evaluate(bot: str, games: int, threads: int) -> float:
+def evaluate(bot: str, games: int, *flags: str, threads: int) -> float:
     """The whole command, with its start-up."""
-    return games / seconds_to_evaluate(bot, bot, "--games", games, "--threads", threads)
+    return games / seconds_to_evaluate(bot, bot, "--games", games, "--threads", threads, *flags)
 
 
 def batch_env(threads: int) -> float:
-    batch = ce.BatchEnv(2048, seed=0, threads=threads)
+    batch = ce.BatchEnv(8192, seed=0, threads=threads)
     batch.reset()
     return per_second(lambda: batch.step(batch.random_actions()).terminated.sum())
 
@@ -85,9 +85,10 @@ def main() -> None:
     seconds_to_evaluate("greedy", "random", "--games", 1000)  # Fills the cache of compiled code.
     print("| | Per second | Peer | One thread | Two threads |\n|---|---|---|---|---|")
     cases: dict[str, Callable[..., float]] = {
-        "`evaluate.py random random`": partial(evaluate, "random", 2_000_000),
-        "`evaluate.py greedy greedy`": partial(evaluate, "greedy", 2_000_000),
-        "`BatchEnv(2048)`, random actions": batch_env,
+        "`evaluate.py random random`": partial(evaluate, "random", 3_000_000),
+        "The same with `--luck`": partial(evaluate, "random", 1_500_000, "--luck"),
+        "`evaluate.py greedy greedy`, with luck": partial(evaluate, "greedy", 3_000_000),
+        "`BatchEnv(8192)`, random actions": batch_env,
     }
     for label, measure in cases.items():
         compare(label, "games", open_spiel, *(partial(measure, threads=n) for n in (1, 2)))

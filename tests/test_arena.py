@@ -279,3 +279,13 @@ def test_a_tiny_match_reports_only_what_is_possible():
     bot = evaluate("expert", "greedy", games=1)["bots"][0]
     assert bot["luck_adjusted_win_rate_ci95"] == [0, 1]
     assert bot["dealer_hand_ci95"][0] == 0
+
+
+def test_luck_is_left_out_against_random_unless_asked_for(cli):
+    for flags, measured in (
+        ("random", False),
+        ("random --luck", True),
+        ("expert --no-luck", False),
+    ):
+        bot = cli("evaluate", "greedy", *flags.split(), "--games", 10, "--json").json["bots"][0]
+        assert (bot["luck_adjusted_win_rate"] is not None) == measured

@@ -35,7 +35,7 @@ def evaluate(
     dealer: int | None = None,
     discarder: Spec | None = None,
     sprt: float | None = None,
-    luck: bool = True,
+    luck: bool | None = None,
     forfeit: bool = False,
     time_limit: float = Plan.time_limit,
     threads: int | None = None,

@@ -40,7 +40,7 @@ def split(g: Record, index: int) -> int:
     return only(nth(hand, index))
 
 
-@compiled
+@inlined
 def action_cards(g: Record, action: int) -> int:
     """The cards that an action moves, or none if it is illegal."""
     if _discards_two(g):

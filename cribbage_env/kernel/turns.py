@@ -139,7 +139,7 @@ def _reset_count(g: Record, last: int) -> None:
     g["phase"] = SHOW
 
 
-@compiled
+@inlined
 def play(g: Record, card: int) -> None:
     seat = g["turn"]
     rank = rank_of(card)

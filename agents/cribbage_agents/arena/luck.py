@@ -25,7 +25,6 @@ from cribbage_env import position
 from cribbage_env.kernel.bits import size
 from cribbage_env.kernel.cards import (
     DECK,
-    JACK,
     KEPT,
     NO_CARD,
     RANKS,
@@ -42,9 +41,13 @@ from cribbage_env.kernel.turns import heels_points
 from cribbage_env.rules import Rules
 
 _SEED = -1
-_DEALS = {2: 2048, 3: 64}  # By sides. Enough for a guess, and quick to fit.
+_DEALS = {2: 1024, 3: 64}  # By sides. Enough for a guess, and quick to fit.
 _PEGGINGS = {2: 128, 3: 12}
 _REACH = 2  # Points each way over which the board's slope is taken.
+
+# The show table with eight starters' ranks to a word, so that one addition serves them all.
+_PACKED = np.pad(RANK_POINTS, ((0, 0), (0, 16 - RANKS))).view("<i8").astype(np.int64)
+_EVERY_BYTE = 0x0101010101010101
 
 
 class Luck(NamedTuple):
@@ -136,33 +139,42 @@ def add_deal_luck(g: Record, luck: Luck, out: Array) -> None:
 
 
 @inlined
-def _write_needs_after_show(g: Record, opening: Array, left: Array) -> None:
-    """By side and the starter's rank. Its suit is worth too little to be worth the time."""
-    for side in range(MAX_SIDES):
-        for rank in range(RANKS):
-            left[side, rank] = opening[side] + 1
-    left[0, JACK] -= heels_points(g, JACK * SUITS)
-    for steps in range(g["players"] + 1):
+def _shows(g: Record, side: int) -> tuple[int, int]:
+    """What a side shows, as a byte for each rank of starter. Suits count only for a flush."""
+    low = high = 0
+    for steps in range(side, g["players"] + (side == 0), g["sides"]):
         crib = steps == g["players"]
         cards = g["crib"] if crib else g["kept"][after(g, g["dealer"], steps)]
-        flush = flush_points(cards, NO_CARD, crib) if g["flushes"] else 0
-        own, by_rank = left[0 if crib else side_of(g, steps)], RANK_POINTS[rank_index(cards)]
-        for rank in range(RANKS):
-            own[rank] -= by_rank[rank] + flush
+        flush = flush_points(cards, NO_CARD, crib) * _EVERY_BYTE if g["flushes"] else 0
+        row = rank_index(cards)
+        low, high = low + _PACKED[row, 0] + flush, high + _PACKED[row, 1] + flush
+    return low, high
 
 
 @inlined
-def add_cut_luck(g: Record, luck: Luck, opening: Array, left: Array, out: Array) -> None:
+def _with_rank(shows: tuple[int, int], rank: int) -> int:
+    return int(shows[rank // 8] >> (8 * (rank % 8))) & 0xFF
+
+
+@inlined
+def add_cut_luck(g: Record, luck: Luck, opening: Array, out: Array) -> None:
     """Add each side's luck in the starter. `opening` has the needs from before the cut."""
-    _write_needs_after_show(g, opening, left)
     starters = DECK & ~g["crib"]
     for seat in range(g["players"]):
         starters &= ~g["kept"][seat]
+    three = g["sides"] == MAX_SIDES
+    first, second, third = _shows(g, 0), _shows(g, 1), _shows(g, 2) if three else (0, 0)
     dealer = pone = 0.0
     for rank in range(RANKS):
+        heels = heels_points(g, rank * SUITS)
+        a = opening[0] + 1 - _with_rank(first, rank) - heels
+        b = opening[1] + 1 - _with_rank(second, rank)
         surprise = size(starters) * (rank == rank_of(g["starter"])) - size(starters & of_rank(rank))
-        dealer += surprise * entry(luck.shown, left[0, rank], left[1, rank], left[2, rank], 0)
-        if g["sides"] == MAX_SIDES:
-            pone += surprise * entry(luck.shown, left[0, rank], left[1, rank], left[2, rank], 1)
+        if three:
+            c = opening[2] + 1 - _with_rank(third, rank)
+            dealer += surprise * entry(luck.shown, a, b, c, 0)
+            pone += surprise * entry(luck.shown, a, b, c, 1)
+        else:
+            dealer += surprise * entry(luck.shown, a, b, 1, 0)
     scale = _show_matters(luck, opening[0], opening[1], opening[2]) / size(starters)
     _credit(g, scale * dealer, scale * pone, out)

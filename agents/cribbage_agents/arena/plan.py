@@ -35,7 +35,7 @@ class Plan:
     dealer: int | None = None
     discarder: str | None = None
     sprt: float | None = None
-    luck: bool = True
+    luck: bool | None = None
     forfeit: bool = False
     time_limit: float = 10.0
 
@@ -50,12 +50,16 @@ class Plan:
             "task": TASKS[g["task"]],
             "scores": tuple(g["scores"][: self.rules.sides].tolist()),
             "dealer": int(g["dealer"]),
-            "luck": switch("luck", self.luck),
             "forfeit": switch("forfeit", self.forfeit),
             "time_limit": number_between("the time limit", self.time_limit, 0, MAX_SECONDS),
         }
         if self.sprt is not None:
             checked["sprt"] = number_between("the sprt margin", self.sprt, 0, 0.5)
+        if self.luck is None:
+            # Against `random` the cards hardly decide a game, and adjusting for them adds noise.
+            usual = "random" not in [bot.strip().lower() for bot in self.bots]
+            object.__setattr__(self, "luck", usual)
+        checked["luck"] = switch("luck", self.luck)
         for name, value in checked.items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, value)
@@ -90,7 +94,7 @@ class Plan:
 
     @property
     def measures_luck(self) -> bool:
-        return self.luck and self.task == "game"
+        return bool(self.luck) and self.task == "game"
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Plan":

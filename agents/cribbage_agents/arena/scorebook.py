@@ -4,7 +4,6 @@ import numpy as np
 
 from cribbage_agents.arena.luck import Luck, add_cut_luck, add_deal_luck
 from cribbage_agents.board import needs
-from cribbage_env.kernel.cards import RANKS
 from cribbage_env.kernel.deal import next_deal, next_deal_like
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.outcome import match_points, skunk
@@ -55,12 +54,10 @@ def _note_deal_luck(games: Games, numbers: Array, luck: Luck, out: Array) -> Non
 
 
 @compiled
-def _note_cut_luck(
-    games: Games, numbers: Array, luck: Luck, opening: Array, scratch: Array, out: Array
-) -> None:
+def _note_cut_luck(games: Games, numbers: Array, luck: Luck, opening: Array, out: Array) -> None:
     for i in range(len(games)):
         if starter_is_up(games[i]):
-            add_cut_luck(games[i], luck, opening[i], scratch, out[numbers[i]])
+            add_cut_luck(games[i], luck, opening[i], out[numbers[i]])
 
 
 @inlined
@@ -133,7 +130,6 @@ class Scorebook:
         self.luck = np.zeros((games, sides))
         self._tables = luck
         self._opening = np.empty((games, MAX_SIDES), np.int64)
-        self._scratch = np.empty((MAX_SIDES, RANKS), np.int64)
 
     def open_deal(self, games: Games, numbers: Array) -> None:
         _note_openings(games, self._opening)
@@ -143,5 +139,5 @@ class Scorebook:
     def close_deal(self, games: Games, numbers: Array) -> None:
         """Count the show, and write the deal down."""
         if self._tables is not None:
-            _note_cut_luck(games, numbers, self._tables, self._opening, self._scratch, self.luck)
+            _note_cut_luck(games, numbers, self._tables, self._opening, self.luck)
         _close_deal(games, numbers, self._opening, self.pages)

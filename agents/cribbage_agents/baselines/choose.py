@@ -2,14 +2,14 @@
 
 from cribbage_agents.baselines import expert, greedy
 from cribbage_env.kernel.actions import action_cards, random_action
-from cribbage_env.kernel.jit import compiled
+from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.state import DISCARD, Array, Games, Record
 
 BASELINES = ("random", "greedy", "expert")
 RANDOM, GREEDY, EXPERT = range(len(BASELINES))
 
 
-@compiled
+@inlined
 def baseline_move(baseline: int, g: Record) -> int:
     if baseline == RANDOM:
         return action_cards(g, random_action(g))

@@ -28,7 +28,7 @@ from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points
 from cribbage_env.kernel.show import show_points
 from cribbage_env.kernel.state import Record, after
-from cribbage_env.kernel.turns import legal_cards
+from cribbage_env.kernel.turns import is_forced, legal_cards
 
 _LOW_CARDS = playable(27)  # Aces to fours, which find gos and 31s.
 _LOW_CARD_BONUS = 0.1
@@ -122,6 +122,8 @@ def _play_value(g: Record, card: int, caution: float) -> float:
 
 @compiled
 def play(g: Record) -> int:
+    if is_forced(g):
+        return legal_cards(g)
     best, most = 0, -math.inf
     cards, caution = legal_cards(g), _caution(g)
     while cards:

@@ -21,14 +21,15 @@ def _advance(
         g = games[row]
         while g["phase"] == phase:
             player = seating[row, side_of(g, g["turn"])]
-            if is_forced(g):
-                lay(g, legal_cards(g))
-            elif baselines[player] != NOT_COMPILED:
-                lay(g, baseline_move(baselines[player], g))
+            if baselines[player] != NOT_COMPILED:
+                cards = baseline_move(baselines[player], g)
+            elif is_forced(g):
+                cards = legal_cards(g)
             else:
                 rows[waiting], waiting_for[waiting] = row, player
                 waiting += 1
                 break
+            lay(g, cards)
     return waiting
 
 

@@ -41,7 +41,10 @@ def evaluate(
             "by this much win rate, such as 0.01.",
         ),
     ] = None,
-    no_luck: Annotated[bool, Option("--no-luck", help="Leave out the luck-adjusted rate.")] = False,
+    luck: Annotated[
+        bool | None,
+        Option(help="Add the luck-adjusted rate. Default: yes, unless random is seated."),
+    ] = None,
     time_limit: Annotated[float | None, Option(help="Seconds for one move. Default 10.")] = None,
     forfeit: Annotated[
         bool, Option("--forfeit", help="A bot's fault loses the game, and play goes on.")
@@ -73,7 +76,7 @@ def evaluate(
         "dealer": dealer,
         "discarder": discarder,
         "sprt": sprt,
-        "luck": False if no_luck else None,
+        "luck": luck,
         "forfeit": forfeit or None,
         "time_limit": time_limit,
     }

@@ -17,7 +17,7 @@ from cribbage_env import position, records
 from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.state import Array, Games
 
-MOST_SETS = 512  # Their games fit in a core's cache.
+MOST_SETS = 1024  # Enough that threads seldom wait for the interpreter, and few enough to cache.
 
 
 @dataclasses.dataclass(frozen=True)

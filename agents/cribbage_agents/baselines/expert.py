@@ -115,8 +115,11 @@ def _play_value(g: Record, card: int, caution: float) -> float:
     left = g["hand"][g["turn"]] & ~only(card)
     pile, count = laid_on(g["pile"], rank), g["count"] + value_of(rank)
     alone = 1 + best_peg(g, pile, count, left)
-    trap = (1 - stuck) * _trap(g, pile, count, left)
-    later = answer + _TRAP_SHARE * trap + stuck * alone
+    if g["players"] == 2:
+        trap = (1 - stuck) * _trap(g, pile, count, left)
+        later = answer + _TRAP_SHARE * trap + stuck * alone
+    else:  # Others play before we can answer, and a go needs all of them stuck.
+        later = stuck ** (g["players"] - 1) * alone
     return points + later - caution * reply + _HIGH_CARD_BONUS * value_of(rank)
 
 

@@ -71,6 +71,7 @@ def test_self_play_never_learns_from_the_bots_that_it_is_watched_against(cli, tm
     )
 
 
+@pytest.mark.filterwarnings("ignore:champion was trained under other rules")
 @pytest.mark.parametrize("name", config.presets())
 def test_every_preset_trains_and_can_be_seated(cli, tmp_path, name):
     assert cli("train", *small(name), "--steps", 2, "--out", "run").status == 0
@@ -95,6 +96,13 @@ def test_ppo_trains_whole_games_at_larger_tables(cli, tmp_path, players):
         == 0
     )
     assert np.any(weights_of(tmp_path / "run")["discard.out.weight"])
+
+
+def test_the_champion_beats_expert_and_keeps_its_play():
+    bot = evaluate("champion", "expert", games=6000, seed=1)["bots"][0]
+    assert bot["luck_adjusted_win_rate_ci95"][0] > 0.535
+    first = evaluate("champion-v1", "greedy", games=100)["bots"][0]
+    assert first["points_spread"] == pytest.approx(6.93, abs=0.1)
 
 
 def test_other_rules_get_a_warning_or_an_error(cli):

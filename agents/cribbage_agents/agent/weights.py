@@ -16,6 +16,9 @@ from cribbage_env.kernel.state import Array
 from cribbage_env.rules import Rules
 
 FILE_NAME = "weights.safetensors"
+_FIRST_CHAMPION = Path(__file__).parent.parent / "weights" / "champion-v1.safetensors"
+# A numbered name keeps its weights for good. `champion` is the latest.
+SHIPPED = {"champion": _FIRST_CHAMPION, "champion-v1": _FIRST_CHAMPION}
 PHASES = ("discard", "play")
 ENCODINGS = {"features": features, "plain": plain}
 _HEADER = ("task", "reward", "encoding", "network", "hidden")

@@ -7,6 +7,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from cribbage_agents.agent.weights import SHIPPED, Weights
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.outside import Outside, Terms
 from cribbage_agents.bots.player import Baseline, Composite, Player
@@ -45,8 +46,6 @@ def _program(spec: str, terms: Terms) -> Player:
 
 
 def _trained(spec: str, path: Path, terms: Terms) -> Player:
-    from cribbage_agents.agent.weights import Weights
-
     weights = Weights.load(path)
     weights.check_fit(spec, terms.rules, terms.discards)
     return weights.agent()
@@ -56,7 +55,7 @@ def _not_found(spec: str, path: Path) -> CribbageError:
     if os.sep not in spec and not path.suffix:
         if spec and (RUNS / spec).is_dir():
             return CribbageError(f"unknown bot {quoted(spec)}; did you mean {str(RUNS / spec)!r}?")
-        return CribbageError(unknown("bot", spec, BASELINES))
+        return CribbageError(unknown("bot", spec, [*BASELINES, *SHIPPED]))
     beside = [str(other) for other in path.parent.glob("*")]
     return CribbageError(unknown("run folder or weights file", spec, beside, listed=False))
 
@@ -69,6 +68,8 @@ def load_player(spec: str, terms: Terms) -> Player:
     spec = spec.strip()
     if spec.lower() in BASELINES:
         return Baseline(spec.lower())
+    if spec.lower() in SHIPPED:
+        return _trained(spec, SHIPPED[spec.lower()], terms)
     if spec.lower().startswith("cmd:"):
         return _program(spec, terms)
     if _PARTS.match(spec):

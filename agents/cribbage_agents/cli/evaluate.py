@@ -59,8 +59,8 @@ def evaluate(
 ) -> None:
     """Play bots against each other on duplicate deals. More bots than sides play a round robin.
 
-    A BOT is random, greedy, expert, a run folder, a weights file, module:Class, file.py:Class,
-    cmd:COMMAND, or discard=BOT,pegging=BOT.
+    A BOT is random, greedy, expert, champion, a run folder, a weights file, module:Class,
+    file.py:Class, cmd:COMMAND, or discard=BOT,pegging=BOT.
 
     Example: cribbage-rl evaluate expert greedy --games 100000
     """

@@ -51,7 +51,9 @@ def _device(name: str) -> torch.device:
 def _starting_weights(config: Config) -> weights.Weights | None:
     if not config.start_from:
         return None
-    start = weights.Weights.load(Path(config.start_from))
+    start = weights.Weights.load(
+        weights.SHIPPED.get(config.start_from.lower(), Path(config.start_from))
+    )
     start.check_fit(config.start_from, config.rules, discards=False)
     return start
 

@@ -15,7 +15,6 @@ MAX_TEXT = 1000
 RANK_LETTERS = "A23456789TJQK"
 SUIT_LETTERS = "CDHS"
 NAMES = tuple(rank + suit for rank in RANK_LETTERS for suit in SUIT_LETTERS)
-NUMBERS = {name: card for card, name in enumerate(NAMES)}
 
 _RANK_WORDS = "ace two three four five six seven eight nine ten jack queen king"
 _RANKS = {"10": 9, "deuce": 1}

@@ -118,7 +118,7 @@ def test_other_rules_get_a_warning_or_an_error(cli):
     [("default", signal.SIGKILL), ("default", signal.SIGINT), ("ppo", signal.SIGTERM)],
 )
 def test_a_stopped_run_resumes_to_the_same_weights(cli, tmp_path, name, how):
-    args = (*small(name, checkpoint_seconds=0), "--steps", 24, "--threads", 1)
+    args = (*small(name, checkpoint_seconds=0), "--steps", 40, "--threads", 1)
     cli("train", *args, "--out", "whole")
     process, stopped = (
         subprocess.Popen(script("train", *args, "--out", "stopped")),
@@ -132,7 +132,7 @@ def test_a_stopped_run_resumes_to_the_same_weights(cli, tmp_path, name, how):
         process.send_signal(how)
         process.send_signal(signal.SIGCONT)
     assert process.wait() == (-how if how == signal.SIGKILL else 130)
-    assert Checkpoint.load(stopped).step < 24
+    assert Checkpoint.load(stopped).step < 40
     cli("train", "--resume", "--out", "stopped", "--seed", 5).refused("cannot change seed")
     assert cli("train", "--resume", "--out", "stopped").status == 0
     assert weights_of(stopped) == weights_of(tmp_path / "whole")

@@ -6,7 +6,6 @@ from cribbage_env.kernel.jit import inlined
 RANKS = 13
 SUITS = 4
 CARDS = RANKS * SUITS
-FIVE = 4
 JACK = 10
 CLUBS, DIAMONDS, HEARTS, SPADES = range(SUITS)
 NO_CARD = -1

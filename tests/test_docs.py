@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from cribbage_agents.cli.main import COMMANDS
 from helpers import DATA, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,7 +23,7 @@ def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
             assert anchor in [re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles]
 
 
-@pytest.mark.parametrize("command", [[], ["train"], ["evaluate"], ["export"]])
+@pytest.mark.parametrize("command", [[], *([name] for name in COMMANDS)])
 def test_help_has_an_example(cli, command):
     done = cli(*command, "--help")
     assert done.status == 0

@@ -1,19 +1,18 @@
 """The `cribbage-rl` command, and the one place where errors become a line and an exit status."""
 
+import importlib
 import io
 import os
+import pkgutil
 import sys
 import warnings
-from collections.abc import Callable
 
 import typer
 
-from cribbage_agents.cli.evaluate import evaluate
-from cribbage_agents.cli.export import export
-from cribbage_agents.cli.train import train
+from cribbage_agents.cli import commands
 from cribbage_agents.text import printable
 
-COMMANDS: dict[str, Callable[..., None]] = {"train": train, "evaluate": evaluate, "export": export}
+COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 
 
 def _app(only: str | None) -> typer.Typer:
@@ -25,7 +24,7 @@ def _app(only: str | None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [only] if only else COMMANDS:
-        app.command(name)(COMMANDS[name])
+        app.command(name)(getattr(importlib.import_module(f"{commands.__name__}.{name}"), name))
     return app
 
 

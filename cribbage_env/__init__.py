@@ -1,5 +1,6 @@
 """Cribbage for reinforcement learning. Only the names in `__all__` are public."""
 
+import gymnasium
 import pettingzoo
 
 from cribbage_env.aec import CribbageEnv
@@ -39,3 +40,10 @@ __all__ = [
 env = raw_env = CribbageEnv
 
 pettingzoo.register("aec", "cribbage/cribbage-v0", entry_point="cribbage_env.aec:CribbageEnv")
+
+# Named as text: its opponents are in cribbage_agents, which this package never imports.
+gymnasium.register(
+    "cribbage/Cribbage-v0",
+    entry_point="cribbage_agents.gym.env:CribbageGymEnv",
+    vector_entry_point="cribbage_agents.gym.vector:CribbageVectorEnv",
+)

@@ -1,0 +1,1 @@
+"""The Gymnasium environments: one learner against bots. docs/gymnasium.md describes them."""

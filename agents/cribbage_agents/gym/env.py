@@ -1,0 +1,80 @@
+"""`cribbage/Cribbage-v0`, as `gymnasium.make` returns it."""
+
+import operator
+import warnings
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from cribbage_agents.gym.tables import Tables
+from cribbage_env import render
+from cribbage_env.errors import IllegalMove, choose
+from cribbage_env.game import Game
+from cribbage_env.kernel.state import Array
+
+Observation = dict[str, Any]
+
+_RENDER_MODES = ("ansi",)
+
+
+class CribbageGymEnv(gymnasium.Env[Observation, Any]):
+    """One learner, in seat 0, against bots. docs/gymnasium.md has the arguments."""
+
+    metadata = {"render_modes": list(_RENDER_MODES), "render_fps": 2}  # noqa: RUF012
+
+    def __init__(self, *, render_mode: str | None = None, **arguments: Any) -> None:
+        if render_mode is not None:
+            render_mode = _RENDER_MODES[choose("render_mode", render_mode, _RENDER_MODES)]
+        self.render_mode = render_mode
+        self._tables = Tables(1, True, **arguments)
+        self.rules = self._tables.rules
+        self.observation_space = self._tables.observation_space
+        self.action_space = self._tables.action_space
+        self._over = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        """Start the seed's first game, or with no seed the next game of the last one."""
+        self._tables.begin(seed, options)
+        super().reset(seed=None if seed is None else int(seed))
+        self._over = False
+        return self._seen()
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        if self._over:
+            raise IllegalMove("the game is over: call reset()")
+        try:
+            actions = np.array([operator.index(action)], np.int64)
+        except (TypeError, OverflowError):
+            raise IllegalMove(self._tables.refusal(0, action)) from None
+        rewards, over, illegal = self._tables.answer(actions)
+        self._over = bool(over[0])
+        observation, info = self._seen(illegal)
+        return observation, float(rewards[0]), self._over, False, info
+
+    def _seen(self, illegal: Array | None = None) -> tuple[Observation, dict[str, Any]]:
+        observations, infos = self._tables.seen(illegal)
+        return (
+            {name: rows[0] for name, rows in observations.items()},
+            {name: rows.item() for name, rows in infos.items()},
+        )
+
+    def action_masks(self) -> Array:
+        """True for each legal action."""
+        return self._tables.masks()[0]
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game as it stands, hidden cards included."""
+        return self._tables.game(0)
+
+    def render(self) -> Any:
+        if self.render_mode is None:
+            warnings.warn("render() needs a render_mode", stacklevel=2)
+            return None
+        return render.ansi(self.game)
+
+    def close(self) -> None:
+        self._tables.close()

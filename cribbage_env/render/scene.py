@@ -1,0 +1,147 @@
+"""What lies on the table at one moment, and how much of it a seat may see."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from cribbage_env.events import Event
+from cribbage_env.game import Game
+from cribbage_env.kernel.cards import rank_of, value_of
+from cribbage_env.kernel.state import NOBODY
+from cribbage_env.notation import NAMES, names
+from cribbage_env.render.track import SPARE
+from cribbage_env.rules import Rules
+
+Card = str | None
+"""None is a card that lies face down."""
+
+SKUNKS = ("", " with a skunk", " with a double skunk")
+SHOWS = ("hand", "crib")
+_MOVES = ("discard", "play")
+
+
+@dataclasses.dataclass(frozen=True)
+class Scene:
+    rules: Rules
+    dealer: int
+    pegs: tuple[tuple[int, int], ...]
+    """Each side's front and back peg."""
+    held: tuple[tuple[Card, ...], ...]
+    played: tuple[tuple[str, ...], ...]
+    crib: tuple[Card, ...]
+    starter: str | None
+    pile: tuple[tuple[int, str], ...]
+    """The current count, as (seat, card)."""
+    turn: int | None = None
+    status: str = ""
+    news: tuple[Event, ...] = ()
+    """What the last round of moves brought about, in the open."""
+
+    @property
+    def count(self) -> int:
+        return sum(value_of(rank_of(NAMES.index(card))) for _, card in self.pile)
+
+
+def _pegs(events: Sequence[Event]) -> tuple[tuple[int, int], ...]:
+    pegs = []
+    for scores in zip(*(event.scores for event in events), strict=True):
+        *_, back, front = sorted({SPARE, 0, *scores})
+        pegs.append((front, back))
+    return tuple(pegs)
+
+
+def _cards(deal: Sequence[Event], kind: str, seat: int | None = None) -> tuple[str, ...]:
+    chosen = (event for event in deal if event.kind == kind and seat in (None, event.seat))
+    return tuple(card for event in chosen for card in event.cards)
+
+
+def _open_scene(game: Game, events: Sequence[Event], upto: int) -> Scene:
+    """The table after so many events. Those still to come tell what is in the hands."""
+    number, seats = events[upto - 1].deal, range(game.rules.players)
+    past = [event for event in events[:upto] if event.deal == number]
+    coming = [event for event in events[upto:] if event.deal == number]
+    is_last = number == events[-1].deal
+    held = []
+    for seat in seats:
+        cards = _cards(coming, "discard", seat) + _cards(coming, "play", seat)
+        held.append(tuple(sorted(cards + game.view(seat).hand * is_last, key=NAMES.index)))
+    whole_crib = names(game._games[0]["crib"]) if is_last else _cards(past + coming, "crib")
+    dealt_to_crib = set(whole_crib) - set(_cards(past + coming, "discard"))
+    pile: list[tuple[int, str]] = []
+    for event in past:
+        if event.kind == "play":
+            pile.append((event.seat, event.cards[0]))
+        elif event.kind in ("reset", *SHOWS):
+            pile.clear()
+    return Scene(
+        rules=game.rules,
+        dealer=past[0].seat,
+        pegs=_pegs(events[:upto]),
+        held=tuple(held),
+        played=tuple(_cards(past, "play", seat) for seat in seats),
+        crib=(*dealt_to_crib, *_cards(past, "discard")),
+        starter=next(iter(_cards(past, "starter")), None),
+        pile=tuple(pile),
+    )
+
+
+def history(game: Game) -> Iterator[tuple[Event, Scene]]:
+    """Every event so far, and the table just after it, with all cards open."""
+    events = game.events
+    for upto, event in enumerate(events, 1):
+        yield event, _open_scene(game, events, upto)
+
+
+def forfeiter(game: Game) -> int | None:
+    seat = int(game._games[0]["forfeit"])
+    return None if seat == NOBODY else seat
+
+
+def _status(game: Game) -> str:
+    if not game.over:
+        return f"seat {game.turn} to {game.phase}"
+    if game.winner is None:
+        return "a tie"
+    how = SKUNKS[game.skunk] if forfeiter(game) is None else " by forfeit"
+    return f"side {game.winner} wins{how}"
+
+
+def _news(events: Sequence[Event], players: int) -> tuple[Event, ...]:
+    moves = [at for at, event in enumerate(events) if event.kind in _MOVES]
+    since = moves[-players] if len(moves) >= players else 0
+    return tuple(event for event in events[since:] if event.kind not in ("discard", "reset"))
+
+
+def scene_of(game: Game, seat: int | None = None) -> Scene:
+    """The table now, as a seat sees it, or with all cards open."""
+    events, view = game.events, game.view(0 if seat is None else seat)
+    scene = _open_scene(game, events, len(events))
+    scene = dataclasses.replace(
+        scene,
+        pile=scene.pile if view.pile else (),
+        turn=game.turn,
+        status=_status(game),
+        news=_news(events, game.rules.players),
+    )
+    if seat is None:
+        return scene
+    deal = [event for event in events if event.deal == events[-1].deal]
+    known = {*view.hand, *view.discards, *_cards(deal, "crib")}
+
+    def seen(cards: Sequence[Card]) -> tuple[Card, ...]:
+        return tuple(card if card in known else None for card in cards)
+
+    return dataclasses.replace(scene, held=tuple(map(seen, scene.held)), crib=seen(scene.crib))
+
+
+def reasons(event: Event) -> str:
+    """What the points of a play or a show were for, in brief: `fifteens 4, run 3`."""
+    if event.kind not in ("play", *SHOWS):
+        return ""
+    times = Counter(item.kind for item in event.items)
+    counted = ", ".join(
+        f"{kind}{'s' * (count > 1)} {sum(i.points for i in event.items if i.kind == kind)}"
+        for kind, count in times.items()
+    )
+    # By the time that a show is drawn, its starter has been taken in for the next deal.
+    return f"with {event._beside[0]}: {counted}" if counted and event.kind in SHOWS else counted

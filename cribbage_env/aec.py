@@ -17,9 +17,9 @@ from cribbage_env.kernel import actions, deal, observation, outcome, single
 from cribbage_env.kernel.batch import NEXT_GAME
 from cribbage_env.kernel.state import NOBODY, OVER, Array
 from cribbage_env.moves import action_refusal, read_move
-from cribbage_env.notation import Cards, names
+from cribbage_env.notation import Cards
 from cribbage_env.rules import Rules, as_rules
-from cribbage_env.view import Move
+from cribbage_env.view import Move, as_move
 
 _RENDER_MODES = ("ansi",)
 _NEEDS_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos")
@@ -64,8 +64,10 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         self._blank = position.blank(self.rules, task)
         self._finished_deal = self._blank.copy()
         self._paid = np.zeros(self.rules.players)
-        self._observation_size = sum(observation.fields(self.rules.players).values())
-        self._action_count = actions.action_count(self.rules.players)
+        self._observation_size = sum(
+            observation.fields(self.rules.players, self.rules.muggins).values()
+        )
+        self._action_count = actions.action_count(self.rules.players, self.rules.muggins)
         self._seed = position.kernel_seed(None)
         self._number = 0
 
@@ -183,18 +185,19 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         """A copy of the game as it stands, for its views and events or to search from."""
         return Game._of(self.rules, self._games, self._past)
 
-    def action_of(self, cards: Cards) -> int:
-        """The action that makes this legal move."""
+    def action_of(self, cards: Cards | int) -> int:
+        """The action that makes this legal move or claim."""
         g = self._games[0]
         move = read_move(g, cards)
-        return next(a for a in range(self._action_count) if actions.action_cards(g, a) == move)
+        return next(a for a in range(self._action_count) if actions.action_choice(g, a) == move)
 
     def cards_of(self, action: int) -> Move:
-        """The cards that this legal action moves."""
+        """The cards that this legal action moves, or its claim as `Game.legal_moves` gives it."""
         g, action = self._games[0], operator.index(action)
-        if not (0 <= action < self._action_count and (cards := actions.action_cards(g, action))):
+        choice = actions.action_choice(g, action if 0 <= action < self._action_count else NOBODY)
+        if choice == actions.ILLEGAL:
             raise IllegalMove(action_refusal(g, action))
-        return names(cards)
+        return as_move(g, choice)
 
     def render(self) -> str | None:
         if self.render_mode is None:

@@ -57,7 +57,10 @@ class BatchEnv:
         self._blank = position.blank(self.rules, task)
         self._games: Games | None = None
         self._numbers = np.arange(self._size, dtype=np.int64)
-        self._observation_size = sum(observation.fields(self.rules.players).values())
+        self._observation_size = sum(
+            observation.fields(self.rules.players, self.rules.muggins).values()
+        )
+        self._action_count = kernel_actions.action_count(self.rules.players, self.rules.muggins)
 
     def __len__(self) -> int:
         return self._size
@@ -125,7 +128,7 @@ class BatchEnv:
         size, rules = self._size, self.rules
         return Step(
             observation=np.empty((size, self._observation_size), np.uint8),
-            action_mask=np.empty((size, kernel_actions.action_count(rules.players)), np.int8),
+            action_mask=np.empty((size, self._action_count), np.int8),
             seat=np.empty(size, np.int64),
             rewards=np.zeros((size, rules.players), np.float32),
             terminated=np.zeros(size, np.bool_),

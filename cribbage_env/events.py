@@ -23,6 +23,7 @@ _PHRASES = {
     "reset": "leads a new count",
     "hand": "shows",
     "crib": "shows the crib",
+    "muggins": "calls muggins",
 }
 
 
@@ -40,6 +41,8 @@ class Event:
     """Each side's score afterwards."""
     _rules: Rules = dataclasses.field(repr=False)
     _beside: tuple[str, ...] = dataclasses.field(default=(), repr=False)  # The pile or starter.
+    claimed: int | None = dataclasses.field(default=None, kw_only=True)
+    """What the owner claimed for a hand or a crib, under muggins."""
 
     @functools.cached_property
     def items(self) -> tuple[ScoreItem, ...]:
@@ -48,7 +51,9 @@ class Event:
             return score_play(self._beside + self.cards, rules=self._rules).items
         if self.kind in ("hand", "crib"):
             crib = self.kind == "crib"
-            return score_hand(self.cards, self._beside[0], crib, rules=self._rules).items
+            score = score_hand(self.cards, self._beside[0], crib, rules=self._rules)
+            missed = ScoreItem("unclaimed", (), self.points - score.total)
+            return (*score.items, missed) if missed.points else score.items
         kind = self.kind.removesuffix("_point").replace("_", " ")
         return (ScoreItem(kind, self.cards, self.points),) if self.points else ()
 
@@ -56,6 +61,8 @@ class Event:
         words = [f"seat {self.seat}", _PHRASES[self.kind], *self.cards]
         if self.points or self.kind in ("hand", "crib"):
             words.append(f"for {self.points}")
+        if self.claimed not in (None, self.points):
+            words.append(f"(claimed {self.claimed})")
         return " ".join(words)
 
 
@@ -68,8 +75,11 @@ def deal_events(g: Record, rules: Rules, opening: tuple[int, ...]) -> Iterator[E
         side = seat % rules.sides
         scores[side] = min(scores[side] + points, rules.target)
         sets = {DISCARDED: g["discards"][seat], HAND: g["kept"][seat], CRIB: g["crib"]}
-        cards = names(sets.get(kind, 0)) if card == NO_CARD else (NAMES[card],)
+        cards = names(sets.get(kind, 0)) if kind in sets or card == NO_CARD else (NAMES[card],)
+        claimed = card if kind in sets and card != NO_CARD else None
         beside = (NAMES[g["starter"]],) if kind in (HAND, CRIB) else pile
-        yield Event(deal, EVENTS[kind], seat, cards, points, tuple(scores), rules, beside)
+        yield Event(
+            deal, EVENTS[kind], seat, cards, points, tuple(scores), rules, beside, claimed=claimed
+        )
         if kind in (PLAYED, RESET):
             pile = pile + cards if kind == PLAYED else ()

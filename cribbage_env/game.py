@@ -17,7 +17,8 @@ from cribbage_env.view import Move, View, legal_moves, phase_name, view_of
 
 
 class Game:
-    """A game of cribbage. Gos, resets, the show and the next deal are automatic.
+    """A game of cribbage. Gos, resets and the next deal are automatic, as is the show unless
+    the rules have muggins.
 
     `dealer`, `scores`, `hands`, `crib_card` and `starter` set the first deal. The seed decides
     whatever they leave out, and every later deal.
@@ -66,7 +67,7 @@ class Game:
 
     @property
     def phase(self) -> str:
-        """`discard`, `play` or `over`."""
+        """`discard`, `play`, `claim` or `over`."""
         return phase_name(self._games[0])
 
     @property
@@ -120,11 +121,11 @@ class Game:
         return view_of(self._games[0], seat, self.rules)
 
     def legal_moves(self) -> list[Move]:
-        """The moves open to the seat in turn, each a tuple of cards."""
+        """The moves open to the seat in turn, each a tuple of cards or of one claim."""
         return list(legal_moves(self._games[0]))
 
-    def move(self, cards: Cards) -> None:
-        """Discard or play, whichever is due."""
+    def move(self, cards: Cards | int) -> None:
+        """Discard, play or claim, whichever is due."""
         finished = np.zeros(1, GAME)
         if single.try_move(self._games, read_move(self._games[0], cards), finished) == single.DEALT:
             self._past.append(finished.tobytes())
@@ -133,13 +134,27 @@ class Game:
         """Put cards from the hand of the seat in turn into the crib."""
         if self.phase == "play":
             raise IllegalMove(f"the discards are in: seat {self.turn} must play a card")
+        self._check_no_claim_is_due()
         self.move(cards)
 
     def play(self, card: Cards) -> None:
         """Play a card from the hand of the seat in turn. Its rank alone will do."""
         if self.phase == "discard":
             raise IllegalMove(f"the play has not begun: seat {self.turn} must discard")
+        self._check_no_claim_is_due()
         self.move(card)
+
+    def claim(self, points: int) -> None:
+        """Under muggins, say what the hand or the crib of the seat in turn is worth."""
+        if not self.rules.muggins:
+            raise IllegalMove("there are no claims without muggins: use Rules(muggins=True)")
+        if self.phase in ("discard", "play"):
+            raise IllegalMove(f"the show has not begun: seat {self.turn} must {self.phase}")
+        self.move(points)
+
+    def _check_no_claim_is_due(self) -> None:
+        if self.phase == "claim":
+            raise IllegalMove(f"the play is over: seat {self.turn} must claim")
 
     def copy(self) -> "Game":
         """An independent game from here, with the same cards to come."""

@@ -1,11 +1,16 @@
-"""From a move as typed to the kernel's cards, or to the reason why it is illegal."""
+"""From a move as typed to the kernel's cards or points, or to the reason why it is illegal."""
 
-from cribbage_env.errors import CribbageError, IllegalMove, quoted
-from cribbage_env.kernel.actions import MAX_ACTIONS
+import re
+from typing import Any
+
+from cribbage_env.errors import CribbageError, IllegalMove, quoted, whole_number
+from cribbage_env.kernel.actions import MAX_ACTIONS, claim_action
 from cribbage_env.kernel.cards import CARDS, MAX_COUNT, of_rank, rank_of, value_of
+from cribbage_env.kernel.show import MAX_SHOW
 from cribbage_env.kernel.state import DISCARD, PLAY, Record, discard_size
 from cribbage_env.kernel.turns import is_legal
-from cribbage_env.notation import NAMES, Cards, names, parse, to_set
+from cribbage_env.notation import NAMES, names, parse, to_set
+from cribbage_env.view import is_claiming
 
 
 def _refusal(g: Record, cards: int) -> str:
@@ -19,8 +24,21 @@ def _refusal(g: Record, cards: int) -> str:
     return f"{NAMES[card]} would take the count from {g['count']} to {count}, past {MAX_COUNT}"
 
 
-def read_move(g: Record, move: Cards) -> int:
-    """The cards of a legal move by the seat in turn. Anything else raises `IllegalMove`."""
+def _read_claim(claim: object) -> int:
+    if isinstance(claim, tuple | list) and len(claim) == 1:
+        (claim,) = claim
+    if isinstance(claim, str) and re.fullmatch(r"[0-9]{1,9}", claim.strip()):
+        claim = int(claim)
+    try:
+        return whole_number("a claim", claim, 0, MAX_SHOW)
+    except CribbageError as error:
+        raise IllegalMove(str(error)) from None
+
+
+def read_move(g: Record, move: Any) -> int:
+    """The cards of a legal move, or the points of a claim. Anything else raises `IllegalMove`."""
+    if is_claiming(g):
+        return _read_claim(move)
     if g["phase"] > PLAY:
         raise IllegalMove("the game is over")
     try:
@@ -41,7 +59,9 @@ def read_move(g: Record, move: Cards) -> int:
 
 def action_refusal(g: Record, action: object) -> str:
     """Why an environment's action is illegal."""
-    if g["phase"] > PLAY:
+    if is_claiming(g):
+        why = f"a claim is an action from {claim_action(g, 0)} to {claim_action(g, MAX_SHOW)}"
+    elif g["phase"] > PLAY:
         why = "the game is over"
     elif g["phase"] == DISCARD and g["players"] == 2:
         why = f"a discard of two cards is an action from {CARDS} to {MAX_ACTIONS - 1}"

@@ -14,7 +14,7 @@ from cribbage_env.rules import Rules
 
 OPTIONS = ("dealer", "scores", "hands", "crib_card", "starter")
 MAX_SEED = 2**64 - 1
-_SWITCHES = ("flushes", "ordered_runs", "go_on_call", "last_card", "go_scorer_leads")
+_SWITCHES = ("flushes", "ordered_runs", "go_on_call", "last_card", "go_scorer_leads", "muggins")
 
 
 def kernel_seed(seed: int | None) -> int:

@@ -8,25 +8,31 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cribbage_env import files, position
-from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.errors import CribbageError, quoted, switch
 from cribbage_env.game import Game
 from cribbage_env.kernel import deal, outcome, turns
 from cribbage_env.kernel.state import (
+    CRIB,
     DEAL_OVER,
     DISCARD,
+    GAME,
+    HAND,
     NOBODY,
     OVER,
     PEGGING_ALONE,
     PLAY,
     PLAYED,
+    SHOW,
     TASKS,
     Record,
 )
 from cribbage_env.moves import read_move
 from cribbage_env.notation import NAMES, names, parse
 from cribbage_env.rules import Rules
-from cribbage_env.view import Move, View, read_log, view_of
+from cribbage_env.view import Move, View, is_claiming, read_log, view_of
 
 FORMAT = 1
 MAX_LINE = 262_144
@@ -50,12 +56,14 @@ def _deal_json(g: Record, rules: Rules) -> Json:
     fields: Json = {"hands": [_spelled(hand) for hand in hands]}
     if rules.players == 3:
         fields["crib_card"] = _spelled(int(g["crib"]) & ~sum(discards))
-    return fields | {
+    fields |= {
         "discards": [_spelled(cards) for cards in discards],
         "starter": NAMES[g["starter"]],
         "plays": " ".join(NAMES[card] for kind, _, card, _ in read_log(g) if kind == PLAYED),
-        "scores": g["scores"][: rules.sides].tolist(),
     }
+    if rules.muggins:
+        fields["claims"] = [claim for kind, _, claim, _ in read_log(g) if kind in (HAND, CRIB)]
+    return fields | {"scores": g["scores"][: rules.sides].tolist()}
 
 
 def _result_json(g: Record) -> Json:
@@ -77,8 +85,17 @@ def to_line(
     fields |= _result_json(last)
     if last["forfeit"] != NOBODY:
         fields["forfeit"] = int(last["forfeit"])
-    fields |= {"deals": [_deal_json(g, rules) for g in deals], "rules": vars(rules)}
+    if last["phase"] != OVER:
+        fields["unfinished"] = True
+    listed = {rule: value for rule, value in vars(rules).items() if rule != "muggins" or value}
+    fields |= {"deals": [_deal_json(g, rules) for g in deals], "rules": listed}
     return json.dumps(fields) + "\n"
+
+
+def game_line(game: Game, bots: Sequence[str]) -> str:
+    """A game as it stands, finished or not."""
+    deals = np.frombuffer(bytearray().join([*game._past, game._games.tobytes()]), GAME)
+    return to_line(game.rules, list(deals), bots, None)
 
 
 def _field(fields: Any, name: str, kind: type, length: int | None = None) -> Any:
@@ -106,7 +123,7 @@ def _replay_deal(g: Record, rules: Rules, fields: Any, watch: _Watcher | None) -
         cards = read_move(g, typed)
         if watch:
             watch(g, cards)
-        turns.move(g, cards)
+        turns.take_turn(g, cards)
 
     crib_card = _field(fields, "crib_card", str) if rules.players == 3 else None
     position.set_cards(
@@ -126,6 +143,10 @@ def _replay_deal(g: Record, rules: Rules, fields: Any, watch: _Watcher | None) -
         if g["phase"] > PLAY:
             raise CribbageError(f"{face} is played after the end")
         move(str(face))
+    for claim in _field(fields, "claims", list) if rules.muggins else ():
+        if not is_claiming(g):
+            raise CribbageError(f"{quoted(claim)} is claimed when no claim is due")
+        turns.claim(g, read_move(g, claim))
     _agree("scores", _field(fields, "scores", list), g["scores"][: rules.sides].tolist())
 
 
@@ -156,12 +177,17 @@ def _replay(fields: Any, watch: _Watcher | None = None) -> Game:
             _replay_deal(g, rules, one_deal, watch)
         except CribbageError as error:
             raise CribbageError(f"deal {number + 1}: {error}") from None
-    if fields.get("forfeit") is not None and g["phase"] <= PLAY:
+    if fields.get("forfeit") is not None and g["phase"] <= SHOW:
         outcome.forfeit(g)
     _agree("forfeit", fields.get("forfeit"), _or_none(g["forfeit"]))
     for name, played in _result_json(g).items():
         _agree(name, fields.get(name, "missing"), played)
-    if g["phase"] != OVER:
+    if switch("'unfinished'", fields.get("unfinished", False)):
+        if g["phase"] == OVER:
+            raise CribbageError("the record says that it is unfinished, but its moves end the game")
+        if g["phase"] == DEAL_OVER:
+            raise CribbageError("an unfinished game must list the deal that it stops in")
+    elif g["phase"] != OVER:
         raise CribbageError("the moves stop before the game ends")
     return Game._of(rules, games, past)
 
@@ -184,11 +210,11 @@ class GameRecord:
     bots: tuple[str, ...]
     """One for each seat."""
     game: Game
-    """As it ended, with all its events."""
+    """As it ended or was left, with all its events."""
     _fields: Json = dataclasses.field(repr=False)
 
     def decisions(self) -> list[Decision]:
-        """Every move in order, forced ones included."""
+        """Every discard and play in order, forced ones included. Claims are in the events."""
         decisions = []
 
         def note(g: Record, cards: int) -> None:

@@ -37,6 +37,7 @@ class Rules:
     last_card: bool = True
     go_scorer_leads: bool = False
     match_points: tuple[int, int, int] = (1, 2, 3)
+    muggins: bool = False
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

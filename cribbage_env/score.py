@@ -24,7 +24,7 @@ class ScoreItem:
     points: int
 
     def __str__(self) -> str:
-        return f"{self.kind} {' '.join(self.cards)} for {self.points}"
+        return " ".join([self.kind, *self.cards, f"for {self.points}"])
 
 
 @dataclasses.dataclass(frozen=True)

@@ -13,7 +13,8 @@ def observation_layout(
 ) -> dict[str, slice]:
     """Where each named part lies in the observation, or in `state()`."""
     fields = observation.state_fields if state else observation.fields
-    return observation.layout(fields(as_rules(rules).players))
+    rules = as_rules(rules)
+    return observation.layout(fields(rules.players, rules.muggins))
 
 
 def _bytes(rules: Rules, state: bool) -> gymnasium.spaces.Box:
@@ -25,7 +26,7 @@ def _bytes(rules: Rules, state: bool) -> gymnasium.spaces.Box:
 
 
 def observation_space(rules: Rules) -> gymnasium.spaces.Dict:
-    mask = gymnasium.spaces.Box(0, 1, (action_count(rules.players),), np.int8)
+    mask = gymnasium.spaces.Box(0, 1, (action_count(rules.players, rules.muggins),), np.int8)
     return gymnasium.spaces.Dict({"observation": _bytes(rules, False), "action_mask": mask})
 
 
@@ -34,4 +35,4 @@ def state_space(rules: Rules) -> gymnasium.spaces.Box:
 
 
 def action_space(rules: Rules) -> "gymnasium.spaces.Discrete[np.int64]":
-    return gymnasium.spaces.Discrete(action_count(rules.players))
+    return gymnasium.spaces.Discrete(action_count(rules.players, rules.muggins))

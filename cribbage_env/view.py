@@ -3,13 +3,26 @@
 import dataclasses
 import itertools
 
+from cribbage_env.kernel.actions import CLAIMS
 from cribbage_env.kernel.cards import KEPT
-from cribbage_env.kernel.state import DISCARD, PLAY, PLAYED, SAID_GO, Record, starter_is_up
-from cribbage_env.kernel.turns import legal_cards
+from cribbage_env.kernel.state import (
+    CRIB,
+    DISCARD,
+    PLAY,
+    PLAYED,
+    SAID_GO,
+    SHOW,
+    Record,
+    starter_is_up,
+)
+from cribbage_env.kernel.turns import legal_cards, nth_show
 from cribbage_env.notation import NAMES, names
 from cribbage_env.rules import Rules
 
 Move = tuple[str, ...]
+"""Cards, or a claim as one number, such as ("8",)."""
+
+CLAIM_MOVES = tuple((str(points),) for points in range(CLAIMS))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,7 +30,7 @@ class View:
     """All that a seat knows of the current deal, and nothing else."""
 
     phase: str
-    """`discard`, `play` or `over`."""
+    """`discard`, `play`, `claim` or `over`."""
     seat: int
     dealer: int
     scores: tuple[int, ...]
@@ -34,6 +47,9 @@ class View:
     legal: tuple[Move, ...]
     """The moves open to this seat; none off turn."""
     rules: Rules
+    showing: tuple[str, ...] = ()
+    """The four cards that are being claimed for, under muggins."""
+    showing_crib: bool = False
 
     @property
     def side(self) -> int:
@@ -49,11 +65,24 @@ def read_log(g: Record) -> list[tuple[int, int, int, int]]:
     return list(zip(*columns, strict=True))
 
 
+def is_claiming(g: Record) -> bool:
+    return bool(g["phase"] == SHOW and g["muggins"])
+
+
+def as_move(g: Record, choice: int) -> Move:
+    """The kernel's cards or points, in words."""
+    return CLAIM_MOVES[choice] if is_claiming(g) else names(choice)
+
+
 def phase_name(g: Record) -> str:
+    if is_claiming(g):
+        return "claim"
     return {DISCARD: "discard", PLAY: "play"}.get(int(g["phase"]), "over")
 
 
 def legal_moves(g: Record) -> tuple[Move, ...]:
+    if is_claiming(g):
+        return CLAIM_MOVES
     cards = names(legal_cards(g))
     return tuple(itertools.combinations(cards, len(cards) - KEPT if g["phase"] == DISCARD else 1))
 
@@ -66,6 +95,7 @@ def view_of(g: Record, seat: int, rules: Rules) -> View:
     )
     laid = [card for _, card in plays if card != "go"]
     in_pile = (int(g["pile"]).bit_length() + 3) // 4
+    kind, _, showing = nth_show(g, int(g["claims"])) if is_claiming(g) else (None, None, 0)
     return View(
         phase=phase_name(g),
         seat=seat,
@@ -79,4 +109,6 @@ def view_of(g: Record, seat: int, rules: Rules) -> View:
         plays=plays,
         legal=legal_moves(g) if seat == g["turn"] else (),
         rules=rules,
+        showing=names(showing),
+        showing_crib=kind == CRIB,
     )

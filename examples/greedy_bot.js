@@ -24,8 +24,8 @@ function fifteensPairsAndRuns(cards) {
   return byRanks.get(key);
 }
 
-function show(kept, starter, rules) {
-  const flush = rules.flushes && kept.every((card) => card[1] === kept[0][1]);
+function show(kept, starter, rules, crib = false) {
+  const flush = rules.flushes && kept.every((card) => card[1] === (crib ? starter : kept[0])[1]);
   return fifteensPairsAndRuns([...kept, starter]) +
     (flush ? 4 + (starter[1] === kept[0][1]) : 0) +
     kept.includes("J" + starter[1]);
@@ -49,8 +49,13 @@ function worth({ type, hand, pile, rules }, move) {
   return sum(DECK.filter((card) => !hand.includes(card)).map((card) => show(kept, card, rules)));
 }
 
+function answer(request) {
+  const { type, legal, showing, showing_crib, starter, rules } = request;
+  if (type === "claim") return { points: show(showing, starter, rules, showing_crib) };
+  const values = legal.map((move) => worth(request, move));
+  return { cards: legal[values.indexOf(Math.max(...values))] };
+}
+
 require("readline").createInterface({ input: process.stdin }).on("line", (line) => {
-  const request = JSON.parse(line);
-  const values = request.legal.map((move) => worth(request, move));
-  console.log(JSON.stringify({ cards: request.legal[values.indexOf(Math.max(...values))] }));
+  console.log(JSON.stringify(answer(JSON.parse(line))));
 });

@@ -20,3 +20,6 @@ class Greedy:
             return ce.score_play(view.pile + move, rules=view.rules).total, RANKS.index(move[0][0])
 
         return max(view.legal, key=points_then_rank)
+
+    def claim(self, view: ce.View) -> int:
+        return ce.score_hand(view.showing, view.starter, view.showing_crib, rules=view.rules).total

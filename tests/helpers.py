@@ -20,10 +20,11 @@ def cases(kind):
     return {case["name"]: case for case in CASES if case["kind"] == kind}
 
 
-def random_rules(random, players):
+def random_rules(random, players, muggins=False):
     switches = ("flushes", "ordered_runs", "go_on_call", "last_card", "go_scorer_leads")
     return ce.Rules(
         players,
+        muggins=muggins,
         target=random.choice([31, 61, 120, 121]),
         heels=random.choice(["any", "black", "none"]),
         **{switch: random.random() < 0.5 for switch in switches},

@@ -57,7 +57,7 @@ class Won(Exception):
 
 
 class Deal:
-    """One deal. `choose(seat, legal, scores)` makes each move."""
+    """One deal. `choose(seat, legal, scores)` makes each move, and each claim under muggins."""
 
     def __init__(self, rules, dealer, scores, choose):
         self.rules, self.dealer, self.scores, self.choose = rules, dealer, list(scores), choose
@@ -91,10 +91,17 @@ class Deal:
                 self.score(self.dealer, {"any": 2, "black": black, "none": 0}[self.rules.heels])
             self.the_play([list(hand) for hand in kept])
             for seat in self.order:
-                self.score(seat, show(kept[seat], starter, False, self.rules.flushes))
-            self.score(self.dealer, show(crib, starter, True, self.rules.flushes))
+                self.count(seat, show(kept[seat], starter, False, self.rules.flushes))
+            self.count(self.dealer, show(crib, starter, True, self.rules.flushes))
         except Won:
             pass
+
+    def count(self, seat, worth):
+        claimed = worth
+        if self.rules.muggins:
+            claimed = int(self.choose(seat, [(str(n),) for n in range(30)], self.scores)[0])
+        self.score(seat, min(claimed, worth))
+        self.score((seat + 1) % self.rules.players, max(worth - claimed, 0))
 
     def the_play(self, hands):
         seat, rules = self.order[0], self.rules

@@ -36,10 +36,18 @@ def test_it_is_registered():
 
 @pytest.mark.parametrize("reward", ["win", "match", "points"])
 @pytest.mark.parametrize(
-    ("players", "task"), [(2, "game"), (3, "game"), (4, "game"), (2, "deal"), (3, "pegging")]
+    ("players", "task", "muggins"),
+    [
+        *[(players, "game", False) for players in (2, 3, 4)],
+        (2, "deal", False),
+        (3, "pegging", False),
+        (2, "game", True),
+        (3, "deal", True),
+        (4, "pegging", True),
+    ],
 )
-def test_game_env_and_batch_play_the_same_game(players, task, reward):
-    rules = ce.Rules(players, target=61, match_points=(2, 3, 5))
+def test_game_env_and_batch_play_the_same_game(players, task, muggins, reward):
+    rules = ce.Rules(players, target=61, match_points=(2, 3, 5), muggins=muggins)
     game = ce.Game(rules, 7, task=task)
     env = ce.env(rules=rules, task=task, reward=reward)
     batch = ce.BatchEnv(3, rules, 7, task=task, reward=reward)

@@ -51,7 +51,7 @@ def test_worked_example_of_a_go_then_31(rules, go_and_31):
 def test_random_games_match_the_reference(players):
     rng, endings = random.Random(players), Counter()
     for number in range(600):
-        rules = random_rules(rng, players)
+        rules = random_rules(rng, players, muggins=number % 3 == 0)
         near = [0, rng.randrange(rules.target), rules.target - rng.randint(1, 12), rules.target - 1]
         scores = [rng.choice(near) for _ in range(rules.sides)]
         # Low cards make long counts, and high ones many gos.
@@ -61,7 +61,7 @@ def test_random_games_match_the_reference(players):
 
         def choose(seat, legal, scores, game=game):
             assert (game.turn, game.legal_moves(), list(game.scores)) == (seat, legal, scores)
-            game.move(move := rng.choice(legal))
+            game.move(move := rng.choice(legal[:15]))  # So that claims are often too low.
             return move
 
         deal = reference.Deal(rules, dealer, scores, choose)
@@ -74,14 +74,14 @@ def test_random_games_match_the_reference(players):
         assert [event.seat for event in game.events if event.kind == "go"] == deal.gos
         assert game.over or game.dealer == (dealer + 1) % players
         endings[game.events[-1].kind] += 1
-    assert set(endings) >= {"deal", "heels", "play", "go_point", "hand", "crib"}
+    assert set(endings) >= {"deal", "heels", "play", "go_point", "hand", "crib", "muggins"}
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_events_add_up_over_whole_games(players):
     rng = random.Random(0)
     for seed in range(4):
-        game = play_out(ce.Game(random_rules(rng, players), seed), rng)
+        game = play_out(ce.Game(random_rules(rng, players, muggins=seed % 2 == 1), seed), rng)
         totals = [0] * game.rules.sides
         for event in game.events:
             totals[event.seat % len(totals)] += event.points

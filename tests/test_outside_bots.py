@@ -28,7 +28,9 @@ def none_left():
     return all(state.startswith("Z") for state in states.stdout.split())
 
 
-@pytest.mark.parametrize("rules", [ce.Rules(), ce.Rules.preset("kitty", players=4, target=61)])
+@pytest.mark.parametrize(
+    "rules", [ce.Rules(), ce.Rules.preset("kitty", players=4, target=61, muggins=True)]
+)
 @pytest.mark.parametrize("language", ["python", "node"])
 def test_the_example_bots_give_greedys_results(language, rules):
     if language == "node" and not shutil.which("node"):
@@ -99,6 +101,8 @@ def test_requests_are_complete_and_commands_get_no_shell(cli, tmp_path):
     ]
     views = [json.loads(json.dumps(vars(view) | {"rules": vars(view.rules)})) for view in asked]
     assert len(requests) == len(views)
+    for view in views:  # Only a claim's request has these.
+        assert (view.pop("showing"), view.pop("showing_crib")) == ([], False)
     for request in requests:
         assert (request.pop("format"), type(request.pop("seed"))) == (1, int)
         assert {"phase": request.pop("type"), **request} in views

@@ -105,6 +105,13 @@ def test_the_champion_beats_expert_and_keeps_its_play():
     assert first["points_spread"] == pytest.approx(6.93, abs=0.1)
 
 
+@pytest.mark.parametrize("name", ["default", "ppo"])
+def test_agents_claim_correctly_so_muggins_changes_no_weight(cli, tmp_path, name):
+    for muggins in ("false", "true"):
+        cli("train", *small(name, rules__muggins=muggins), "--steps", 2, "--out", muggins)
+    assert weights_of(tmp_path / "true") == weights_of(tmp_path / "false")
+
+
 def test_other_rules_get_a_warning_or_an_error(cli):
     done = cli("evaluate", DATA / "run-1", "greedy", "--games", 2)
     assert done.status == 0

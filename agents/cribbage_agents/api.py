@@ -15,8 +15,8 @@ from cribbage_agents.bots.specs import load_player
 from cribbage_agents.processes import cores
 from cribbage_env.errors import CribbageError, IllegalMove, whole_number
 from cribbage_env.game import Game
-from cribbage_env.notation import names
 from cribbage_env.rules import Rules, as_rules
+from cribbage_env.view import as_move
 
 Spec = str | os.PathLike[str]
 
@@ -74,7 +74,8 @@ class Bot:
             raise CribbageError("this bot was seated for other rules: use Bot(name, game.rules)")
         if game.over:
             raise IllegalMove("the game is over")
-        return names(self._player.decide(game._games, np.arange(1))[0])
+        ask = self._player.claim if game.phase == "claim" else self._player.decide
+        return as_move(game._games[0], ask(game._games, np.arange(1))[0])
 
     def close(self) -> None:
         """End the bot's process, if it has one."""

@@ -1,4 +1,4 @@
-"""Actions of environment version 0: a card, or two positions in the sorted hand."""
+"""Actions of environment version 0: a card, two positions in the sorted hand, or a claim."""
 
 import itertools
 
@@ -8,16 +8,24 @@ from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import CARDS, MAX_HAND, nth, only, without_lowest
 from cribbage_env.kernel.chance import below, derive
 from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.show import MAX_SHOW
 from cribbage_env.kernel.state import DISCARD, LOG_SIZE, Array, Record
-from cribbage_env.kernel.turns import legal_cards
+from cribbage_env.kernel.turns import claim_is_due, legal_cards
 
 PAIRS = np.array(list(itertools.combinations(range(MAX_HAND), 2)), np.int8)
 MAX_SPLITS = len(PAIRS)
 MAX_ACTIONS = CARDS + MAX_SPLITS
+CLAIMS = MAX_SHOW + 1  # Under muggins, so many more actions follow the others.
+ILLEGAL = -1
 
 
-def action_count(players: int) -> int:
-    return MAX_ACTIONS if players == 2 else CARDS
+def action_count(players: int, muggins: bool = False) -> int:
+    return (MAX_ACTIONS if players == 2 else CARDS) + CLAIMS * muggins
+
+
+@inlined
+def claim_action(g: Record, points: int) -> int:
+    return (MAX_ACTIONS if g["players"] == 2 else CARDS) + points
 
 
 @inlined
@@ -48,6 +56,16 @@ def action_cards(g: Record, action: int) -> int:
     return only(action) & legal_cards(g) if 0 <= action < CARDS else 0
 
 
+@inlined
+def action_choice(g: Record, action: int) -> int:
+    """The cards that an action moves or the points that it claims, unless it is `ILLEGAL`."""
+    if claim_is_due(g):
+        first = claim_action(g, 0)
+        return action - first if first <= action < first + CLAIMS else ILLEGAL
+    cards = action_cards(g, action)
+    return cards if cards else ILLEGAL
+
+
 @compiled
 def write_mask(g: Record, seat: int, mask: Array) -> None:
     for action in range(len(mask)):
@@ -58,6 +76,9 @@ def write_mask(g: Record, seat: int, mask: Array) -> None:
         for action in range(CARDS, MAX_ACTIONS):
             mask[action] = 1
         return
+    if claim_is_due(g):
+        for points in range(CLAIMS):
+            mask[claim_action(g, points)] = 1
     cards = legal_cards(g)
     while cards:
         mask[lowest(cards)] = 1
@@ -75,5 +96,7 @@ def random_action(g: Record) -> int:
     word = decision_noise(g)
     if _discards_two(g):
         return CARDS + below(word, MAX_SPLITS)
+    if claim_is_due(g):
+        return claim_action(g, below(word, CLAIMS))
     legal = legal_cards(g)
     return nth(legal, below(word, size(legal)))

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from numba import prange
 
-from cribbage_env.kernel.actions import action_cards, random_action, write_mask
+from cribbage_env.kernel.actions import ILLEGAL, action_choice, random_action, write_mask
 from cribbage_env.kernel.deal import next_deal, start
 from cribbage_env.kernel.jit import compiled, compiled_parallel, inlined
 from cribbage_env.kernel.observation import write_observation, write_state
 from cribbage_env.kernel.outcome import pay
 from cribbage_env.kernel.state import DEAL_OVER, NOBODY, OVER, Array, Games, Record
-from cribbage_env.kernel.turns import is_forced, legal_cards, move
+from cribbage_env.kernel.turns import is_forced, legal_cards, take_turn
 
 # Slot i plays games i, i + NEXT_GAME and so on, whatever the size of the batch.
 NEXT_GAME = 1 << 32
@@ -57,7 +57,7 @@ def start_numbered(games: Games, seed: int, numbers: Array, out: Step) -> None:
 @compiled
 def first_illegal(games: Games, actions: Array) -> int:
     for i in range(len(games)):
-        if action_cards(games[i], actions[i]) == 0:
+        if action_choice(games[i], actions[i]) == ILLEGAL:
             return i
     return NOBODY
 
@@ -77,9 +77,9 @@ def step_range(
 ) -> None:
     for i in range(first, last):
         g = games[i]
-        move(g, action_cards(g, actions[i]))
+        take_turn(g, action_choice(g, actions[i]))
         while skip_forced and is_forced(g):
-            move(g, legal_cards(g))
+            take_turn(g, legal_cards(g))
         pay(g, reward, out.rewards[i])
         _show_scores(g, out, i)
         out.terminated[i] = g["phase"] == OVER

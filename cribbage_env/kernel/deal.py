@@ -72,7 +72,7 @@ def gather(g: Record) -> None:
     g["crib"] = g["played"] = 0
     g["pile"] = EMPTY_PILE
     g["starter"] = NO_CARD
-    g["logged"] = 0
+    g["logged"] = g["claims"] = 0
     g["deal"] += 1
     g["dealer"] = after(g, g["dealer"], 1)
 

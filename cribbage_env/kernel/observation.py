@@ -18,6 +18,7 @@ from cribbage_env.kernel.cards import (
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import LONGEST_RUN, top_rank, under_top
 from cribbage_env.kernel.state import (
+    CRIB,
     DISCARD,
     MAX_PLAYERS,
     PLAY,
@@ -31,11 +32,14 @@ from cribbage_env.kernel.state import (
     starter_is_up,
     steps_to,
 )
+from cribbage_env.kernel.turns import claim_is_due, nth_show
 
 FACE = RANKS + SUITS  # A card as a one-hot rank and a one-hot suit.
+_CLAIM_FIELDS = {"showing": CARDS, "claim": 2}
+_CLAIM_BYTES = sum(_CLAIM_FIELDS.values())
 
 
-def fields(players: int) -> dict[str, int]:
+def fields(players: int, muggins: bool = False) -> dict[str, int]:
     """The observation's parts and their sizes, in order."""
     sides = 3 if players == 3 else 2
     return {
@@ -53,13 +57,13 @@ def fields(players: int) -> dict[str, int]:
         "phase": 2,
         "scores": sides,
         "points_to_go": sides,
-    }
+    } | (_CLAIM_FIELDS if muggins else {})
 
 
-def state_fields(players: int) -> dict[str, int]:
+def state_fields(players: int, muggins: bool = False) -> dict[str, int]:
     """Seat 0's observation, then what it cannot see."""
     hidden = {"all_hands": players * CARDS, "all_discards": players * CARDS, "crib": CARDS}
-    return fields(players) | hidden | {"drawn_starter": CARDS}
+    return fields(players, muggins) | hidden | {"drawn_starter": CARDS}
 
 
 def layout(sizes: dict[str, int]) -> dict[str, slice]:
@@ -67,9 +71,9 @@ def layout(sizes: dict[str, int]) -> dict[str, slice]:
     return {name: slice(end - sizes[name], end) for name, end in zip(sizes, ends, strict=True)}
 
 
-def _starts(name: str) -> Array:
+def _starts(name: str, muggins: bool = False) -> Array:
     """Where a part starts, by the number of players."""
-    return np.array([layout(state_fields(n))[name].start for n in range(MAX_PLAYERS + 1)])
+    return np.array([layout(state_fields(n, muggins))[name].start for n in range(MAX_PLAYERS + 1)])
 
 
 (
@@ -77,6 +81,7 @@ def _starts(name: str) -> Array:
     _DEALER, _TURN, _PHASE, _SCORES, _POINTS_TO_GO, _ALL_HANDS, _ALL_DISCARDS, _CRIB,
     _DRAWN_STARTER,
 ) = map(_starts, state_fields(2))  # fmt: skip
+_SHOWING, _CLAIM = (_starts(name, muggins=True) for name in _CLAIM_FIELDS)
 
 
 @inlined
@@ -142,6 +147,15 @@ def _write_table(g: Record, seat: int, out: Array) -> None:
         out[_POINTS_TO_GO[n] + steps] = g["target"] - score
 
 
+@inlined
+def _write_claim(g: Record, seat: int, out: Array) -> None:
+    n = g["players"]
+    kind, owner, cards = nth_show(g, g["claims"])
+    out[_TURN[n] + steps_to(g, seat, owner)] = 1
+    _write_set(out, _SHOWING[n], cards)
+    out[_CLAIM[n] + int(kind == CRIB)] = 1
+
+
 @compiled
 def write_observation(g: Record, seat: int, out: Array) -> None:
     for at in range(len(out)):
@@ -149,14 +163,17 @@ def write_observation(g: Record, seat: int, out: Array) -> None:
     _write_own_cards(g, seat, out)
     _write_play(g, seat, out)
     _write_table(g, seat, out)
+    if claim_is_due(g):
+        _write_claim(g, seat, out)
 
 
 @compiled
 def write_state(g: Record, out: Array) -> None:
     n = g["players"]
     write_observation(g, 0, out)
+    shift = _CLAIM_BYTES if g["muggins"] else 0
     for seat in range(n):
-        _write_set(out, _ALL_HANDS[n] + seat * CARDS, g["hand"][seat])
-        _write_set(out, _ALL_DISCARDS[n] + seat * CARDS, g["discards"][seat])
-    _write_set(out, _CRIB[n], g["crib"])
-    out[_DRAWN_STARTER[n] + g["starter"]] = 1
+        _write_set(out, shift + _ALL_HANDS[n] + seat * CARDS, g["hand"][seat])
+        _write_set(out, shift + _ALL_DISCARDS[n] + seat * CARDS, g["discards"][seat])
+    _write_set(out, shift + _CRIB[n], g["crib"])
+    out[shift + _DRAWN_STARTER[n] + g["starter"]] = 1

@@ -23,6 +23,8 @@ from cribbage_env.kernel.cards import (
 )
 from cribbage_env.kernel.jit import inlined
 
+MAX_SHOW = 29
+
 
 @functools.cache
 def subsets(cards: int) -> NDArray[np.int32]:

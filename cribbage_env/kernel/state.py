@@ -12,7 +12,7 @@ MAX_PLAYERS = 4
 MAX_SIDES = 3
 NOBODY = -1
 
-# Phases. The last three need no decision.
+# Phases. The last three need no decision, but for the show's claims under muggins.
 DISCARD, PLAY, SHOW, DEAL_OVER, OVER = range(5)
 
 TASKS = ("game", "deal", "pegging")
@@ -32,11 +32,13 @@ EVENTS = (
     "reset",
     "hand",
     "crib",
+    "muggins",
 )
 DISCARDED, CUT, HIS_HEELS, PLAYED, SAID_GO, GO_POINT, LAST_CARD, RESET, HAND, CRIB = range(10)
+MUGGINS = EVENTS.index("muggins")
 
-# Four players log at most 4 discards, the cut, heels, 16 cards, 20 gos, 6 go points, 6 resets
-# and 5 shows.
+# Four players log at most 4 discards, the cut, heels, 16 cards, 20 gos, 6 go points, 6 resets,
+# 5 shows and 5 muggins.
 LOG_SIZE = 64
 
 GAME = np.dtype(
@@ -73,10 +75,12 @@ GAME = np.dtype(
         ("go_on_call", np.bool_),
         ("last_card", np.bool_),
         ("go_scorer_leads", np.bool_),
+        ("muggins", np.bool_),
+        ("claims", np.int8),  # How many of this deal's shows have been claimed.
         ("logged", np.int16),  # The log holds the current deal.
         ("log_kind", np.int8, LOG_SIZE),
         ("log_seat", np.int8, LOG_SIZE),
-        ("log_card", np.int8, LOG_SIZE),
+        ("log_card", np.int8, LOG_SIZE),  # Under muggins, a show has its claim here.
         ("log_points", np.int8, LOG_SIZE),
     ],
     align=True,

@@ -28,6 +28,7 @@ from cribbage_env.kernel.state import (
     HAND,
     HIS_HEELS,
     LAST_CARD,
+    MUGGINS,
     NOBODY,
     OVER,
     PEGGING_ALONE,
@@ -137,6 +138,8 @@ def _reset_count(g: Record, last: int) -> None:
             log(g, RESET, seat, NO_CARD, 0)
             return
     g["phase"] = SHOW
+    if g["muggins"]:
+        g["turn"] = after(g, g["dealer"], 1)
 
 
 @inlined
@@ -166,23 +169,62 @@ def _top_scorer(g: Record) -> int:
     return best
 
 
-@compiled
-def show(g: Record) -> None:
-    """Count the hands and the crib, and close the deal."""
-    if g["task"] != PEGGING_ALONE:
-        for steps in range(1, g["players"] + 1):
-            seat = after(g, g["dealer"], steps)
-            points = show_points(g["kept"][seat], g["starter"], False, g["flushes"])
-            if _peg(g, HAND, seat, NO_CARD, points):
-                return
-        points = show_points(g["crib"], g["starter"], True, g["flushes"])
-        if _peg(g, CRIB, g["dealer"], NO_CARD, points):
-            return
+@inlined
+def _close_deal(g: Record) -> None:
     if g["task"] == WHOLE_GAME:
         g["phase"] = DEAL_OVER
     else:
         g["phase"] = OVER
         g["winner"] = _top_scorer(g)
+
+
+@inlined
+def nth_show(g: Record, nth: int) -> tuple[int, int, int]:
+    """A show's kind, owner and cards: the hands clockwise from the pone's, then the crib."""
+    if nth == g["players"]:
+        return CRIB, int(g["dealer"]), int(g["crib"])
+    seat = after(g, g["dealer"], nth + 1)
+    return HAND, seat, int(g["kept"][seat])
+
+
+@inlined
+def true_count(g: Record, nth: int) -> int:
+    kind, _, cards = nth_show(g, nth)
+    return show_points(cards, g["starter"], kind == CRIB, g["flushes"])
+
+
+@compiled
+def show(g: Record) -> None:
+    """Count correctly whatever has not been claimed, and close the deal."""
+    if g["task"] != PEGGING_ALONE:
+        for nth in range(int(g["claims"]), g["players"] + 1):
+            kind, seat, _ = nth_show(g, nth)
+            points = true_count(g, nth)
+            if _peg(g, kind, seat, points if g["muggins"] else NO_CARD, points):
+                return
+    _close_deal(g)
+
+
+@inlined
+def claim_is_due(g: Record) -> bool:
+    return g["phase"] == SHOW and g["muggins"] and g["task"] != PEGGING_ALONE
+
+
+@compiled
+def claim(g: Record, points: int) -> None:
+    """Claim for the show that is due. What the claim misses goes to the next side clockwise."""
+    nth = int(g["claims"])
+    kind, seat, _ = nth_show(g, nth)
+    worth = true_count(g, nth)
+    g["claims"] = nth + 1
+    if _peg(g, kind, seat, points, min(points, worth)):
+        return
+    if points < worth and _peg(g, MUGGINS, after(g, seat, 1), NO_CARD, worth - points):
+        return
+    if kind == CRIB:
+        _close_deal(g)
+    else:
+        g["turn"] = nth_show(g, nth + 1)[1]
 
 
 @inlined
@@ -196,7 +238,18 @@ def lay(g: Record, cards: int) -> None:
 
 @inlined
 def move(g: Record, cards: int) -> None:
-    """Make a legal move, and go on to the next decision or the end of the deal."""
+    """Make a legal move, and count the show if it follows, asking for no claims."""
     lay(g, cards)
     if g["phase"] == SHOW:
+        show(g)
+
+
+@inlined
+def take_turn(g: Record, choice: int) -> None:
+    """Make a legal move or claim, and go on to the next decision or the end of the deal."""
+    if g["phase"] == SHOW:
+        claim(g, choice)
+        return
+    lay(g, choice)
+    if g["phase"] == SHOW and not claim_is_due(g):
         show(g)

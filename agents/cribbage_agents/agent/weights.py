@@ -78,6 +78,7 @@ class Weights:
                 f"{rules.players}"
             )
         trained, given = dataclasses.asdict(self.rules), dataclasses.asdict(rules)
+        del trained["muggins"]  # An agent counts correctly, so it is the same game.
         if self.reward != "match":
             del trained["match_points"]
         others = [f"{rule}={value}" for rule, value in trained.items() if value != given[rule]]

@@ -12,7 +12,7 @@ from cribbage_agents.arena.plan import MATCH_STRIDE, Plan
 from cribbage_agents.arena.scorebook import Scorebook, deal_on
 from cribbage_agents.arena.tally import Tally, tally_block
 from cribbage_agents.bots.player import Player
-from cribbage_agents.bots.table import play_to_show
+from cribbage_agents.bots.table import play_claims, play_to_show
 from cribbage_env import position, records
 from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.state import Array, Games
@@ -45,6 +45,9 @@ class _Timed(Player):
             self.decisions += len(rows)
         return moves
 
+    def claim(self, games: Games, rows: Array) -> Array:
+        return self._player.claim(games, rows)
+
 
 def play_block(
     plan: Plan, block: Block, players: Sequence[Player], recorded: bool = False
@@ -65,6 +68,9 @@ def play_block(
     while len(games):
         book.open_deal(games, numbers)
         play_to_show(games, seating.take(numbers, axis=0), timed)
+        if plan.rules.muggins:
+            book.close_play(games, numbers)
+            play_claims(games, seating.take(numbers, axis=0), timed)
         book.close_deal(games, numbers)
         if recorded:
             for number, g in zip(numbers, games.copy(), strict=True):

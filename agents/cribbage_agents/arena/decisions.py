@@ -34,5 +34,5 @@ def decision_rows(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
                 "plays": " ".join(card for _, card in view.plays),
                 "choices": len(view.legal),
                 "cards": " ".join(decision.cards),
-                "won": record.game.winner == view.side,
+                "won": record.game.winner == view.side if record.game.over else None,
             }

@@ -10,6 +10,7 @@ from cribbage_env.kernel.outcome import match_points, skunk
 from cribbage_env.kernel.state import (
     HAND,
     MAX_SIDES,
+    MUGGINS,
     NOBODY,
     OVER,
     SHOW,
@@ -68,21 +69,28 @@ def _note(g: Record, pages: Array, seat: int, source: int, points: int) -> None:
 
 
 @inlined
-def _count_out(g: Record, opening: Array, pages: Array) -> None:
+def _note_play(g: Record, opening: Array, pages: Array) -> None:
     """A source counts only where the game lasted to its end, so a last deal drags no mean down."""
     heels = heels_points(g, g["starter"])
     if starter_is_up(g):
         _note(g, pages, g["dealer"], _HEELS, heels)
     if g["phase"] != SHOW:
         return
-    left, first_show = needs(g), int(g["logged"])
+    left = needs(g)
     for steps in range(g["sides"]):
         pegged = opening[steps] - left[steps] - (heels if steps == 0 else 0)
         _note(g, pages, after(g, g["dealer"], steps), _PEGGING, pegged)
-    show(g)
-    for event in range(first_show, g["logged"]):
-        source = _HAND if g["log_kind"][event] == HAND else _CRIB
-        _note(g, pages, g["log_seat"][event], source, g["log_points"][event])
+
+
+@inlined
+def _note_show(g: Record, pages: Array) -> None:
+    """The show's events are the last in the log. Points taken by muggins have no source."""
+    event = int(g["logged"]) - 1
+    while event >= 0 and g["log_kind"][event] >= HAND:
+        if g["log_kind"][event] != MUGGINS:
+            source = _HAND if g["log_kind"][event] == HAND else _CRIB
+            _note(g, pages, g["log_seat"][event], source, g["log_points"][event])
+        event -= 1
 
 
 @inlined
@@ -98,10 +106,20 @@ def _note_result(g: Record, pages: Array) -> None:
 
 
 @compiled
+def _close_play(games: Games, numbers: Array, opening: Array, pages: Array) -> None:
+    for i in range(len(games)):
+        _note_play(games[i], opening[i], pages[numbers[i]])
+
+
+@compiled
 def _close_deal(games: Games, numbers: Array, opening: Array, pages: Array) -> None:
     for i in range(len(games)):
         g = games[i]
-        _count_out(g, opening[i], pages[numbers[i]])
+        if not g["muggins"]:
+            _note_play(g, opening[i], pages[numbers[i]])
+        if g["phase"] == SHOW:
+            show(g)
+        _note_show(g, pages[numbers[i]])
         if g["phase"] == OVER:
             _note_result(g, pages[numbers[i]])
 
@@ -135,6 +153,10 @@ class Scorebook:
         _note_openings(games, self._opening)
         if self._tables is not None:
             _note_deal_luck(games, numbers, self._tables, self.luck)
+
+    def close_play(self, games: Games, numbers: Array) -> None:
+        """Under muggins, write the play down before the claims move the scores."""
+        _close_play(games, numbers, self._opening, self.pages)
 
     def close_deal(self, games: Games, numbers: Array) -> None:
         """Count the show, and write the deal down."""

@@ -5,6 +5,7 @@ There it can be timed and stopped, can use a core of its own, and cannot reach t
 
 import importlib.util
 import json
+import numbers
 import os
 import random
 import sys
@@ -16,6 +17,8 @@ from typing import Any
 
 from cribbage_agents.bots import protocol
 from cribbage_env.errors import quoted, unknown
+from cribbage_env.score import score_hand
+from cribbage_env.view import View
 
 
 def _describe(error: BaseException) -> str:
@@ -51,9 +54,22 @@ def _load(spec: str) -> Any:
     return bot
 
 
+def _claim(bot: Any, view: View) -> int:
+    if not hasattr(bot, "claim"):
+        return score_hand(view.showing, view.starter, view.showing_crib, rules=view.rules).total
+    points = bot.claim(view)
+    if isinstance(points, tuple) and points in view.legal:
+        return int(points[0])
+    if isinstance(points, bool) or not isinstance(points, numbers.Integral):
+        raise TypeError(f"claim() must return a whole number, not {quoted(points)}")
+    return int(points)
+
+
 def _answer(bot: Any, line: str) -> str:
     view, seed = protocol.read_request(line)
     random.seed(seed)
+    if view.phase == "claim":
+        return json.dumps({"points": _claim(bot, view)})
     cards = getattr(bot, view.phase)(view)
     if not isinstance(cards, Iterable):
         raise TypeError(f"{view.phase}() must return cards, not {quoted(cards)}")

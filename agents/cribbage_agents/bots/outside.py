@@ -51,7 +51,10 @@ def _position(g: Record, view: View) -> str:
         f"scores {'-'.join(map(str, view.scores))}",
         f"hand {' '.join(view.hand)}",
     ]
-    if view.starter:
+    if view.showing:
+        parts[-1] = f"{'crib' if view.showing_crib else 'hand'} {' '.join(view.showing)}"
+        parts.append(f"starter {view.starter}")
+    elif view.starter:
         plays = " ".join(card for _, card in view.plays) or "none"
         parts += [f"starter {view.starter}", f"plays {plays}", f"count {view.count}"]
     return ", ".join(parts)
@@ -100,7 +103,8 @@ class Outside(Player):
         view = view_of(g, int(g["turn"]), self._terms.rules)
         try:
             answer = self._ask(protocol.request(view, decision_noise(g) % 2**32))
-            return read_move(g, protocol.read_answer(answer))
+            read = protocol.read_claim if view.phase == "claim" else protocol.read_answer
+            return read_move(g, read(answer))
         except CribbageError as error:
             cause = f"made an illegal move: {error}" if isinstance(error, IllegalMove) else error
             fault = BotFault(f"bot {self._name!r} {cause} [{_position(g, view)}]")
@@ -124,6 +128,9 @@ class Outside(Player):
             self._line.child = None
         self._line.idle += time.perf_counter_ns() - began
         return moves
+
+    def claim(self, games: Games, rows: Array) -> Array:
+        return self.decide(games, rows)
 
     def idle_nanoseconds(self) -> int:
         return self._line.idle

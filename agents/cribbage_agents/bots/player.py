@@ -5,9 +5,17 @@ import abc
 import numpy as np
 
 from cribbage_agents.baselines.choose import BASELINES, baseline_moves
+from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games
+from cribbage_env.kernel.turns import true_count
 
 NOT_COMPILED = -1
+
+
+@compiled
+def _count_correctly(games: Games, rows: Array, points: Array) -> None:
+    for i in range(len(rows)):
+        points[i] = true_count(games[rows[i]], games[rows[i]]["claims"])
 
 
 class Player(abc.ABC):
@@ -20,6 +28,12 @@ class Player(abc.ABC):
     @abc.abstractmethod
     def decide(self, games: Games, rows: Array) -> Array:
         """The cards to move in each of these games, which are all in one phase."""
+
+    def claim(self, games: Games, rows: Array) -> Array:
+        """The points to claim in each of these games, under muggins. By default, the true count."""
+        points = np.empty(len(rows), np.int64)
+        _count_correctly(games, rows, points)
+        return points
 
     def idle_nanoseconds(self) -> int:
         """How long this thread has spent in `decide` on things other than the bot's thinking."""
@@ -40,7 +54,7 @@ class Baseline(Player):
 
 
 class Composite(Player):
-    """One bot's discards and another's pegging."""
+    """One bot's discards and another's pegging and claims."""
 
     def __init__(self, discard: Player, pegging: Player) -> None:
         self._parts = {DISCARD: discard, PLAY: pegging}
@@ -49,6 +63,9 @@ class Composite(Player):
 
     def decide(self, games: Games, rows: Array) -> Array:
         return self._parts[int(games[rows[0]]["phase"])].decide(games, rows)
+
+    def claim(self, games: Games, rows: Array) -> Array:
+        return self._parts[PLAY].claim(games, rows)
 
     def idle_nanoseconds(self) -> int:
         return sum(part.idle_nanoseconds() for part in self._parts.values())

@@ -7,8 +7,8 @@ import numpy as np
 from cribbage_agents.baselines.choose import baseline_move
 from cribbage_agents.bots.player import NOT_COMPILED, Player
 from cribbage_env.kernel.jit import compiled
-from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games, side_of
-from cribbage_env.kernel.turns import is_forced, lay, legal_cards
+from cribbage_env.kernel.state import DISCARD, NOBODY, PLAY, SHOW, Array, Games, side_of
+from cribbage_env.kernel.turns import claim, claim_is_due, is_forced, lay, legal_cards
 
 
 @compiled
@@ -58,3 +58,29 @@ def play_phase(games: Games, seating: Array, players: Sequence[Player], phase: i
 def play_to_show(games: Games, seating: Array, players: Sequence[Player]) -> None:
     for phase in (DISCARD, PLAY):
         play_phase(games, seating, players, phase)
+
+
+@compiled
+def _find_claimants(games: Games, seating: Array, claimants: Array) -> None:
+    for row in range(len(games)):
+        g = games[row]
+        claimants[row] = seating[row, side_of(g, g["turn"])] if claim_is_due(g) else NOBODY
+
+
+@compiled
+def _claim_all(games: Games, rows: Array, points: Array) -> None:
+    for i in range(len(rows)):
+        if games[rows[i]]["phase"] == SHOW:  # The player may have forfeited.
+            claim(games[rows[i]], points[i])
+
+
+def play_claims(games: Games, seating: Array, players: Sequence[Player]) -> None:
+    """Under muggins, ask the players for their claims, to the end of the show."""
+    claimants = np.empty(len(games), np.int64)
+    while True:
+        _find_claimants(games, seating, claimants)
+        if (claimants == NOBODY).all():
+            return
+        for index, player in enumerate(players):
+            if len(own := np.flatnonzero(claimants == index)):
+                _claim_all(games, own, player.claim(games, own))

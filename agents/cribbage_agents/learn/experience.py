@@ -78,7 +78,8 @@ class Collector:
 
     def collect(self, rival: Agent | None, random: np.random.Generator) -> Experience:
         """Start games afresh and play them on. A `rival` takes every side but the first."""
-        config, rules = self.config, self.config.rules
+        # Agents claim correctly, which is the game without muggins.
+        config, rules = self.config, dataclasses.replace(self.config.rules, muggins=False)
         env = BatchEnv(
             self.games, rules, task=config.task, reward=config.reward, skip_forced=True, threads=1
         )

@@ -2,6 +2,7 @@
 
 import math
 import operator
+import time
 import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -11,7 +12,14 @@ import numpy as np
 from pettingzoo import AECEnv
 
 from cribbage_env import position, render, spaces
-from cribbage_env.errors import CribbageError, IllegalMove, choose, number_between, unknown
+from cribbage_env.errors import (
+    CribbageError,
+    IllegalMove,
+    choose,
+    number_between,
+    unknown,
+    whole_number,
+)
 from cribbage_env.game import Game
 from cribbage_env.kernel import actions, deal, observation, outcome, single
 from cribbage_env.kernel.batch import NEXT_GAME
@@ -21,7 +29,7 @@ from cribbage_env.notation import Cards
 from cribbage_env.rules import Rules, as_rules
 from cribbage_env.view import Move, as_move
 
-_RENDER_MODES = ("ansi",)
+_RENDER_MODES = ("ansi", "rgb_array", "human")
 _NEEDS_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos")
 
 
@@ -31,6 +39,7 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
     metadata: ClassVar[dict[str, Any]] = {
         "name": "cribbage_v0",
         "render_modes": list(_RENDER_MODES),
+        "render_fps": 2,
         "is_parallelizable": False,
     }
 
@@ -43,6 +52,7 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         task: str = "game",
         illegal_reward: float | None = None,
         render_mode: str | None = None,
+        render_seat: int | None = None,
     ) -> None:
         super().__init__()
         if illegal_reward is not None:
@@ -50,7 +60,11 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         if render_mode is not None:
             render_mode = _RENDER_MODES[choose("render_mode", render_mode, _RENDER_MODES)]
         self.rules = as_rules(rules, players)
-        self.render_mode = render_mode
+        if render_seat is not None:
+            render_seat = whole_number("render_seat", render_seat, 0, self.rules.players - 1)
+        self.render_mode, self.render_seat = render_mode, render_seat
+        self._window = render.Window()
+        self._shown_at = -math.inf
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.observation_spaces = {
             a: spaces.observation_space(self.rules) for a in self.possible_agents
@@ -103,6 +117,8 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         self.terminations = dict.fromkeys(self.agents, False)
         self.truncations = dict.fromkeys(self.agents, False)
         self._write_infos()
+        if self.render_mode == "human":
+            self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
         seat = self._seats.get(agent)
@@ -127,12 +143,17 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         )
         if result == single.REFUSED:
             self._refuse(action)
-            return
-        self._cumulative_rewards[self.agent_selection] = 0.0
-        self.agent_selection = self.possible_agents[seat]
-        if result == single.QUIET:
-            self.rewards = dict.fromkeys(self.agents, 0.0)
-            return
+        else:
+            self._cumulative_rewards[self.agent_selection] = 0.0
+            self.agent_selection = self.possible_agents[seat]
+            if result == single.QUIET:
+                self.rewards = dict.fromkeys(self.agents, 0.0)
+            else:
+                self._settle(result)
+        if self.render_mode == "human":
+            self.render()
+
+    def _settle(self, result: int) -> None:
         self.rewards = dict(zip(self.agents, self._paid.tolist(), strict=True))
         self._accumulate_rewards()
         self._write_infos()
@@ -199,11 +220,20 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
             raise IllegalMove(action_refusal(g, action))
         return as_move(g, choice)
 
-    def render(self) -> str | None:
+    def render(self) -> str | Array | None:
         if self.render_mode is None:
-            warnings.warn("render() needs render_mode='ansi'", stacklevel=2)
+            warnings.warn(f"render() needs a render_mode: {', '.join(_RENDER_MODES)}", stacklevel=2)
             return None
-        return render.ansi(self.game)
+        if self.render_mode == "ansi":
+            return render.ansi(self.game, self.render_seat)
+        frame = render.rgb_array(self.game, self.render_seat)
+        if self.render_mode == "rgb_array":
+            return frame
+        waited = max(time.monotonic() - self._shown_at, 0)
+        time.sleep(max(1 / self.metadata["render_fps"] - waited, 0))
+        self._window.show(frame)
+        self._shown_at = time.monotonic()
+        return None
 
     def close(self) -> None:
-        """There is nothing to release."""
+        self._window.close()

@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pettingzoo
 import pytest
-from pettingzoo.test import api_test, seed_test
+from pettingzoo.test import api_test, render_test, seed_test
 from scipy import stats
 
 import cribbage_env as ce
@@ -26,6 +26,38 @@ def test_pettingzoo_conformance(players, task):
     api_test(ce.env(players, task=task, reward="points", render_mode="ansi"), num_cycles=200)
     api_test(ce.env(players, task=task), num_cycles=200)
     seed_test(lambda: ce.env(players, task=task))
+
+
+@pytest.fixture
+def screen(monkeypatch):
+    pytest.importorskip("pygame")
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    monkeypatch.setitem(ce.env.metadata, "render_fps", 1000)
+
+
+def test_pettingzoo_render_conformance(screen):
+    render_test(ce.env)
+
+
+def test_the_window_gets_a_frame_of_the_chosen_seat_at_every_reset_and_step(screen, monkeypatch):
+    shown, drawn = [], []
+    monkeypatch.setattr("cribbage_env.render.Window.show", lambda _, frame: shown.append(frame))
+    envs = [ce.env(render_mode=mode, render_seat=1) for mode in ("human", "rgb_array")]
+    for advance in (lambda env: env.reset(seed=0), lambda env: env.step(52)):
+        for env in envs:
+            advance(env)
+        drawn.append(envs[1].render())
+    assert np.array_equal(shown, drawn)
+    envs[1].render_seat = None
+    assert not np.array_equal(envs[1].render(), drawn[-1])
+
+
+def test_text_from_one_seat_hides_the_other_hand():
+    env = ce.env(render_mode="ansi", render_seat=1)
+    env.reset(seed=0)
+    assert [" ".join(env.game.view(seat).hand) in env.render() for seat in (0, 1)] == [False, True]
+    with pytest.raises(ce.CribbageError, match="render_seat must be from 0 to 1"):
+        ce.env(render_seat=2)
 
 
 def test_it_is_registered():

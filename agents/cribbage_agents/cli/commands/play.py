@@ -1,0 +1,35 @@
+"""The options of `play`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def play(
+    bots: Annotated[list[str] | None, Argument(metavar="[BOT...]", show_default=False)] = None,
+    players: Annotated[
+        int | None, Option(help="2, 3 or 4. With 4, seat 2 is your partner.")
+    ] = None,
+    rules: Annotated[str | None, Option(help="standard, short or kitty.")] = None,
+    rule: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="A house rule, such as muggins=true.")
+    ] = None,
+    seed: Annotated[int | None, Option(help="Decides the cards. Default: random.")] = None,
+    records: Annotated[
+        Path | None, Option(help="A new file to save the game in. Default: one in runs/.")
+    ] = None,
+) -> None:
+    """Play a game in the terminal. Type hint for advice, and quit to stop.
+
+    Name one BOT for all the other seats, or one for each, clockwise. The default is champion in
+    the standard game for two, and otherwise expert.
+
+    Example: cribbage-rl play champion --rule muggins=true
+    """
+    from cribbage_agents.cli import match, sitting
+
+    bots = bots or []
+    if players is None and len(bots) in (2, 3):
+        players = len(bots) + 1
+    sitting.run(bots, match.read_rules(rules, players, rule or []), seed, records)

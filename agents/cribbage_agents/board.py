@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.outcome import MATCH, skunk_level
+from cribbage_env.kernel.outcome import MATCH, POINTS, skunk, skunk_level
 from cribbage_env.kernel.state import (
     MAX_SIDES,
+    OVER,
     WHOLE_GAME,
     Array,
     Games,
@@ -110,10 +111,23 @@ def before_deal(table: Array, g: Record, seat: int) -> float:
 
 
 @inlined
-def payoff(g: Record, reward: int, won: bool, skunk: int) -> float:
+def payoff(g: Record, reward: int, won: bool, level: int) -> float:
     if reward != MATCH:
         return 1.0 if won else 0.0
-    return g["match_points"][skunk] * (1.0 if won else -1.0 / (g["sides"] - 1))
+    return g["match_points"][level] * (1.0 if won else -1.0 / (g["sides"] - 1))
+
+
+@inlined
+def worth_of(g: Record, seat: int, reward: int, board: Board) -> float:
+    """What a finished deal leaves a seat with."""
+    side = side_of(g, seat)
+    if reward == POINTS:
+        others = g["scores"][0] + g["scores"][1] + g["scores"][2] - g["scores"][side]
+        return g["scores"][side] - others / (g["sides"] - 1)
+    if g["phase"] == OVER:
+        return payoff(g, reward, g["winner"] == side, skunk(g))
+    first, second, third = needs(g)
+    return after_deal(board.value, first, second, third, side_from_dealer(g, seat))
 
 
 @inlined
@@ -148,10 +162,10 @@ def _fit_position(
         total = deals[i]["total"]
         a, b, c = left[0] - total[0], left[1] - total[1], left[2] - total[2]
         ends = min(a, b, c) <= 0
-        winner, skunk = _finish(g, deals[i], left[0], left[1], left[2]) if ends else (0, 0)
+        winner, level = _finish(g, deals[i], left[0], left[1], left[2]) if ends else (0, 0)
         for side in range(sides):
             if ends:
-                value = payoff(g, reward, side == winner, skunk)
+                value = payoff(g, reward, side == winner, level)
             else:
                 value = after_deal(board.value, a, b, c, side)
             sums[0, side] += value

@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 import itertools
 import os
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,15 @@ def fresh_name(stem: str) -> Path:
     name = f"{stem}-{time.strftime('%Y%m%d-%H%M%S')}"
     paths = (RUNS / (f"{name}-{n}" if n else name) for n in itertools.count())
     return next(path for path in paths if not path.exists())
+
+
+def make_way_for(out: Path) -> None:
+    """Before any work: see that a new file can be written here, and would replace nothing."""
+    with explained("write", out):
+        if os.path.lexists(out):
+            raise CribbageError(f"{out} already exists; choose another --out")
+        out.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out.parent).close()
 
 
 @contextlib.contextmanager

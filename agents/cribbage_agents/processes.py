@@ -4,18 +4,33 @@ import contextlib
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from cribbage_env.errors import CribbageError
+from cribbage_env.errors import CribbageError, whole_number
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 def cores() -> int:
     """This process's share of the machine's cores."""
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return max((usable or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", "1")), 1)
+
+
+def thread_count(threads: int | None) -> int:
+    return cores() if threads is None else whole_number("threads", threads, 1, 1024)
+
+
+def in_threads(work: Callable[[U], T], items: Iterable[U], threads: int) -> Iterator[T]:
+    """The work's results in order. An error or an interrupt drops what has not begun."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(work, items)
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 class Ranks:

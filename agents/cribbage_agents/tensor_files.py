@@ -1,7 +1,9 @@
 """Tensors with a versioned JSON header, in a safetensors file. Reading one never runs code."""
 
+import contextlib
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,20 +18,40 @@ from cribbage_env.kernel.state import Array
 
 FORMAT = 1
 MAX_BYTES = 2**31
+_TOO_BIG_TO_COPY = 2**28
+_DAMAGE = (safetensors.SafetensorError, KeyError, ValueError, TypeError, RecursionError)
 
 
 def _digest(header: str, tensors: Mapping[str, Array]) -> str:
     digest = hashlib.sha256(header.encode())
     for name in sorted(tensors):
-        digest.update(tensors[name].tobytes())
+        digest.update(tensors[name].reshape(-1).view(np.uint8).data)
     return digest.hexdigest()
 
 
 def save(path: Path, kind: str, header: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
     text = json.dumps({"kind": kind, "format": FORMAT, **header})
-    tensors = {name: np.array(tensor, order="C") for name, tensor in tensors.items()}
+    tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     metadata = {"cribbage-rl": text, "sha256": _digest(text, tensors)}
-    files.write(path, safetensors.numpy.save(tensors, metadata))
+    if sum(tensor.nbytes for tensor in tensors.values()) < _TOO_BIG_TO_COPY:
+        files.write(path, safetensors.numpy.save(tensors, metadata))
+        return
+    with files.replacing(path) as file:
+        try:
+            safetensors.numpy.save_file(tensors, file.name, metadata)
+        except safetensors.SafetensorError as error:
+            raise OSError(error) from None
+        with Path(file.name).open("rb") as written:  # The library puts a new file in its place.
+            os.fsync(written.fileno())
+
+
+def peek(path: Path) -> dict[str, Any]:
+    """A file's header, unchecked. It is empty if `save` did not write the file."""
+    with contextlib.suppress(OSError, *_DAMAGE):
+        if path.is_file():
+            with safetensors.safe_open(path, "numpy") as file:
+                return dict(json.loads((file.metadata() or {})["cribbage-rl"]))
+    return {}
 
 
 def load(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -38,11 +60,11 @@ def load(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:
         if path.stat().st_size > MAX_BYTES or not path.is_file():
             raise CribbageError(f"{path} is not a file of at most {MAX_BYTES:,} bytes")
         try:
-            with safetensors.safe_open(path, "numpy") as file:
+            with safetensors.safe_open(path, "numpy", backend="pread") as file:
                 metadata = file.metadata() or {}
                 header = dict(json.loads(metadata["cribbage-rl"]))
                 tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        except (safetensors.SafetensorError, KeyError, ValueError, TypeError, RecursionError):
+        except _DAMAGE:
             raise CribbageError(f"{path} is damaged, or is not a cribbage-rl {kind} file") from None
     if header.get("kind") != kind:
         raise CribbageError(f"{path} holds {quoted(header.get('kind'))}, not {kind!r}")

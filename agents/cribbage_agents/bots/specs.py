@@ -7,29 +7,48 @@ import shlex
 import sys
 from pathlib import Path
 
+from cribbage_agents import tensor_files
 from cribbage_agents.agent.weights import SHIPPED, Weights
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.outside import Outside, Terms
 from cribbage_agents.bots.player import Baseline, Composite, Player
 from cribbage_agents.folders import RUNS
+from cribbage_agents.rank_game import strategy
+from cribbage_agents.search.player import Searcher
 from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.files import explained
 
+Spec = str | os.PathLike[str]
+
 MAX_LENGTH = 4096
+_SEARCH = "search:"
 _PARTS = re.compile(r"(?:^|,)\s*(discard|pegging)\s*=", re.IGNORECASE)
 _PYTHON = re.compile(r"(?:.+\.py|[^\W\d][\w.]*):[^\W\d]\w*")
 _USUAL_PART = "expert"
 
 
-def _composite(spec: str, terms: Terms) -> Player:
+def spec_text(spec: Spec) -> str:
+    text = os.fspath(spec) if isinstance(spec, os.PathLike) else spec
+    if not isinstance(text, str) or len(text) > MAX_LENGTH or "\0" in text:
+        raise CribbageError(
+            f"a bot is named by text of at most {MAX_LENGTH} characters, not {quoted(text)}"
+        )
+    return text
+
+
+def _parts(spec: str) -> dict[str, str]:
     _, *pieces = _PARTS.split(spec)
     parts = {key.lower(): bot for key, bot in zip(pieces[::2], pieces[1::2], strict=True)}
     if 2 * len(parts) < len(pieces):
         raise CribbageError(f"bot {quoted(spec)} names a part twice; write discard=BOT,pegging=BOT")
-    discard = load_player(parts.get("discard", _USUAL_PART), terms)
+    return {"discard": _USUAL_PART, "pegging": _USUAL_PART} | parts
+
+
+def _composite(spec: str, terms: Terms) -> Player:
+    parts = _parts(spec)
+    discard = load_player(parts["discard"], terms)
     try:
-        pegging = parts.get("pegging", _USUAL_PART)
-        return Composite(discard, load_player(pegging, dataclasses.replace(terms, discards=False)))
+        return Composite(discard, load_pegger(parts["pegging"], terms))
     except BaseException:
         discard.close()
         raise
@@ -60,12 +79,42 @@ def _not_found(spec: str, path: Path) -> CribbageError:
     return CribbageError(unknown("run folder or weights file", spec, beside, listed=False))
 
 
+def _path(spec: str) -> Path:
+    return Path(os.path.expanduser(spec))  # noqa: PTH111  Path's own raises for an unknown user.
+
+
+def _is_strategy(spec: str) -> bool:
+    if not spec or spec.lower() in (*BASELINES, *SHIPPED):
+        return False
+    path = _path(spec)
+    if os.path.isdir(path):  # noqa: PTH112  Path's own raises for a name that is too long.
+        path /= strategy.FILE_NAME
+    return tensor_files.peek(path).get("kind") == strategy.KIND
+
+
+def load_pegger(spec: str, terms: Terms, ranks: tuple[int, ...] = strategy.WHOLE_DECK) -> Player:
+    """The part of a bot that plays, which may be a strategy for a deck of these ranks."""
+    spec = spec_text(spec).strip()
+    if _PARTS.match(spec):
+        return load_pegger(_parts(spec)["pegging"], terms, ranks)
+    if not _is_strategy(spec):
+        return load_player(spec, dataclasses.replace(terms, discards=False))
+    table = strategy.Table.load(_path(spec))
+    table.check_fit(spec, terms.rules, ranks)
+    return table
+
+
+def _search(spec: str, terms: Terms) -> Player:
+    inner = spec[len(_SEARCH) :].strip()
+    if _SEARCH in inner.lower():
+        raise CribbageError(f"bot {quoted(spec)} would search inside a search; name a plain bot")
+    if not inner:
+        raise CribbageError("search: needs a bot, as in 'search:champion'")
+    return Searcher(load_player(inner, terms), terms.rules)
+
+
 def load_player(spec: str, terms: Terms) -> Player:
-    if not isinstance(spec, str) or len(spec) > MAX_LENGTH or "\0" in spec:
-        raise CribbageError(
-            f"a bot is named by text of at most {MAX_LENGTH} characters, not {quoted(spec)}"
-        )
-    spec = spec.strip()
+    spec = spec_text(spec).strip()
     if spec.lower() in BASELINES:
         return Baseline(spec.lower())
     if spec.lower() in SHIPPED:
@@ -74,7 +123,11 @@ def load_player(spec: str, terms: Terms) -> Player:
         return _program(spec, terms)
     if _PARTS.match(spec):
         return _composite(spec, terms)
-    path = Path(os.path.expanduser(spec))  # noqa: PTH111  Path's own raises for an unknown user.
+    if spec.lower().startswith(_SEARCH):
+        return _search(spec, terms)
+    if _is_strategy(spec):
+        raise CribbageError(f"{quoted(spec)} only pegs; seat it as {quoted('pegging=' + spec)}")
+    path = _path(spec)
     with explained("read", path):
         if spec and path.exists():
             if path.suffix == ".py":

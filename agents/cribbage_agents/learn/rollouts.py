@@ -9,12 +9,9 @@ from cribbage_agents.agent.player import Agent
 from cribbage_agents.agent.sight import Sight
 from cribbage_agents.board import (
     Board,
-    after_deal,
     before_deal,
-    needs,
-    payoff,
     sample_deals,
-    side_from_dealer,
+    worth_of,
 )
 from cribbage_agents.bots.player import Player
 from cribbage_agents.bots.table import play_phase, play_to_show
@@ -23,7 +20,7 @@ from cribbage_env.kernel.cards import DECK, RANKS, nth, of_rank
 from cribbage_env.kernel.chance import below, derive
 from cribbage_env.kernel.deal import next_deal, start
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.outcome import POINTS, skunk
+from cribbage_env.kernel.outcome import POINTS
 from cribbage_env.kernel.state import (
     DISCARD,
     OVER,
@@ -32,7 +29,6 @@ from cribbage_env.kernel.state import (
     Array,
     Games,
     Record,
-    side_of,
 )
 from cribbage_env.kernel.turns import lay, show
 
@@ -61,21 +57,8 @@ class _Choices(NamedTuple):
 
 
 @inlined
-def _worth(g: Record, seat: int, reward: int, board: Board) -> float:
-    """What a finished deal leaves a seat with."""
-    side = side_of(g, seat)
-    if reward == POINTS:
-        others = g["scores"][0] + g["scores"][1] + g["scores"][2] - g["scores"][side]
-        return g["scores"][side] - others / (g["sides"] - 1)
-    if g["phase"] == OVER:
-        return payoff(g, reward, g["winner"] == side, skunk(g))
-    first, second, third = needs(g)
-    return after_deal(board.value, first, second, third, side_from_dealer(g, seat))
-
-
-@inlined
 def _worth_over_starters(g: Record, spare: Games, seat: int, reward: int, board: Board) -> float:
-    """`_worth`, with the show averaged over the ranks that could have been cut."""
+    """`worth_of`, with the show averaged over the ranks that could have been cut."""
     starters, total = DECK & ~g["crib"] & ~g["played"], 0.0
     for rank in range(RANKS):
         ways = size(starters & of_rank(rank))
@@ -84,7 +67,7 @@ def _worth_over_starters(g: Record, spare: Games, seat: int, reward: int, board:
             spare[0] = g
             spare[0]["starter"] = nth(starters & of_rank(rank), suit)
             show(spare[0])
-            total += ways * _worth(spare[0], seat, reward, board)
+            total += ways * worth_of(spare[0], seat, reward, board)
     return total / size(starters)
 
 
@@ -99,7 +82,7 @@ def _judge(
             continue
         if g["phase"] == SHOW:
             show(g)
-        out[i] = _worth(g, seats[i], reward, board)
+        out[i] = worth_of(g, seats[i], reward, board)
 
 
 @compiled

@@ -1,7 +1,6 @@
 """The `export` command."""
 
 import io
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -18,17 +17,14 @@ def export(
     Example: cribbage-rl export games.jsonl --out decisions.csv
     """
     from cribbage_agents.arena.decisions import COLUMNS, decision_rows
+    from cribbage_agents.folders import make_way_for
     from cribbage_agents.text import write_csv
     from cribbage_env import files
-    from cribbage_env.errors import CribbageError
 
     if out is None:
         write_csv(sys.stdout, COLUMNS, decision_rows(records))
         return
-    if os.path.lexists(out):
-        raise CribbageError(f"{out} already exists; choose another --out")
-    with files.explained("write", out):
-        out.parent.mkdir(parents=True, exist_ok=True)
+    make_way_for(out)
     with files.replacing(out) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
         write_csv(text, COLUMNS, decision_rows(records))

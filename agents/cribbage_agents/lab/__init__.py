@@ -1,0 +1,1 @@
+"""The pegging lab: solving, exploiting, advising, reviewing and tabulating."""

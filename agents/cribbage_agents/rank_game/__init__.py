@@ -1,0 +1,1 @@
+"""Two-player pegging by ranks alone: its public tree, and strategies over it."""

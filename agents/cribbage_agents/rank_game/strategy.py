@@ -1,0 +1,147 @@
+"""A strategy for the rank game: on disk, and at the table."""
+
+import dataclasses
+import functools
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cribbage_agents import tensor_files
+from cribbage_agents.bots.player import Player
+from cribbage_agents.rank_game.hands import ALL_HANDS, hand_number, without_rank
+from cribbage_agents.rank_game.tree import (
+    NO_NODE,
+    PEGGING_RULES,
+    Tree,
+    child_of,
+    first_entry,
+    grow,
+)
+from cribbage_env.errors import CribbageError, quoted, whole_number
+from cribbage_env.kernel.actions import decision_noise
+from cribbage_env.kernel.bits import lowest, size
+from cribbage_env.kernel.cards import RANKS, of_rank, only, rank_of
+from cribbage_env.kernel.chance import below
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.state import PLAYED, SAID_GO, Array, Games, Record
+from cribbage_env.kernel.turns import legal_cards
+from cribbage_env.notation import RANK_LETTERS
+from cribbage_env.rules import Rules
+
+KIND = "strategy"
+FILE_NAME = "strategy.safetensors"
+WHOLE_DECK = tuple(range(RANKS))
+CERTAIN = 255
+
+
+@inlined
+def node_of(nodes: Array, g: Record) -> int:
+    """The node of a game in which the seat in turn has a choice."""
+    at, rank, gos = 0, -1, 0
+    for event in range(g["logged"]):
+        if g["log_kind"][event] == SAID_GO:
+            gos |= 1 << int(g["log_seat"][event] == g["dealer"])
+        elif g["log_kind"][event] == PLAYED:
+            if rank >= 0 and at != NO_NODE:
+                at = child_of(nodes, at, rank, gos)
+            rank, gos = rank_of(g["log_card"][event]), 0
+    return child_of(nodes, at, rank, gos) if rank >= 0 and at != NO_NODE else at
+
+
+@compiled
+def read_mix(nodes: Array, weights: Array, g: Record, mix: Array) -> int:
+    """Write a weight for each rank that the seat in turn could play. Returns their sum."""
+    cards, legal = g["hand"][g["turn"]], legal_cards(g)
+    at = node_of(nodes, g) if size(cards) > 1 else NO_NODE
+    total = 0
+    for rank in range(RANKS):
+        mix[rank] = 0
+        if legal & of_rank(rank) and at != NO_NODE:
+            rest = without_rank(size(cards), hand_number(cards), rank)
+            mix[rank] = weights[first_entry(nodes[at], rank) + rest]
+            total += int(mix[rank])
+    if total == 0:
+        for rank in range(RANKS):
+            mix[rank] = legal & of_rank(rank) != 0
+            total += int(mix[rank])
+    return total
+
+
+@compiled
+def _choose(
+    nodes: Array, weights: Array, games: Games, rows: Array, mix: Array, moves: Array
+) -> None:
+    for i in range(len(rows)):
+        g = games[rows[i]]
+        draw, rank = below(decision_noise(g), read_mix(nodes, weights, g, mix)), 0
+        while draw >= mix[rank]:
+            draw, rank = draw - mix[rank], rank + 1
+        moves[i] = only(lowest(legal_cards(g) & of_rank(rank)))
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Table(Player):
+    """A byte for each entry of the tree: a hand plays its ranks in proportion to them."""
+
+    rules: Rules
+    ranks: tuple[int, ...]
+    weights: Array
+    kept: Array  # How often each seat had each hand, in the game that it was made for.
+    about: dict[str, Any]  # How it was made.
+
+    @functools.cached_property
+    def tree(self) -> Tree:
+        return grow(self.rules, self.ranks)
+
+    def decide(self, games: Games, rows: Array) -> Array:
+        moves = np.empty(len(rows), np.int64)
+        _choose(self.tree.nodes, self.weights, games, rows, np.empty(RANKS, np.int64), moves)
+        return moves
+
+    def save(self, path: Path) -> None:
+        header = {"rules": dataclasses.asdict(self.rules), "ranks": self.ranks, "about": self.about}
+        packed = np.frombuffer(zlib.compress(self.weights.data, 1), np.uint8)
+        tensor_files.save(path, KIND, header, {"weights": packed, "kept": self.kept})
+
+    @staticmethod
+    def read_game(header: dict[str, Any]) -> tuple[Rules, tuple[int, ...]]:
+        rules = Rules(**header["rules"])
+        ranks = {whole_number("a rank", rank, 0, RANKS - 1) for rank in header["ranks"]}
+        if rules.players != 2 or len(ranks) < 2:
+            raise ValueError("it is not for the rank game")
+        return rules, tuple(sorted(ranks))
+
+    @classmethod
+    def load(cls, path: Path) -> "Table":
+        """Read a strategy's file, or the one in a folder from `solve`."""
+        if path.is_dir():
+            path /= FILE_NAME
+        header, tensors = tensor_files.load(path, KIND)
+        try:
+            rules, ranks = cls.read_game(header)
+            entries = grow(rules, ranks).entries
+            weights = zlib.decompressobj().decompress(tensors["weights"].data, entries + 1)
+            if len(weights) != entries or tensors["kept"].shape != (2, ALL_HANDS):
+                raise ValueError("its entries do not fit its tree")
+            return cls(
+                rules,
+                ranks,
+                np.frombuffer(bytearray(weights), np.uint8),
+                tensors["kept"],
+                dict(header["about"]),
+            )
+        except (KeyError, TypeError, ValueError, zlib.error) as error:
+            raise CribbageError(f"{path} does not hold a usable strategy: {error}") from None
+
+    def check_fit(self, name: str, rules: Rules, ranks: tuple[int, ...]) -> None:
+        if ranks != self.ranks:
+            deck = " ".join(RANK_LETTERS[rank] for rank in self.ranks)
+            raise CribbageError(f"{quoted(name)} is a strategy for a deck of the ranks {deck}")
+        for rule in ("players", *PEGGING_RULES):
+            if getattr(rules, rule) != getattr(self.rules, rule):
+                raise CribbageError(
+                    f"{quoted(name)} is a strategy for {rule}={getattr(self.rules, rule)}, and "
+                    f"cannot play with {rule}={getattr(rules, rule)}"
+                )

@@ -1,0 +1,223 @@
+"""The public tree of the play: a node for each history of ranks and gos that leaves a choice.
+
+The kernel makes every move. It is given stand-in hands, since all that it asks of the cards still
+held is whether one of them can be played.
+
+A strategy has an entry for each node, playable rank and hand that is left after that rank. Stored
+strategies depend on that order, and on the order of the nodes.
+"""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from cribbage_agents.board import OUT_OF_REACH
+from cribbage_agents.rank_game.hands import DEALER, FITTING, KING, PONE, RANKS_IN
+from cribbage_env import position
+from cribbage_env.kernel.bits import size
+from cribbage_env.kernel.cards import KEPT, SUITS, only, playable, value_of
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.state import PLAY, SAID_GO, Array, Games, Record
+from cribbage_env.kernel.turns import play
+from cribbage_env.notation import RANK_LETTERS
+from cribbage_env.rules import Rules
+
+PEGGING_RULES = ("ordered_runs", "go_on_call", "last_card", "go_scorer_leads")
+DEPTHS = 2 * KEPT - 1
+NO_NODE = -1
+_BITS = 3  # For each rank in a deck.
+
+NODE = np.dtype(
+    [
+        ("deck", np.int64),  # How many cards of each rank are unplayed.
+        ("pile", np.int32),
+        ("ways", np.int32),  # To draw the ranks played so far from the deck, in order.
+        ("parent", np.int32),
+        ("child", np.int32),  # The first of its children.
+        ("entry", np.int32),  # The first of its entries in a strategy.
+        ("children", np.int8),
+        ("rank", np.int8),  # The play that led here.
+        ("gos", np.int8),  # A bit for each seat that said go after that play.
+        ("points", np.int8),  # So far, the dealer's less the pone's.
+        ("turn", np.int8),  # This seat is known to have a card that it can play.
+        ("count", np.int8),
+        ("said_go", np.int8),
+        ("held", np.int8, 2),
+        ("floor", np.int8, 2),  # The lowest rank that each seat's gos allow it.
+    ],
+    align=True,
+)
+
+
+class Tree(NamedTuple):
+    nodes: Array  # In order of the number of cards played.
+    levels: Array  # Where each number of cards played starts, and the end.
+    entries: int
+    table: Games  # A game under the tree's rules, for the kernel to move in.
+
+
+@inlined
+def unplayed(deck: int, rank: int) -> int:
+    return (int(deck) >> (_BITS * int(rank))) & (2**_BITS - 1)
+
+
+@inlined
+def drawn(deck: int, rank: int) -> int:
+    return int(deck) - (1 << (_BITS * int(rank)))
+
+
+@inlined
+def draw_hand(deck: int, held: int, hand: int) -> tuple[int, int]:
+    """The ways to draw a hand's ranks in order, and the deck that is left."""
+    ways = 1
+    for place in range(held):
+        rank = RANKS_IN[held, hand, place]
+        if unplayed(deck, rank) == 0:
+            return 0, 0
+        ways, deck = ways * unplayed(deck, rank), drawn(deck, rank)
+    return ways, int(deck)
+
+
+@inlined
+def open_ranks(node: Record) -> tuple[int, int]:
+    """The range of ranks that the seat in turn could play."""
+    return int(node["floor"][node["turn"]]), size(playable(node["count"])) // SUITS
+
+
+@inlined
+def hands_at(node: Record, seat: int) -> int:
+    return int(FITTING[node["held"][seat], node["floor"][seat]])
+
+
+@inlined
+def hands_after(node: Record, seat: int) -> int:
+    """`hands_at`, once the seat in turn has played."""
+    return int(FITTING[node["held"][seat] - int(seat == node["turn"]), node["floor"][seat]])
+
+
+@inlined
+def first_entry(node: Record, rank: int) -> int:
+    return int(node["entry"]) + (rank - open_ranks(node)[0]) * hands_after(node, node["turn"])
+
+
+@inlined
+def is_ending(node: Record) -> bool:
+    """After this play, no seat has a choice left."""
+    return node["held"][node["turn"]] <= 2 and node["held"][1 - node["turn"]] <= 1
+
+
+@inlined
+def play_at(g: Record, node: Record, rank: int, pones: int, dealers: int) -> None:
+    """Play a rank at a node, with one card of the given rank for all that each seat has left."""
+    g["phase"], g["turn"], g["logged"] = PLAY, node["turn"], 0
+    g["pile"], g["count"], g["said_go"] = node["pile"], node["count"], node["said_go"]
+    for seat in range(2):
+        left = node["held"][seat] - int(seat == node["turn"])
+        card = SUITS * (pones if seat == PONE else dealers) + 1 + seat
+        g["hand"][seat], g["scores"][seat] = only(card) if left else 0, 0
+    play(g, SUITS * rank)
+
+
+@compiled
+def follow(g: Record, node: Record, rank: int, stuck: int, child: Record) -> None:
+    """Write the node after a play, if the seats in `stuck` hold high cards and the others low."""
+    low = node["floor"]
+    play_at(g, node, rank, KING if stuck & 1 else low[PONE], KING if stuck & 2 else low[DEALER])
+    child["deck"] = drawn(node["deck"], rank)
+    child["ways"] = node["ways"] * unplayed(node["deck"], rank)
+    child["rank"], child["gos"] = rank, 0
+    child["points"] = node["points"] + g["scores"][DEALER] - g["scores"][PONE]
+    child["pile"], child["count"] = g["pile"], g["count"]
+    child["turn"], child["said_go"] = g["turn"], g["said_go"]
+    for seat in range(2):
+        child["held"][seat] = node["held"][seat] - int(seat == node["turn"])
+        child["floor"][seat] = low[seat]
+    ruled_out = size(playable(node["count"] + value_of(rank))) // SUITS
+    for event in range(g["logged"]):
+        if g["log_kind"][event] == SAID_GO:
+            seat = g["log_seat"][event]
+            child["gos"] |= 1 << seat
+            child["floor"][seat] = max(low[seat], ruled_out)
+
+
+@compiled
+def _grow(table: Games, level: Array, first: int, below: Array) -> int:
+    """Write the children of a level whose first node has this number. Returns how many."""
+    made = 0
+    for i in range(len(level)):
+        node, before = level[i], made
+        low, high = open_ranks(node)
+        for rank in range(low, low if is_ending(node) else high):
+            found = 0
+            for stuck in range(4 if unplayed(node["deck"], rank) else 0):
+                follow(table[0], node, rank, stuck, below[made])
+                if not found & (1 << below[made]["gos"]):
+                    found |= 1 << below[made]["gos"]
+                    below[made]["parent"] = first + i
+                    made += 1
+        node["child"], node["children"] = first + len(level) + before, made - before
+    return made
+
+
+@compiled
+def _number_entries(nodes: Array) -> int:
+    entries = 0
+    for i in range(len(nodes)):
+        node = nodes[i]
+        node["entry"] = entries
+        low, high = open_ranks(node)
+        entries += (high - low) * hands_after(node, node["turn"])
+    return entries
+
+
+def table_for(rules: Rules) -> Games:
+    table = position.blank(rules, "pegging", dealer=DEALER)
+    table["target"] = OUT_OF_REACH
+    return table
+
+
+def root(ranks: tuple[int, ...]) -> Array:
+    """The node before the lead, for a deck with all four cards of these ranks."""
+    nodes = np.zeros(1, NODE)
+    nodes["deck"] = sum(SUITS << (_BITS * rank) for rank in ranks)
+    nodes["ways"], nodes["parent"], nodes["held"], nodes["turn"] = 1, NO_NODE, KEPT, PONE
+    return nodes
+
+
+@functools.lru_cache(maxsize=1)
+def grow(rules: Rules, ranks: tuple[int, ...]) -> Tree:
+    table, levels, starts = table_for(rules), [root(ranks)], [0]
+    for _ in range(DEPTHS):
+        room = np.zeros(3 * len(ranks) * int(_growing(levels[-1])) + 1, NODE)
+        made = _grow(table, levels[-1], starts[-1], room)
+        starts.append(starts[-1] + len(levels[-1]))
+        levels.append(room[:made].copy())
+    nodes = np.concatenate(levels).astype(NODE, copy=False)
+    return Tree(nodes, np.array(starts), _number_entries(nodes), table)
+
+
+@compiled
+def _growing(level: Array) -> int:
+    growing = 0
+    for i in range(len(level)):
+        growing += not is_ending(level[i])
+    return growing
+
+
+@inlined
+def child_of(nodes: Array, at: int, rank: int, gos: int) -> int:
+    for child in range(nodes[at]["child"], nodes[at]["child"] + nodes[at]["children"]):
+        if nodes[child]["rank"] == rank and nodes[child]["gos"] == gos:
+            return child
+    return NO_NODE
+
+
+def history(nodes: Array, at: int) -> str:
+    """The play up to a node, as people write it."""
+    words: list[str] = []
+    while at:
+        node = nodes[at]
+        words[:0] = [RANK_LETTERS[node["rank"]], *["go"] * int(node["gos"]).bit_count()]
+        at = node["parent"]
+    return " ".join(words)

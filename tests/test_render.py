@@ -106,7 +106,7 @@ def test_redealing_hidden_cards_changes_nothing_that_a_seat_is_shown(players):
 )
 def test_a_seat_sees_its_view_and_no_other_card_all_game(players, task):
     rng = random.Random(0)
-    game = ce.Game(ce.Rules(players, 41), 5, task=task)
+    game = ce.Game(ce.Rules(players, 41, muggins=players != 3), 5, task=task)
     while True:
         events = game.events
         for seat in range(players):
@@ -114,11 +114,32 @@ def test_a_seat_sees_its_view_and_no_other_card_all_game(players, task):
             assert (scene.held[seat], scene.count) == (view.hand, view.count)
             assert tuple(front for front, _ in scene.pegs) == view.scores
             public = {card for e in events if e.kind != "discard" for card in e.cards}
+            public |= set(view.showing)
             drawn = set(re.findall(r"\b[A2-9TJQK][CDHS]\b", render.ansi(game, seat)))
             assert {*view.hand, *view.discards} <= drawn <= {*view.hand, *view.discards, *public}
         if game.over:
             break
         game.move(rng.choice(game.legal_moves()))
+
+
+def test_a_claim_shows_its_cards_but_not_their_worth_nor_who_discarded_them():
+    game = ce.Game(ce.Rules(muggins=True), hands=HANDS, starter="JH", dealer=1)
+    for move in ("7H 8S", "2C 4D", "5C", "TS", "5D", "KC", "JS", "KD", "QD", "6H"):
+        game.move(move)
+    text = render.ansi(game, 1)
+    assert text.endswith("seat 0 to claim for the hand")
+    assert "to count: 5C 5D JS QD with JH" in text
+    assert "crib ?? ?? 2C 4D" in text
+    assert "16" not in text
+    game.claim(12)
+    text = render.ansi(game, 1)
+    assert "pairs 4, unclaimed -4" in text
+    assert "seat 1 calls muggins for 4" in text
+    before = render.rgb_array(game, 0)
+    game.claim(2)
+    assert "crib 2C 4D 7H 8S" in render.ansi(game, 0)
+    assert render.ansi(game, 0).endswith("seat 1 to claim for the crib")
+    assert not np.array_equal(before, render.rgb_array(game, 0))
 
 
 def test_history_holds_every_card_of_a_deal_at_every_step():

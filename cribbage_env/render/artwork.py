@@ -50,7 +50,7 @@ class Artwork:
     @property
     def _inset(self) -> float:
         """The room at each end of the streets, for the bends, the start and the finish."""
-        return _MARGIN + max(0.4 + (self._street_pitch + self.lanes * self.lane_width) / 2, 3.2)
+        return _MARGIN + max(0.4 + (self._street_pitch + self.lanes * self.lane_width) / 2, 3.5)
 
     @property
     def width(self) -> float:
@@ -132,5 +132,5 @@ class Artwork:
         return words + [
             number
             for number in numbers
-            if all(math.dist(number.centre, word.centre) > 1.3 for word in words)
+            if all(math.dist(number.centre, word.centre) > 1.8 for word in words)
         ]

@@ -108,9 +108,13 @@ class _Painter:
         self.spread([scene.starter], _MIDDLE, cards, _TABLE_CARD)
         self.write(crib, top + 16, "crib", 14)
         self.spread(scene.crib, crib, cards, pile - crib - 16)
-        end = self.write(pile, top + 16, "count", 14)
-        self.write(end + 8, top + 17, str(scene.count), 20, _BRIGHT, bold=True)
-        step = self.spread([card for _, card in scene.pile], pile, cards, WIDTH - _EDGE - pile)
+        if scene.showing:
+            self.write(pile, top + 16, "to count", 14, _GOLD)
+        else:
+            end = self.write(pile, top + 16, "count", 14)
+            self.write(end + 8, top + 17, str(scene.count), 20, _BRIGHT, bold=True)
+        laid = scene.showing or [card for _, card in scene.pile]
+        step = self.spread(laid, pile, cards, WIDTH - _EDGE - pile)
         bottom = cards + _TABLE_CARD * sprites.CARD_SHAPE + 6
         for at, (seat, _) in enumerate(scene.pile):
             left = pile + at * step

@@ -17,7 +17,6 @@ Card = str | None
 
 SKUNKS = ("", " with a skunk", " with a double skunk")
 SHOWS = ("hand", "crib")
-_MOVES = ("discard", "play")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +31,8 @@ class Scene:
     starter: str | None
     pile: tuple[tuple[int, str], ...]
     """The current count, as (seat, card)."""
+    showing: tuple[str, ...] = ()
+    """The cards that await a claim, under muggins."""
     turn: int | None = None
     status: str = ""
     news: tuple[Event, ...] = ()
@@ -98,6 +99,9 @@ def forfeiter(game: Game) -> int | None:
 
 
 def _status(game: Game) -> str:
+    if game.phase == "claim":
+        what = "the crib" if game.view(0).showing_crib else "the hand"
+        return f"seat {game.turn} to claim for {what}"
     if not game.over:
         return f"seat {game.turn} to {game.phase}"
     if game.winner is None:
@@ -106,8 +110,12 @@ def _status(game: Game) -> str:
     return f"side {game.winner} wins{how}"
 
 
+def _is_move(event: Event) -> bool:
+    return event.kind in ("discard", "play") or event.claimed is not None
+
+
 def _news(events: Sequence[Event], players: int) -> tuple[Event, ...]:
-    moves = [at for at, event in enumerate(events) if event.kind in _MOVES]
+    moves = [at for at, event in enumerate(events) if _is_move(event)]
     since = moves[-players] if len(moves) >= players else 0
     return tuple(event for event in events[since:] if event.kind not in ("discard", "reset"))
 
@@ -119,6 +127,7 @@ def scene_of(game: Game, seat: int | None = None) -> Scene:
     scene = dataclasses.replace(
         scene,
         pile=scene.pile if view.pile else (),
+        showing=view.showing,
         turn=game.turn,
         status=_status(game),
         news=_news(events, game.rules.players),
@@ -126,12 +135,15 @@ def scene_of(game: Game, seat: int | None = None) -> Scene:
     if seat is None:
         return scene
     deal = [event for event in events if event.deal == events[-1].deal]
-    known = {*view.hand, *view.discards, *_cards(deal, "crib")}
+    known = {*view.hand, *view.discards}
 
     def seen(cards: Sequence[Card]) -> tuple[Card, ...]:
         return tuple(card if card in known else None for card in cards)
 
-    return dataclasses.replace(scene, held=tuple(map(seen, scene.held)), crib=seen(scene.crib))
+    # A crib that is turned over is in order of rank, which does not tell who put in what.
+    shown = view.showing if view.showing_crib else _cards(deal, "crib")
+    held = tuple(map(seen, scene.held))
+    return dataclasses.replace(scene, held=held, crib=shown or seen(scene.crib))
 
 
 def reasons(event: Event) -> str:

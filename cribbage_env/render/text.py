@@ -105,6 +105,8 @@ class _Writer:
         yield f"starter {self.cards([scene.starter])}   crib {self.cards(scene.crib)}"
         if scene.pile:
             yield f"count {scene.count}: {self.cards(card for _, card in scene.pile)}"
+        if scene.showing:
+            yield f"to count: {self.cards(scene.showing)} with {self.cards([scene.starter])}"
         yield ""
         yield from self.news()
         yield self.paint(scene.status, _BOLD)

@@ -1,0 +1,130 @@
+"""A recorded game as a page. The engine works out every step here; the page only shows them."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cribbage_agents.pages import page
+from cribbage_agents.pages.page import Json
+from cribbage_agents.text import printable
+from cribbage_env.errors import CribbageError
+from cribbage_env.events import Event
+from cribbage_env.game import Game
+from cribbage_env.records import GameRecord, read_records
+from cribbage_env.render.scene import SHOWS, SKUNKS, Scene, forfeiter, history
+from cribbage_env.rules import Rules
+
+# In the past tense, which suits any name, such as "you" or two partners.
+_DEEDS = {
+    "deal": "dealt",
+    "discard": "discarded",
+    "starter": "turned the starter",
+    "heels": "pegged his heels",
+    "play": "played",
+    "go": "said go",
+    "go_point": "pegged the go",
+    "last_card": "pegged the last card",
+    "reset": "got the lead",
+    "hand": "showed",
+    "crib": "showed the crib",
+    "muggins": "called muggins",
+}
+_NOTES = {
+    "heels": "The starter is a jack, which scores for the dealer.",
+    "go": "Every card left in this hand would take the count past 31.",
+    "go_point": "The go belongs to whoever played last.",
+    "last_card": "The last card of a count that stops short of 31.",
+    "reset": "The count starts again from 0.",
+    "muggins": "Points that a claim missed go to the next side.",
+}
+
+
+def nth_record(path: Path, number: int) -> GameRecord:
+    found = 0
+    for found, record in enumerate(read_records(path), 1):
+        if found == number:
+            return record
+    held = {0: "no games", 1: "only 1 game"}.get(found, f"only {found:,} games")
+    raise CribbageError(f"{path} has {held}, so there is no game {number}")
+
+
+def _seat_names(bots: Sequence[str]) -> list[str]:
+    return [
+        printable(bot if bots.count(bot) == 1 and bot.strip() else f"{bot} ({seat})")
+        for seat, bot in enumerate(bots)
+    ]
+
+
+def _note(event: Event, scene: Scene) -> str:
+    if event.kind == "play":
+        return f"The count is {scene.count}."
+    if event.kind not in SHOWS:
+        return _NOTES.get(event.kind, "")
+    worth = sum(item.points for item in event.items if item.points > 0)
+    if event.claimed is None:
+        return "" if worth else "Nothing scores."
+    if event.claimed == worth:
+        return f"Claimed {worth}, which is right."
+    return f"Claimed {event.claimed}, but it is worth {worth}."
+
+
+def _table(scene: Scene) -> Json:
+    shown = ("dealer", "pegs", "held", "played", "crib", "starter", "pile", "count")
+    return {name: getattr(scene, name) for name in shown}
+
+
+def _ending(game: Game, names: Sequence[str], sides: Sequence[str]) -> Json:
+    scores = " to ".join(map(str, sorted(game.scores, reverse=True)))
+    if not game.over:
+        return {"headline": "The record stops here", "note": f"Unfinished at {scores}."}
+    if game.winner is None:
+        return {"headline": "A tie", "note": f"The score is {scores}."}
+    seat = forfeiter(game)
+    return {
+        "seat": game.winner,
+        "headline": f"{sides[game.winner]} won{SKUNKS[game.skunk]}",
+        "note": f"The score is {scores}." if seat is None else f"{names[seat]} forfeited.",
+    }
+
+
+def _steps(game: Game, names: Sequence[str], sides: Sequence[str]) -> Iterator[Json]:
+    step: Json = {}
+    for event, scene in history(game):
+        cards = (*event.cards, scene.starter) if event.kind in SHOWS else event.cards
+        step = {
+            "deal": event.deal,
+            "kind": event.kind,
+            "seat": event.seat,
+            "headline": f"{names[event.seat]} {_DEEDS[event.kind]}",
+            "cards": cards,
+            "points": event.points if event.points or event.kind in SHOWS else None,
+            "items": [dataclasses.asdict(item) for item in event.items],
+            "note": _note(event, scene),
+            "table": _table(scene),
+        }
+        yield step
+    blank: Json = {"kind": "end", "seat": None, "cards": [], "points": None, "items": []}
+    yield step | blank | _ending(game, names, sides)
+
+
+def _rules_in_brief(rules: Rules) -> str:
+    standard = vars(Rules(rules.players, rules.target))
+    changes = [
+        f"{rule.replace('_', ' ')}: {({True: 'on', False: 'off'}).get(value, value)}"
+        for rule, value in vars(rules).items()
+        if value != standard[rule]
+    ]
+    return ", ".join([f"To {rules.target}", *changes])
+
+
+def to_html(record: GameRecord) -> str:
+    rules, names = record.game.rules, _seat_names(record.bots)
+    sides = [" and ".join(names[side :: rules.sides]) for side in range(rules.sides)]
+    teams = (dict.fromkeys(record.bots[side :: rules.sides]) for side in range(rules.sides))
+    data = {
+        "names": names,
+        "rules": _rules_in_brief(rules),
+        "layouts": page.layouts(rules.target, rules.sides),
+        "steps": list(_steps(record.game, names, sides)),
+    }
+    return page.fill("replay.html", printable(" vs ".join(map(" and ".join, teams))), data)

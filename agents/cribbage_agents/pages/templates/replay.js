@@ -1,0 +1,97 @@
+const { steps, names } = data;
+const LAST = steps.length - 1;
+const DEALS = steps.flatMap((step, at) => (step.kind === "deal" ? [at] : []));
+// The selector after each suit keeps a phone from drawing it as an emoji.
+const SUITS = { C: "♣\ufe0e", D: "♦\ufe0e", H: "♥\ufe0e", S: "♠\ufe0e" };
+const PLAIN_MS = 900, MS_PER_ITEM = 600;
+let board, now = 0, timer = null;
+
+const rank = (name) => name[0].replace("T", "10");
+const ink = (name) => ("DH".includes(name[1]) ? "red" : "");
+const side = (seat) => seat % steps[0].table.pegs.length;
+const tag = (name) => html("span", `tag ${ink(name)}`, rank(name) + SUITS[name[1]]);
+
+function card(name, look = "") {
+  if (name === null) return html("div", "slot", html("div", "card back"));
+  const suit = SUITS[name[1]];
+  const face = html("div", `card ${ink(name)} ${look}`,
+    rank(name), html("small", "", suit), html("span", "pip", suit));
+  face.classList.toggle("lit", steps[now].cards.includes(name));
+  face.dataset.card = name;
+  return html("div", "slot", face);
+}
+
+function seatRow(name, seat) {
+  const { table } = steps[now];
+  const label = html("span", "clip", name);
+  label.title = name;
+  return html("div", `seat panel side-${side(seat)} ${seat === steps[now].seat ? "acting" : ""}`,
+    html("div", "who",
+      html("div", "name", html("span", "dot"), label),
+      html("span", "score", table.pegs[side(seat)][0]),
+      html("span", "role", seat === table.dealer ? "dealer" : "")),
+    html("div", "cards",
+      ...table.held[seat].map((held) => card(held)),
+      ...table.played[seat].map((played) => card(played, "played"))));
+}
+
+function itemRow({ kind, cards, points }) {
+  return html("li", "", html("span", "kind", kind), html("span", "made", ...cards.map(tag)), html("b", "", points));
+}
+
+function draw() {
+  const step = steps[now], { table } = step;
+  board.show(table.pegs);
+  $("seats").replaceChildren(...names.map(seatRow));
+  $("starter").replaceChildren(card(table.starter));
+  $("crib").replaceChildren(...table.crib.map((name) => card(name)));
+  $("pile").replaceChildren(...table.pile.map(([seat, name]) => card(name, `side-${side(seat)}`)));
+  $("count").textContent = table.count;
+  $("story").className = step.seat === null ? "panel" : `panel side-${side(step.seat)}`;
+  $("headline").replaceChildren(step.headline, " ", html("span", "tags", ...step.cards.map(tag)));
+  $("points").textContent = step.points === null ? "" : `+${step.points}`;
+  $("note").textContent = step.note;
+  $("items").replaceChildren(...step.items.map(itemRow));
+  $("slider").value = now;
+  $("where").textContent = `Deal ${step.deal + 1} of ${DEALS.length}`;
+  for (const [id, target] of Object.entries(TARGETS)) $(id).disabled = target() === now;
+}
+
+const TARGETS = {
+  first: () => 0,
+  "previous-deal": () => DEALS.findLast((at) => at < now) ?? 0,
+  previous: () => Math.max(now - 1, 0),
+  next: () => Math.min(now + 1, LAST),
+  "next-deal": () => DEALS.find((at) => at > now) ?? LAST,
+  last: () => LAST,
+};
+const KEYS = {
+  Home: "first", PageUp: "previous-deal", ArrowLeft: "previous",
+  ArrowRight: "next", PageDown: "next-deal", End: "last", " ": "auto",
+};
+
+function go(to, playing = false) {
+  now = to;
+  clearTimeout(timer);
+  const pause = PLAIN_MS + MS_PER_ITEM * steps[now].items.length;
+  timer = playing && now < LAST ? setTimeout(go, pause, now + 1, true) : null;
+  $("auto").textContent = timer === null ? "Play" : "Pause";
+  draw();
+}
+
+function layOut() {
+  board = new Board(data.layouts);
+  draw();
+}
+
+for (const [id, target] of Object.entries(TARGETS)) $(id).onclick = () => go(target());
+$("auto").onclick = () => (timer === null ? go((now + 1) % steps.length, true) : go(now));
+$("slider").oninput = () => go($("slider").valueAsNumber);
+addEventListener("keydown", (event) => {
+  const pressesAButton = event.key === " " && event.target.matches("button:enabled");
+  if (!(event.key in KEYS) || pressesAButton || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  $(KEYS[event.key]).click();
+});
+narrow.onchange = layOut;
+layOut();

@@ -9,6 +9,7 @@ from cribbage_env.errors import CribbageError, IllegalMove
 from cribbage_env.events import Event
 from cribbage_env.game import Game
 from cribbage_env.kernel.batch import Step
+from cribbage_env.observing import observe
 from cribbage_env.records import Decision, GameRecord, read_records
 from cribbage_env.rules import Rules
 from cribbage_env.score import Score, ScoreItem, score_hand, score_play
@@ -30,6 +31,7 @@ __all__ = [
     "View",
     "env",
     "observation_layout",
+    "observe",
     "raw_env",
     "read_records",
     "score_hand",

@@ -44,7 +44,8 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
         if render_mode is not None:
             raise CribbageError("to render a vector environment, add vectorization_mode='sync'")
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_GAMES)
-        self.metadata = self.metadata | {"autoreset_mode": _mode(autoreset_mode)}
+        self.autoreset_mode = _mode(autoreset_mode)  # TorchRL looks here, not in the metadata.
+        self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._tables = Tables(self.num_envs, False, **arguments)
         self.rules = self._tables.rules
         self.single_observation_space = self._tables.observation_space
@@ -73,7 +74,7 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
             )
         rewards, over, illegal = self._tables.answer(given.astype(np.int64))
         finals: dict[str, Any] = {}
-        if self.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP:
+        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
             restarting, over = self._ended, over & ~self._ended
             rewards[restarting] = 0
             self._ended = over.copy()

@@ -7,22 +7,27 @@ from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.kernel import actions, observation, single
 from cribbage_env.kernel.cards import KEPT, NO_CARD, rank_of
 from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on
-from cribbage_env.kernel.state import DISCARD, PLAY, PLAYED, SAID_GO, Array, Record
+from cribbage_env.kernel.state import DISCARD, PLAY, PLAYED, SAID_GO, SHOW, Array, Record
 from cribbage_env.notation import NAMES
 from cribbage_env.view import View
 
 _NUMBERS = {name: card for card, name in enumerate(NAMES)}
+_PHASES = {"discard": DISCARD, "play": PLAY, "claim": SHOW}
 
 
 def _set_of(cards: tuple[str, ...]) -> int:
     return sum(1 << _NUMBERS[card] for card in cards)
 
 
+def _place(view: View, seat: int) -> int:
+    """How many seats discard and show before this one."""
+    return (seat - view.dealer - 1) % view.rules.players
+
+
 def _set_hands(g: Record, view: View) -> None:
     """The other seats get the right number of cards. The observation shows no more of them."""
-    players = view.rules.players
-    for seat in range(players):
-        earlier = (seat - view.dealer - 1) % players < (view.seat - view.dealer - 1) % players
+    for seat in range(view.rules.players):
+        earlier = _place(view, seat) < _place(view, view.seat)
         dealt = KEPT if earlier or view.phase != "discard" else view.rules.hand_size
         played = sum(who == seat and card != "go" for who, card in view.plays)
         g["hand"][seat] = (1 << (dealt - played)) - 1
@@ -56,10 +61,13 @@ def observe(view: View) -> dict[str, Array]:
     rules = view.rules
     games = position.blank(rules, dealer=view.dealer, scores=view.scores)
     g = games[0]
-    g["turn"], g["phase"] = view.seat, DISCARD if view.phase == "discard" else PLAY
+    g["turn"], g["phase"] = view.seat, _PHASES[view.phase]
     _set_hands(g, view)
     _set_play(g, view)
-    seen = np.empty(sum(observation.fields(rules.players).values()), np.uint8)
-    mask = np.empty(actions.action_count(rules.players), np.int8)
+    if view.showing:
+        g["claims"] = rules.players if view.showing_crib else _place(view, view.seat)
+        g["crib"] = g["kept"][view.seat] = _set_of(view.showing)
+    seen = np.empty(sum(observation.fields(rules.players, rules.muggins).values()), np.uint8)
+    mask = np.empty(actions.action_count(rules.players, rules.muggins), np.int8)
     single.observe(games, view.seat, seen, mask)
     return {"observation": seen, "action_mask": mask}

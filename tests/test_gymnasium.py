@@ -11,6 +11,7 @@ from gymnasium.vector import AutoresetMode
 
 import cribbage_env as ce
 from cribbage_agents import Bot, BotFault
+from cribbage_env import render
 from helpers import ROOT
 
 ID = "cribbage/Cribbage-v0"
@@ -59,6 +60,7 @@ def test_its_name_is_enough_and_torch_stays_out():
     [
         (ce.Rules(), ["champion"]),
         (ce.Rules.preset("kitty", players=3), ["greedy", "random"]),
+        (ce.Rules(players=3, muggins=True), ["expert", "random"]),
         (ce.Rules(players=4), ["expert", "greedy", "discard=random,pegging=expert"]),
     ],
 )
@@ -118,11 +120,12 @@ def test_skip_forced_leaves_only_choices_and_the_same_game():
 
 
 def test_an_outside_bot_plays_as_the_built_in_does_and_survives_a_copy():
-    env = make(opponents=PYTHON_GREEDY, task="deal")
+    arguments = {"task": "deal", "rules": ce.Rules(muggins=True)}
+    env = make(opponents=PYTHON_GREEDY, **arguments)
     env.reset(seed=2)
     twin = pickle.loads(pickle.dumps(env))
     env.close()
-    built_in = make(opponents="greedy", task="deal")
+    built_in = make(opponents="greedy", **arguments)
     built_in.reset(seed=2)
     assert data_equivalence(episode(twin), episode(built_in), exact=True)
     twin.close()
@@ -209,7 +212,7 @@ def test_bad_arguments(arguments, words):
 
 
 @unmasked
-@pytest.mark.parametrize("mode", [AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP])
+@pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -230,12 +233,15 @@ def test_the_vector_environment_is_gymnasiums_own_over_single_ones(mode, argumen
         ours, theirs = native.step(actions), plain.step(actions)
         assert data_equivalence(ours, theirs, exact=True)
         ends += ours[2].sum()
+        if ours[2].any() and mode is AutoresetMode.DISABLED:
+            resets = [envs.reset(options={"reset_mask": ours[2]}) for envs in (native, plain)]
+            assert data_equivalence(*resets, exact=True)
     assert ends > 1
 
 
 def test_a_slots_games_do_not_depend_on_the_size_of_the_batch():
     def play(size):
-        envs = gymnasium.make_vec(ID, size, opponents="champion", reward="points", rules=None)
+        envs = gymnasium.make_vec(ID, size, opponents="champion", reward="points")
         first = envs.reset(seed=9)[0]["observation"]
         rewards = [envs.step(last_legal(envs.action_masks()))[1] for _ in range(120)]
         return first, np.array(rewards)
@@ -254,5 +260,32 @@ def test_the_vector_environment_refuses_bad_input_and_moves_no_game():
         with pytest.raises(ce.IllegalMove, match=words):
             envs.step(actions)
     assert envs.action_masks()[:, 52:].all()
-    with pytest.raises(ce.CribbageError, match="unknown autoreset_mode 'Disabled'"):
-        gymnasium.make_vec(ID, autoreset_mode=AutoresetMode.DISABLED)
+    with pytest.raises(ce.CribbageError, match="reset_mask must be 3 bools"):
+        envs.reset(options={"reset_mask": [0, 2]})
+    with pytest.raises(ce.CribbageError, match="did you mean 'NextStep'"):
+        gymnasium.make_vec(ID, autoreset_mode="next_step")
+
+
+def test_without_autoreset_only_the_chosen_games_restart():
+    envs = gymnasium.make_vec(ID, 3, autoreset_mode="Disabled", illegal_reward=-1)
+    envs.reset(seed=0)
+    before, _, over, _, _ = envs.step([52, 0, 52])
+    with pytest.raises(ce.IllegalMove, match="game 1 is over"):
+        envs.step(last_legal(envs.action_masks()))
+    after, info = envs.reset(options={"reset_mask": over, "scores": (7, 9)})
+    assert np.array_equal(before["observation"][~over], after["observation"][~over])
+    assert (info["score"][1], info["opponent_score"][1]) == (7, 9)
+    assert not envs.step(last_legal(envs.action_masks()))[2].any()
+
+
+def test_rendering(monkeypatch):
+    frames = []
+    monkeypatch.setattr(render.Window, "show", lambda _, frame: frames.append(frame))
+    envs = {mode: make(render_mode=mode) for mode in ("ansi", "rgb_array", "human")}
+    for env in envs.values():
+        env.reset(seed=0)
+        env.step(52)
+    assert envs["ansi"].render() == render.ansi(envs["ansi"].game)
+    assert len(frames) == 2
+    assert np.array_equal(frames[1], envs["rgb_array"].render())
+    assert not np.array_equal(*frames)

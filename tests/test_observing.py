@@ -7,7 +7,7 @@ import cribbage_env as ce
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 @pytest.mark.parametrize(
-    ("rules", "task"), [("standard", "game"), ("kitty", "game"), ("standard", "pegging")]
+    ("rules", "task"), [(ce.Rules(muggins=True), "game"), ("kitty", "game"), (None, "pegging")]
 )
 def test_a_view_gives_the_environments_observation_and_actions(players, rules, task):
     env, chance = ce.env(players, rules=rules, task=task), np.random.default_rng(0)

@@ -40,7 +40,7 @@ class Model:
     def play(self, view: ce.View) -> tuple[str, ...]:
         seen = ce.observe(view)
         ratings = self.network(torch.tensor(seen["observation"][:INPUTS]).float())
-        return view.legal[ratings.numpy()[seen["action_mask"] == 1].argmax()]
+        return view.legal[ratings[seen["action_mask"].nonzero()].argmax()]
 
     discard = play
 

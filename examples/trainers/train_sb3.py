@@ -2,11 +2,10 @@
 
 import gymnasium
 import numpy as np
+from model import ENV, INPUTS, REWARD_SCALE, TASK, WIDTH, arguments, save
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecEnv, VecMonitor
 from torch import nn
-
-from model import ENV, INPUTS, REWARD_SCALE, TASK, WIDTH, arguments, save
 
 GAMES = 512
 

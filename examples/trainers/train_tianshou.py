@@ -8,14 +8,13 @@ lasts until the learner's next turn and pays all that came in between, so nothin
 import gymnasium
 import numpy as np
 import torch
+from model import ENV, INPUTS, REWARD_SCALE, TASK, arguments, network, save
 from tianshou.algorithm import DQN
 from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
 from tianshou.algorithm.optim import AdamOptimizerFactory
 from tianshou.data import Collector, VectorReplayBuffer
 from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OffPolicyTrainerParams
-
-from model import ENV, INPUTS, REWARD_SCALE, TASK, arguments, network, save
 
 GAMES = 32
 

@@ -2,14 +2,13 @@
 
 import gymnasium
 import torch
+from model import ENV, INPUTS, REWARD_SCALE, TASK, arguments, network, save
 from tensordict.nn import TensorDictModule
 from torchrl.collectors import Collector
 from torchrl.envs import GymWrapper, RewardScaling
 from torchrl.modules import MaskedCategorical, ProbabilisticActor, ValueOperator
 from torchrl.objectives import ClipPPOLoss
 from torchrl.objectives.value import GAE
-
-from model import ENV, INPUTS, REWARD_SCALE, TASK, arguments, network, save
 
 GAMES = 512
 FRAMES = 16 * GAMES
@@ -28,7 +27,9 @@ class Reading(torch.nn.Module):
 
 def main() -> None:
     given = arguments("torchrl", steps=2_000_000)
-    env = GymWrapper(gymnasium.make_vec(ENV, GAMES, **TASK), categorical_action_encoding=True)
+    # TorchRL resets the games itself. It cannot read a final observation that is a dict.
+    envs = gymnasium.make_vec(ENV, GAMES, autoreset_mode="Disabled", **TASK)
+    env = GymWrapper(envs, categorical_action_encoding=True)
     env = env.append_transform(RewardScaling(0.0, REWARD_SCALE))
     env.set_seed(given.seed)
     policy = network()
@@ -43,7 +44,9 @@ def main() -> None:
     ppo = ClipPPOLoss(actor, critic, entropy_coeff=0.02)
     optimiser = torch.optim.Adam(ppo.parameters(), 2e-3)
 
-    collector = Collector(env, actor, frames_per_batch=FRAMES, total_frames=-1)
+    collector = Collector(
+        env, actor, frames_per_batch=FRAMES, auto_register_policy_transforms=False
+    )
     for number, frames in zip(range(-(-given.steps // FRAMES)), collector, strict=False):
         with torch.no_grad():
             frames = advantage(frames).reshape(-1)

@@ -12,12 +12,12 @@ from cribbage_agents.bots.player import NOT_COMPILED, Player
 from cribbage_agents.bots.specs import load_player
 from cribbage_agents.gym import loops
 from cribbage_env.errors import CribbageError, quoted
-from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games
+from cribbage_env.kernel.state import DISCARD, PLAY, SHOW, Array, Games
 from cribbage_env.rules import Rules
 
 Spec = str | os.PathLike[str]
 
-_PHASES = (DISCARD, PLAY)
+_PHASES = (DISCARD, PLAY, SHOW)  # The show has turns only under muggins.
 
 
 def _text(spec: Spec) -> str:
@@ -45,7 +45,7 @@ class Company:
             raise CribbageError("a discarder is only for the pegging task")
         self._arguments = (rules, opponents, discarder, pegging)
         self._bots: list[Player] = []
-        bots = np.full((max(_PHASES) + 1, rules.players), loops.LEARNER)
+        bots = np.full((len(_PHASES), rules.players), loops.LEARNER)
         with contextlib.ExitStack() as stack:
             stack.callback(self.close)
             for seat, spec in enumerate(_one_a_seat(opponents, rules.players - 1), 1):
@@ -56,7 +56,7 @@ class Company:
         baselines = np.full_like(bots, NOT_COMPILED)
         for number, bot in enumerate(self._bots):
             for phase in _PHASES:
-                baselines[phase, bots[phase] == number] = bot.baselines[phase]
+                baselines[phase, bots[phase] == number] = bot.baselines[min(phase, PLAY)]
         self._seating = loops.Seating(bots, baselines)
 
     def _seat(self, spec: Spec, terms: Terms) -> int:
@@ -71,11 +71,12 @@ class Company:
         """Move in these games until each is over or waits for the learner."""
         rows, asked = rows.copy(), np.empty_like(rows)
         while waiting := loops.advance(games, rows, self._seating, skip_forced, last_deals, asked):
-            rows = rows[:waiting]
+            rows, asked = rows[:waiting], asked[:waiting]
             phases = games["phase"][rows]
-            for number, phase in sorted({*zip(asked.tolist(), phases.tolist(), strict=False)}):
-                own = rows[(asked[:waiting] == number) & (phases == phase)]
-                loops.make_moves(games, own, self._bots[number].decide(games, own))
+            for number, phase in sorted({*zip(asked.tolist(), phases.tolist(), strict=True)}):
+                own = rows[(asked == number) & (phases == phase)]
+                decide = self._bots[number].claim if phase == SHOW else self._bots[number].decide
+                loops.make_moves(games, own, decide(games, own))
 
     def close(self) -> None:
         for bot in self._bots:

@@ -15,7 +15,7 @@ from cribbage_env.kernel.state import Array
 
 Observation = dict[str, Any]
 
-_RENDER_MODES = ("ansi",)
+_RENDER_MODES = ("ansi", "rgb_array", "human")
 
 
 class CribbageGymEnv(gymnasium.Env[Observation, Any]):
@@ -32,6 +32,7 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
         self.observation_space = self._tables.observation_space
         self.action_space = self._tables.action_space
         self._over = False
+        self._window = render.Window()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -55,6 +56,8 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
         return observation, float(rewards[0]), self._over, False, info
 
     def _seen(self, illegal: Array | None = None) -> tuple[Observation, dict[str, Any]]:
+        if self.render_mode == "human":
+            self.render()
         observations, infos = self._tables.seen(illegal)
         return (
             {name: rows[0] for name, rows in observations.items()},
@@ -74,7 +77,14 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
         if self.render_mode is None:
             warnings.warn("render() needs a render_mode", stacklevel=2)
             return None
-        return render.ansi(self.game)
+        if self.render_mode == "ansi":
+            return render.ansi(self.game)
+        frame = render.rgb_array(self.game)
+        if self.render_mode == "rgb_array":
+            return frame
+        self._window.show(frame)
+        return None
 
     def close(self) -> None:
         self._tables.close()
+        self._window.close()

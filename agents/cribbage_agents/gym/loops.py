@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 from cribbage_agents.baselines.choose import baseline_move
 from cribbage_agents.bots.player import NOT_COMPILED
-from cribbage_env.kernel.actions import action_cards, random_action, write_mask
+from cribbage_env.kernel.actions import ILLEGAL, action_choice, random_action, write_mask
 from cribbage_env.kernel.deal import next_deal, start
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.observation import write_observation
 from cribbage_env.kernel.outcome import best_other_score, pay
-from cribbage_env.kernel.state import DEAL_OVER, OVER, Array, Games
-from cribbage_env.kernel.turns import is_forced, legal_cards, move
+from cribbage_env.kernel.state import DEAL_OVER, OVER, SHOW, Array, Games
+from cribbage_env.kernel.turns import is_forced, legal_cards, take_turn, true_count
 
 LEARNER_SEAT = 0
 LEARNER = -1  # In the place of a bot's number.
@@ -47,10 +47,10 @@ def read_actions(games: Games, actions: Array, moves: Array, illegal: Array) -> 
     count = 0
     for i in range(len(games)):
         g = games[i]
-        moves[i] = action_cards(g, actions[i])
-        illegal[i] = moves[i] == 0 and g["phase"] != OVER
+        moves[i] = action_choice(g, actions[i])
+        illegal[i] = moves[i] == ILLEGAL and g["phase"] != OVER
         if illegal[i]:
-            moves[i] = action_cards(g, random_action(g))
+            moves[i] = action_choice(g, random_action(g))
             count += 1
     return count
 
@@ -59,7 +59,7 @@ def read_actions(games: Games, actions: Array, moves: Array, illegal: Array) -> 
 def make_moves(games: Games, rows: Array, moves: Array) -> None:
     for i in range(len(rows)):
         if games[rows[i]]["phase"] != OVER:
-            move(games[rows[i]], moves[i])
+            take_turn(games[rows[i]], moves[i])
 
 
 @compiled
@@ -77,11 +77,12 @@ def advance(
             bot = seating.bot[g["phase"], g["turn"]]
             baseline = seating.baseline[g["phase"], g["turn"]]
             if is_forced(g) and (skip_forced or bot != LEARNER):
-                move(g, legal_cards(g))
+                take_turn(g, legal_cards(g))
             elif bot == LEARNER:
                 break
             elif baseline != NOT_COMPILED:
-                move(g, baseline_move(baseline, g))
+                claiming = g["phase"] == SHOW
+                take_turn(g, true_count(g, g["claims"]) if claiming else baseline_move(baseline, g))
             else:
                 rows[waiting], asked[waiting] = row, bot
                 waiting += 1

@@ -52,7 +52,6 @@ class Tables(BatchEnv):
             illegal_reward = number_between("illegal_reward", illegal_reward, -math.inf, math.inf)
         self._illegal_reward = illegal_reward
         self._warned = False
-        self._action_count = int(self.action_space.n)
         self._all = np.arange(self._size)
         self._last_deals = np.zeros(self._size, GAME)
         self._past: list[list[bytes]] = [[] for _ in range(self._size * keep_deals)]
@@ -62,20 +61,20 @@ class Tables(BatchEnv):
         pegging = self._blank[0]["task"] == PEGGING_ALONE
         self._company = Company(rules, opponents, discarder, bool(pegging))
 
-    def begin(self, seed: int | None, options: Mapping[str, Any] | None) -> None:
-        """Start a game in every slot, and play up to the learner's first decision."""
+    def begin(
+        self, seed: int | None, options: Mapping[str, Any] | None, rows: Array | None = None
+    ) -> None:
+        """Start a game in these slots, or in all, and play up to the learner's first decision."""
+        whole = rows is None or len(rows) == self._size
+        games = np.zeros(self._size, GAME) if whole else self._started()
         blank = self._blank
-        if options is not None:
+        if options is not None and options != {}:
             blank = position.blank_from_options(self.rules, self._task, options)
             if self._dealt_in_full and options.get("hands") is None:
                 blank["blind_discards"] = False
         if seed is not None:
             self._seed, self._numbers = position.kernel_seed(seed), self._all - NEXT_GAME
-        self._start(np.zeros(self._size, GAME), self._all, blank)
-
-    def restart(self, rows: Array) -> None:
-        """Start these slots' next games."""
-        self._start(self._started(), rows, self._blank)
+        self._start(games, self._all if rows is None else rows, blank)
 
     def _start(self, games: Games, rows: Array, blank: Games) -> None:
         self._games = None  # A bot's fault leaves nothing to step.

@@ -1,5 +1,6 @@
 """`cribbage/Cribbage-v0`, as `gymnasium.make_vec` returns it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,13 @@ from cribbage_env.batch import MAX_GAMES
 from cribbage_env.errors import CribbageError, IllegalMove, unknown, whole_number
 from cribbage_env.kernel.state import Array
 
-_MODES = (AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP)
-
 
 def _mode(given: AutoresetMode | str) -> AutoresetMode:
-    for mode in _MODES:
-        if given in (mode, mode.value):
-            return mode
-    name = given.value if isinstance(given, AutoresetMode) else given
-    raise CribbageError(unknown("autoreset_mode", name, [mode.value for mode in _MODES]))
+    try:
+        return AutoresetMode(given)
+    except ValueError:
+        names = [mode.value for mode in AutoresetMode]
+        raise CribbageError(unknown("autoreset_mode", given, names)) from None
 
 
 def _marked(infos: dict[str, Any], present: Array) -> dict[str, Any]:
@@ -53,17 +52,23 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._all = np.ones(self.num_envs, np.bool_)
-        self._ended = ~self._all  # The games whose next step is a reset.
+        self._ended = ~self._all  # The games that are over, and have not been reset.
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
-        """Start a game in every slot. `options` set the first deal of each."""
-        self._tables.begin(seed, options)
+        """Start a game in every slot, or in those of `options["reset_mask"]`."""
+        chosen = self._all
+        if isinstance(options, Mapping) and "reset_mask" in options:
+            options = dict(options)
+            chosen = np.array(options.pop("reset_mask"))
+            if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
+                raise CribbageError(f"reset_mask must be {self.num_envs} bools, one for each game")
+        self._tables.begin(seed, options, np.flatnonzero(chosen))
         super().reset(seed=None if seed is None else int(seed))
-        self._ended = ~self._all
+        self._ended &= ~chosen
         observations, infos = self._tables.seen()
-        return observations, _marked(infos, self._all)
+        return observations, _marked(infos, chosen)
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         given = np.asarray(actions)
@@ -72,16 +77,19 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
                 f"actions must be {self.num_envs} whole numbers, one for each game, "
                 f"not {given.dtype} of shape {given.shape}"
             )
+        if self.autoreset_mode == AutoresetMode.DISABLED and self._ended.any():
+            raise IllegalMove(f"game {self._ended.argmax()} is over: call reset()")
         rewards, over, illegal = self._tables.answer(given.astype(np.int64))
         finals: dict[str, Any] = {}
-        if self.autoreset_mode == AutoresetMode.NEXT_STEP:
+        if self.autoreset_mode == AutoresetMode.SAME_STEP:
+            restarting = over
+            finals = self._finals(over, illegal) if over.any() else {}
+        else:
             restarting, over = self._ended, over & ~self._ended
             rewards[restarting] = 0
             self._ended = over.copy()
-        elif (restarting := over).any():
-            finals = self._finals(over, illegal)
         if restarting.any():
-            self._tables.restart(np.flatnonzero(restarting))
+            self._tables.begin(None, None, np.flatnonzero(restarting))
         observations, infos = self._tables.seen(illegal & ~restarting)
         return observations, rewards, over, ~self._all, _marked(infos, self._all) | finals
 

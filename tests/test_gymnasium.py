@@ -281,11 +281,11 @@ def test_without_autoreset_only_the_chosen_games_restart():
 def test_rendering(monkeypatch):
     frames = []
     monkeypatch.setattr(render.Window, "show", lambda _, frame: frames.append(frame))
-    envs = {mode: make(render_mode=mode) for mode in ("ansi", "rgb_array", "human")}
+    envs = {mode: make(render_mode=mode, render_seat=0) for mode in ("ansi", "rgb_array", "human")}
     for env in envs.values():
         env.reset(seed=0)
         env.step(52)
-    assert envs["ansi"].render() == render.ansi(envs["ansi"].game)
+    assert envs["ansi"].render() == render.ansi(envs["ansi"].game, seat=0)
     assert len(frames) == 2
     assert np.array_equal(frames[1], envs["rgb_array"].render())
     assert not np.array_equal(*frames)

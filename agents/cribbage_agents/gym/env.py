@@ -1,6 +1,7 @@
 """`cribbage/Cribbage-v0`, as `gymnasium.make` returns it."""
 
 import operator
+import time
 import warnings
 from typing import Any
 
@@ -9,9 +10,10 @@ import numpy as np
 
 from cribbage_agents.gym.tables import Tables
 from cribbage_env import render
-from cribbage_env.errors import IllegalMove, choose
+from cribbage_env.errors import IllegalMove, choose, whole_number
 from cribbage_env.game import Game
 from cribbage_env.kernel.state import Array
+from cribbage_env.rules import as_rules
 
 Observation = dict[str, Any]
 
@@ -23,16 +25,22 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
 
     metadata = {"render_modes": list(_RENDER_MODES), "render_fps": 2}  # noqa: RUF012
 
-    def __init__(self, *, render_mode: str | None = None, **arguments: Any) -> None:
+    def __init__(
+        self, *, render_mode: str | None = None, render_seat: int | None = None, **arguments: Any
+    ) -> None:
         if render_mode is not None:
             render_mode = _RENDER_MODES[choose("render_mode", render_mode, _RENDER_MODES)]
-        self.render_mode = render_mode
+        if render_seat is not None:
+            rules = as_rules(arguments.get("rules"), arguments.get("players"))
+            render_seat = whole_number("render_seat", render_seat, 0, rules.players - 1)
+        self.render_mode, self.render_seat = render_mode, render_seat
         self._tables = Tables(1, True, **arguments)
         self.rules = self._tables.rules
         self.observation_space = self._tables.observation_space
         self.action_space = self._tables.action_space
         self._over = False
         self._window = render.Window()
+        self._shown_at = 0.0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -75,14 +83,17 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
 
     def render(self) -> Any:
         if self.render_mode is None:
-            warnings.warn("render() needs a render_mode", stacklevel=2)
+            warnings.warn(f"render() needs a render_mode: {', '.join(_RENDER_MODES)}", stacklevel=2)
             return None
         if self.render_mode == "ansi":
-            return render.ansi(self.game)
-        frame = render.rgb_array(self.game)
+            return render.ansi(self.game, self.render_seat)
+        frame = render.rgb_array(self.game, self.render_seat)
         if self.render_mode == "rgb_array":
             return frame
+        waited = max(time.monotonic() - self._shown_at, 0)
+        time.sleep(max(1 / self.metadata["render_fps"] - waited, 0))
         self._window.show(frame)
+        self._shown_at = time.monotonic()
         return None
 
     def close(self) -> None:

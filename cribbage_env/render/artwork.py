@@ -126,7 +126,8 @@ class Artwork:
             self._label(hole, self._before(hole), "S" * level, bold=True)
             for hole, level in track.skunk_lines.items()
         ]
-        words.append(self._label(SPARE, 0.1, "START", bold=True))
+        if 1 not in track.skunk_lines:
+            words.append(self._label(SPARE, 0.1, "START", bold=True))
         words.append(self._label(track.target, 0.1, str(track.target), bold=True))
         numbers = [self._label(h, 0, str(h)) for h in range(track.target) if track.is_numbered(h)]
         return words + [

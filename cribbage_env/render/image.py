@@ -31,10 +31,6 @@ def _felt() -> Image.Image:
     return Image.fromarray((light[..., None] * (27, 92, 66)).astype(np.uint8))
 
 
-def _with_suits(text: str) -> str:
-    return _CARD_NAME.sub(lambda name: "".join(sprites.spelled(name[0])), text)
-
-
 class _Painter:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
@@ -51,6 +47,15 @@ class _Painter:
         font = sprites.font(size, bold)
         self.pen.text((x, y), text, colour, font, "ls")
         return x + font.getlength(text)
+
+    def write_within(
+        self, x: float, y: float, right: float, text: str, size: int, colour: str
+    ) -> float:
+        """Write with suits as symbols, and cut short what would pass the right edge."""
+        text = _CARD_NAME.sub(lambda name: "".join(sprites.spelled(name[0])), text)
+        while text and x + sprites.font(size).getlength(text) > right - 8:
+            text = text[:-2] + "…" if len(text) > 2 else ""
+        return self.write(x, y, text, size, colour)
 
     def panel(self, left: float, top: float, right: float, bottom: float, lit: bool) -> None:
         self.pen.rounded_rectangle(
@@ -126,18 +131,21 @@ class _Painter:
         scene, left, right = self.scene, _MIDDLE + 14, WIDTH - _EDGE
         self.panel(_MIDDLE, top, right, HEIGHT - _EDGE, lit=False)
         self.write(left, HEIGHT - _EDGE - 14, scene.status, 17, _GOLD, bold=True)
-        room = int((HEIGHT - _EDGE - top - 48) // _LINE)
+        room = HEIGHT - _EDGE - top - 48
         events = list(scene.news)
-        while len(events) > room:  # What scored nothing gives way first.
+        while len(events) * _LINE > room:  # What scored nothing gives way first.
             events.remove(next((event for event in events if not event.points), events[0]))
-        for row, event in enumerate(events):
-            y = top + 26 + row * _LINE
-            self.put(sprites.peg(event.seat % scene.rules.sides, 12), left, y - 11)
-            line, why = _with_suits(str(event)), _with_suits(reasons(event))
-            end = self.write(left + 20, y, line, 14, _BRIGHT if event.points else _SOFT) + 10
-            while why and end + sprites.font(12).getlength(why) > right - 8:
-                why = why.rstrip("…")[:-1] + "…" if len(why) > 2 else ""
-            self.write(end, y, why, 12)
+        # With room to spare, the reasons get lines of their own and everything is larger.
+        roomy = sum(_LINE + 5 + _LINE * bool(reasons(event)) for event in events) <= room
+        size, y = 17 if roomy else 14, top + 3
+        for event in events:
+            y += _LINE + 5 * roomy
+            self.put(sprites.peg(event.seat % scene.rules.sides, 12), left, y - 12)
+            colour = _BRIGHT if event.points else _SOFT
+            end = self.write_within(left + 20, y, right, str(event), size, colour)
+            if why := reasons(event):
+                y += (_LINE - 2) * roomy
+                self.write_within(left + 20 if roomy else end + 10, y, right, why, size - 2, _SOFT)
 
 
 def draw(scene: Scene) -> NDArray[np.uint8]:

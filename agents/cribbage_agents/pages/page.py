@@ -1,13 +1,12 @@
 """What both pages share: the board's shapes as JSON, the templates and the file."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from cribbage_agents.folders import make_way_for
 from cribbage_env import files
-from cribbage_env.errors import CribbageError
 from cribbage_env.render import artwork
 from cribbage_env.render.artwork import Artwork, Point
 from cribbage_env.render.track import Track
@@ -53,8 +52,5 @@ def fill(template: str, title: str, data: Json) -> str:
 
 
 def save(path: Path, html: str) -> None:
-    if os.path.lexists(path):
-        raise CribbageError(f"{path} already exists; choose another --out")
-    with files.explained("write", path):
-        path.parent.mkdir(parents=True, exist_ok=True)
+    make_way_for(path)
     files.write(path, html)

@@ -7,9 +7,7 @@ from typer import Argument, Option
 
 
 def board(
-    names: Annotated[
-        list[str] | None, Argument(metavar="[NAME...]", help="One for each lane.")
-    ] = None,
+    names: Annotated[list[str] | None, Argument(metavar="NAME", help="One for each lane.")] = None,
     lanes: Annotated[
         int | None, Option(help="2, 3 or 4. Default: one for each name, and at least 2.")
     ] = None,

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 
 def play(
-    bots: Annotated[list[str] | None, Argument(metavar="[BOT...]", show_default=False)] = None,
+    bots: Annotated[list[str] | None, Argument(metavar="BOT", show_default=False)] = None,
     players: Annotated[
         int | None, Option(help="2, 3 or 4. With 4, seat 2 is your partner.")
     ] = None,

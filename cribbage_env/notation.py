@@ -45,7 +45,7 @@ class Face(NamedTuple):
         return None if self.suit is None else self.rank * SUITS + self.suit
 
 
-def _text(cards: Cards) -> str:
+def as_text(cards: Cards) -> str:
     pieces = cards if isinstance(cards, Iterable) and not isinstance(cards, str) else [cards]
     text = ""
     for piece in pieces:
@@ -105,7 +105,7 @@ def check_distinct(faces: Iterable[Face]) -> None:
 
 def parse(cards: Cards, what: str = "", sizes: tuple[int, ...] = ()) -> list[Face]:
     """Read cards, with or without suits. With `sizes`, there must be one of so many."""
-    faces = list(_read(_text(cards)))
+    faces = list(_read(as_text(cards)))
     check_distinct(faces)
     if sizes and len(faces) not in sizes:
         wanted = " or ".join(map(str, sizes)) + (" card" if sizes == (1,) else " cards")

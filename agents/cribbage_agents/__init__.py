@@ -7,19 +7,47 @@ if TYPE_CHECKING:
     from cribbage_agents.api import Bot, evaluate
     from cribbage_agents.arena.decisions import decision_rows
     from cribbage_agents.bots.outside import BotFault
+    from cribbage_agents.lab.advise import Advice, advise
+    from cribbage_agents.lab.exploit import Exploit, exploit
+    from cribbage_agents.lab.review import Review, review
+    from cribbage_agents.lab.solve import Solution, solve
+    from cribbage_agents.lab.strategy import Strategy
+    from cribbage_agents.lab.tables import Tables, tables
 
-__all__ = ["Bot", "BotFault", "decision_rows", "evaluate"]
+__all__ = [
+    "Advice",
+    "Bot",
+    "BotFault",
+    "Exploit",
+    "Review",
+    "Solution",
+    "Strategy",
+    "Tables",
+    "advise",
+    "decision_rows",
+    "evaluate",
+    "exploit",
+    "review",
+    "solve",
+    "tables",
+]
 
 _HOMES = {
-    "Bot": "api",
-    "evaluate": "api",
-    "BotFault": "bots.outside",
-    "decision_rows": "arena.decisions",
+    "api": ("Bot", "evaluate"),
+    "arena.decisions": ("decision_rows",),
+    "bots.outside": ("BotFault",),
+    "lab.advise": ("Advice", "advise"),
+    "lab.exploit": ("Exploit", "exploit"),
+    "lab.review": ("Review", "review"),
+    "lab.solve": ("Solution", "solve"),
+    "lab.strategy": ("Strategy",),
+    "lab.tables": ("Tables", "tables"),
 }
 
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that the command's help need not wait for the engine.
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -32,7 +32,7 @@ def make_way_for(out: Path) -> None:
 
 
 @contextlib.contextmanager
-def claimed(folder: Path, resume: bool) -> Iterator[None]:
+def claimed(folder: Path, resume: bool, resumable: bool = True) -> Iterator[None]:
     """Hold a new or empty folder, or with `resume` one that is in use by nobody."""
     with explained("use the folder", folder):
         if not resume:
@@ -44,9 +44,8 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
         except BlockingIOError:
             raise CribbageError(f"another process is writing to {folder}") from None
         if not resume and any(folder.iterdir()):
-            raise CribbageError(
-                f"{folder} already exists and is not empty; choose another --out, or add --resume"
-            )
+            advice = "choose another --out" + ", or add --resume" * resumable
+            raise CribbageError(f"{folder} already exists and is not empty; {advice}")
         yield
     finally:
         os.close(handle)

@@ -3,9 +3,7 @@
 import contextlib
 import dataclasses
 import json
-import re
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,33 +19,10 @@ from cribbage_agents.bots.outside import BotFault
 from cribbage_agents.cli import terminal
 from cribbage_agents.cli.results import print_results
 from cribbage_agents.processes import cores, joined_ranks, stop_requests
-from cribbage_env.errors import CribbageError, quoted
-from cribbage_env.rules import Rules
+from cribbage_env.errors import CribbageError
 
 _SAVE_SECONDS = 2
 _FREE_TO_CHANGE = ("games", "time_limit", "forfeit")
-
-
-def read_numbers(what: str, text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"[(\[]?\s*\d{1,9}(\s*[,/\s-]\s*\d{1,9})*\s*[)\]]?", text.strip()):
-        raise CribbageError(f"{what} takes whole numbers with commas between, not {quoted(text)}")
-    return tuple(map(int, re.findall(r"\d+", text)))
-
-
-def read_rules(preset: str | None, players: int | None, changes: Sequence[str]) -> Rules | None:
-    fields: dict[str, Any] = {} if players is None else {"players": players}
-    for change in changes:
-        key, equals, text = (part.strip() for part in change.lower().partition("="))
-        if not equals:
-            raise CribbageError(f"--rule takes KEY=VALUE, not {quoted(change)}")
-        key = key.replace("-", "_")
-        if key == "match_points":
-            fields[key] = read_numbers(key, text)
-        elif re.fullmatch(r"-?\d{1,9}", text):
-            fields[key] = int(text)
-        else:
-            fields[key] = {"true": True, "false": False}.get(text, text)
-    return Rules.preset(preset or "standard", **fields) if preset or fields else None
 
 
 def _ledger(settings: dict[str, Any], records: Path | None, resumed: Path | None) -> Ledger:

@@ -1,11 +1,14 @@
 """Progress bars and tables. Progress goes to standard error, which leaves the output clean."""
 
 import contextlib
+import dataclasses
+import json
 import shlex
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -15,6 +18,7 @@ from rich.text import Text
 from cribbage_agents.text import printable
 
 INTERRUPTED = 130
+_JSON_FORMAT = 1
 _LINE_SECONDS = 15
 _PIPE_WIDTH = 10_000
 
@@ -49,6 +53,12 @@ def progress(label: str, shown: bool) -> Iterator[Callable[[float, str], None]]:
     ) as bar:
         task = bar.add_task(label, total=1, remark="")
         yield lambda done, remark: bar.update(task, completed=done, remark=printable(remark))
+
+
+def print_json(found: Any) -> None:
+    """A dataclass or a dict, as one versioned object."""
+    fields = found if isinstance(found, dict) else dataclasses.asdict(found)
+    print(json.dumps({"format": _JSON_FORMAT} | fields))
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

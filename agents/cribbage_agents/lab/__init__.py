@@ -1,1 +1,1 @@
-"""The pegging lab: solving, exploiting, advising, reviewing and tabulating."""
+"""The pegging lab. Its public names are in `cribbage_agents.__all__`."""

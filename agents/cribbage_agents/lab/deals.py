@@ -1,6 +1,7 @@
 """Single deals of a bot against itself, which the lab's tables are drawn from."""
 
 import contextlib
+import dataclasses
 from collections.abc import Callable
 
 import numpy as np
@@ -28,6 +29,7 @@ Progress = Callable[[float, str], None]
 UNIFORM = "uniform"
 KEPT_DEALS = 400_000
 BATCH = 10_000
+_SHORTEST_GAME = 61
 
 
 def quiet(done: float, remark: str) -> None:
@@ -40,13 +42,21 @@ def two_player_rules(rules: Rules | str | None) -> Rules:
     return rules
 
 
+def usual_bot(rules: Rules) -> str:
+    """The strongest built-in bot that was made for these rules."""
+    usual = dataclasses.replace(Rules(), muggins=rules.muggins, match_points=rules.match_points)
+    return "champion" if rules == usual else "expert"
+
+
 def seated(bot: Spec, rules: Rules, discards: bool = True) -> contextlib.closing[Player]:
     return contextlib.closing(load_player(spec_text(bot), Terms(rules, discards=discards)))
 
 
 def blank_deals(rules: Rules, count: int) -> Games:
-    """Games at 0-0 that have not been dealt. Seat 0 is the pone."""
-    return position.blank(rules, dealer=DEALER).repeat(count)
+    """Games at 0-0 that have not been dealt, and that no play can end. Seat 0 is the pone."""
+    games = position.blank(rules, dealer=DEALER)
+    games["target"] = max(rules.target, _SHORTEST_GAME)
+    return games.repeat(count)
 
 
 def play_alone(games: Games, player: Player, phase: int) -> None:

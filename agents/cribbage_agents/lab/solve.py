@@ -81,9 +81,9 @@ class _Work:
         header, tensors = tensor_files.load(path, _KIND)
         try:
             rules, ranks = Table.read_game(header)
-            entries = ((grow(rules, ranks).entries,), np.float32)
-            shapes = {"kept": ((2, ALL_HANDS), np.float64), "regrets": entries, "average": entries}
-            if {name: (t.shape, t.dtype) for name, t in tensors.items()} != shapes:
+            entries = ((grow(rules, ranks).entries,), "float32")
+            shapes = {"kept": ((2, ALL_HANDS), "float64"), "regrets": entries, "average": entries}
+            if {name: (t.shape, t.dtype.name) for name, t in tensors.items()} != shapes:
                 raise ValueError("its entries do not fit its tree")
             iterations = whole_number("iterations", header["iterations"], 0, MOST_ITERATIONS)
             return cls(rules, ranks, str(header["hands"]), header["seed"], iterations, **tensors)

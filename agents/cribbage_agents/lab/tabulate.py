@@ -7,7 +7,6 @@ hand is given a few seeded fill-ins of those. An entry counts those that play th
 import numpy as np
 
 from cribbage_agents.baselines.choose import GREEDY, RANDOM
-from cribbage_agents.board import OUT_OF_REACH
 from cribbage_agents.bots.player import Player
 from cribbage_agents.lab.deals import Progress, blank_deals
 from cribbage_agents.processes import in_threads
@@ -43,7 +42,7 @@ from cribbage_env.kernel.cards import (
 )
 from cribbage_env.kernel.chance import below, derive
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.state import DISCARD, NO_HEELS, PLAY, Array, Games, Record
+from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games, Record
 from cribbage_env.kernel.turns import discard, play
 from cribbage_env.position import kernel_seed
 from cribbage_env.rules import Rules
@@ -159,16 +158,12 @@ def _stage(g: Record, nodes: Array, question: Record, key: int, path: Array) -> 
             g["hand"][other] |= only(card)
         elif free & only(card) and size(others_throw) < 2:
             others_throw |= only(card)
-    heels, target = g["heels"], g["target"]
-    g["heels"], g["target"], g["noise"] = NO_HEELS, OUT_OF_REACH, word
+    g["noise"] = word
     g["phase"], g["turn"] = DISCARD, PONE
     for thrower in (PONE, DEALER):
         discard(g, thrown & ~only(g["starter"]) if thrower == seat else others_throw)
     for step in range(depth - 1, -1, -1):
         play(g, lowest(g["hand"][g["turn"]] & of_rank(nodes[path[step]]["rank"])))
-    g["heels"], g["target"] = heels, target
-    for side in range(2):
-        g["scores"][side] = min(g["scores"][side], target - 1)
 
 
 @compiled

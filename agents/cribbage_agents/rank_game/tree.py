@@ -172,7 +172,7 @@ def _number_entries(nodes: Array) -> int:
 
 
 def table_for(rules: Rules) -> Games:
-    table = position.blank(rules, "pegging", dealer=DEALER)
+    table = position.blank(rules, dealer=DEALER)
     table["target"] = OUT_OF_REACH
     return table
 

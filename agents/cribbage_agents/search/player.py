@@ -28,7 +28,7 @@ _PROVEN = 3.5
 class Searcher(Player):
     def __init__(self, model: Player, rules: Rules) -> None:
         self._model, self._board = model, usual_board(rules)
-        self.outside = True  # It is slow.
+        self.outside = True  # It is as slow as another program.
 
     def _search(self, position: Position, own: int) -> int:
         g = position.game[0]
@@ -59,6 +59,9 @@ class Searcher(Player):
             if moves[i]:  # An outside bot may have forfeited.
                 moves[i] = self._search(Position(games[row : row + 1].copy()), int(moves[i]))
         return moves
+
+    def claim(self, games: Games, rows: Array) -> Array:
+        return self._model.claim(games, rows)
 
     def close(self) -> None:
         self._model.close()

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cribbage_agents.cli.options import HouseRules, Json, Preset, Threads
+
 
 def evaluate(
     bots: Annotated[
@@ -14,15 +16,13 @@ def evaluate(
         int | None, Option(help="For each match. Default 20000; with --sprt, at most 1000000.")
     ] = None,
     seed: Annotated[int | None, Option(help="Decides the cards. Default 0.")] = None,
-    threads: Annotated[int | None, Option(min=1, max=1024, help="Default: every core.")] = None,
-    json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+    threads: Threads = None,
+    json: Json = False,
     players: Annotated[
         int | None, Option(help="2, 3 or 4. With 4, a bot plays both partners.")
     ] = None,
-    rules: Annotated[str | None, Option(help="standard, short or kitty.")] = None,
-    rule: Annotated[
-        list[str] | None, Option(metavar="KEY=VALUE", help="A house rule, such as flushes=false.")
-    ] = None,
+    rules: Preset = None,
+    rule: HouseRules = None,
     task: Annotated[str | None, Option(help="game, deal or pegging.")] = None,
     scores: Annotated[
         str | None, Option(help="Each side's starting score, such as 100,110.")
@@ -60,19 +60,20 @@ def evaluate(
     """Play bots against each other on duplicate deals. More bots than sides play a round robin.
 
     A BOT is random, greedy, expert, champion, a run folder, a weights file, module:Class,
-    file.py:Class, cmd:COMMAND, or discard=BOT,pegging=BOT.
+    file.py:Class, cmd:COMMAND, search:BOT, or discard=BOT,pegging=BOT.
 
     Example: cribbage-rl evaluate expert greedy --games 100000
     """
     from cribbage_agents.cli import match
+    from cribbage_agents.cli.settings import read_numbers, read_rules
 
     given = {
         "bots": tuple(bots) if bots else None,
         "games": games,
         "seed": seed,
-        "rules": match.read_rules(rules, players, rule or []),
+        "rules": read_rules(rules, players, rule or []),
         "task": task,
-        "scores": None if scores is None else match.read_numbers("--scores", scores),
+        "scores": None if scores is None else read_numbers("--scores", scores),
         "dealer": dealer,
         "discarder": discarder,
         "sprt": sprt,

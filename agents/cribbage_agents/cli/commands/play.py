@@ -27,9 +27,10 @@ def play(
 
     Example: cribbage-rl play champion --rule muggins=true
     """
-    from cribbage_agents.cli import match, sitting
+    from cribbage_agents.cli import sitting
+    from cribbage_agents.cli.settings import read_rules
 
     bots = bots or []
     if players is None and len(bots) in (2, 3):
         players = len(bots) + 1
-    sitting.run(bots, match.read_rules(rules, players, rule or []), seed, records)
+    sitting.run(bots, read_rules(rules, players, rule or []), seed, records)

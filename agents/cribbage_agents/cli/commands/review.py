@@ -1,0 +1,40 @@
+"""The options of `review`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cribbage_agents.cli.options import Json, Model, Seed, Threads
+
+
+def review(
+    records: Annotated[Path, Argument(help="A file from play or evaluate --records.")],
+    games: Annotated[int | None, Option(help="Review only the first so many games.")] = None,
+    every: Annotated[
+        bool, Option("--all", help="List every decision, not just the worst.")
+    ] = False,
+    bot: Model = None,
+    samples: Annotated[int, Option(help="Deals of the hidden cards for each decision.")] = 200,
+    seed: Seed = 0,
+    threads: Threads = None,
+    json: Json = False,
+) -> None:
+    """Work out what each decision in recorded games cost, and show each player's worst.
+
+    Example: cribbage-rl review games.jsonl --games 10
+    """
+    import cribbage_agents
+    from cribbage_agents.cli import findings, terminal
+
+    with terminal.progress("reviewing", True) as show:
+        found = cribbage_agents.review(
+            records,
+            games=games,
+            bot=bot,
+            samples=samples,
+            seed=seed,
+            threads=threads,
+            progress=show,
+        )
+    terminal.print_json(found) if json else findings.print_review(found, every)

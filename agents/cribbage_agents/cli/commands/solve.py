@@ -1,0 +1,53 @@
+"""The options of `solve`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from cribbage_agents.cli.options import HouseRules, Json, Preset, Ranks, Threads
+
+
+def solve(
+    out: Annotated[Path, Option(help="A new folder, for the strategy and a checkpoint.")],
+    hands: Annotated[
+        str | None, Option(help="uniform, the default, or a BOT whose discards choose them.")
+    ] = None,
+    target: Annotated[float, Option(help="Stop at this exploitability, in points.")] = 0.005,
+    iterations: Annotated[int, Option(help="Stop after this many in all.")] = 1000,
+    resume: Annotated[bool, Option("--resume", help="Carry on the solution in --out.")] = False,
+    ranks: Ranks = None,
+    rules: Preset = None,
+    rule: HouseRules = None,
+    seed: Annotated[int | None, Option(help="Decides the discarder's deals. Default 0.")] = None,
+    threads: Threads = None,
+    json: Json = False,
+) -> None:
+    """Solve two-player pegging by ranks. Seat the result as pegging=FOLDER.
+
+    Example: cribbage-rl solve --hands uniform --out runs/solution
+    """
+    import cribbage_agents
+    from cribbage_agents.cli import findings, terminal
+    from cribbage_agents.cli.settings import read_rules
+    from cribbage_agents.processes import stop_requests
+
+    with stop_requests() as stop, terminal.progress("solving", True) as show:
+        found = cribbage_agents.solve(
+            hands,
+            out=out,
+            rules=read_rules(rules, None, rule or []),
+            ranks=ranks,
+            target=target,
+            iterations=iterations,
+            seed=seed,
+            threads=threads,
+            resume=resume,
+            progress=show,
+            stop=stop,
+        )
+    terminal.print_json(found) if json else findings.print_solution(found)
+    if not found.complete:
+        terminal.note(f"The target of {target:g} is not reached. {terminal.how_to_resume(out)}")
+    if stop.is_set() and not found.complete:
+        raise Exit(terminal.INTERRUPTED)

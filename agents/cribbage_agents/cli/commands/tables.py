@@ -1,0 +1,45 @@
+"""The options of `tables`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from cribbage_agents.cli.options import HouseRules, Json, Preset, Seed, Threads
+
+
+def tables(
+    bot: Annotated[str, Argument(metavar="BOT")],
+    out: Annotated[Path | None, Option(help="A new folder. Default: one in runs/.")] = None,
+    deals: Annotated[int, Option(help="For each table.")] = 200_000,
+    rules: Preset = None,
+    rule: HouseRules = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+    json: Json = False,
+) -> None:
+    """Write a bot's leads, replies, pegging values, cribs and win chances as CSV and heat maps.
+
+    Example: cribbage-rl tables champion --out runs/tables
+    """
+    import cribbage_agents
+    from cribbage_agents import folders
+    from cribbage_agents.cli import terminal
+    from cribbage_agents.cli.settings import read_rules
+    from cribbage_agents.text import printable
+
+    out = out or folders.fresh_name("tables")
+    with terminal.progress("playing", True) as show:
+        found = cribbage_agents.tables(
+            bot,
+            out=out,
+            rules=read_rules(rules, None, rule or []),
+            deals=deals,
+            seed=seed,
+            threads=threads,
+            progress=show,
+        )
+    if json:
+        terminal.print_json(vars(found) | {"path": str(out)})
+    else:
+        print(*(printable(str(path)) for path in sorted(out.iterdir())), sep="\n")

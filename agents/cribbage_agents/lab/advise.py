@@ -1,0 +1,199 @@
+"""Every move in a position, ranked by rollouts."""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from cribbage_agents.bots.specs import Spec, spec_text
+from cribbage_agents.lab.deals import number_hands, seated, two_player_rules, usual_bot
+from cribbage_agents.lab.typed import read_position
+from cribbage_agents.odds import show_total, unseen
+from cribbage_agents.rank_game.hands import rank_counts, spelled
+from cribbage_agents.search.rollouts import (
+    CRIB,
+    HAND,
+    PEGGING,
+    POINTS,
+    WIN_CHANCE,
+    Trial,
+    choices,
+    mean_and_error,
+    try_moves,
+    usual_board,
+)
+from cribbage_agents.search.worlds import Position
+from cribbage_env.errors import CribbageError, whole_number
+from cribbage_env.game import Game
+from cribbage_env.kernel.cards import RANKS, of_rank
+from cribbage_env.kernel.show import RANK_POINTS, rank_index
+from cribbage_env.kernel.state import DISCARD, PLAY, Array, side_of
+from cribbage_env.notation import NAMES, RANK_LETTERS, Cards, names
+from cribbage_env.position import kernel_seed
+from cribbage_env.rules import Rules
+
+Interval = tuple[float, float]
+
+MAX_SAMPLES = 100_000
+FEWEST_SAMPLES = 20
+_Z95 = 1.96
+_LIKELIEST = 5
+
+
+@dataclasses.dataclass(frozen=True)
+class MoveAdvice:
+    """A loss is against the best move by that measure, on the same cards, so it is more precise."""
+
+    cards: tuple[str, ...]
+    win_chance: float
+    win_chance_ci95: Interval
+    win_chance_loss: float
+    win_chance_loss_ci95: Interval
+    points: float
+    """For a play, the net pegging from here. For a discard, the sum of the three below."""
+    points_ci95: Interval
+    points_loss: float
+    points_loss_ci95: Interval
+    rank_by_points: int
+    hand: float | None
+    crib: float | None
+    """Below zero when the crib is the other side's."""
+    pegging: float
+
+
+@dataclasses.dataclass(frozen=True)
+class OtherHand:
+    """What another seat probably still holds."""
+
+    seat: int
+    chances: dict[str, float]
+    """By rank: of holding at least one."""
+    likeliest: dict[str, float]
+
+
+@dataclasses.dataclass(frozen=True)
+class Advice:
+    phase: str
+    dealer: bool
+    count: int
+    scores: tuple[int, ...]
+    """The mover's side first."""
+    bot: str
+    samples: int
+    seed: int
+    moves: tuple[MoveAdvice, ...]
+    """Best win chance first."""
+    others: tuple[OtherHand, ...]
+    note: str
+
+
+def interval(mean: float, error: float) -> Interval:
+    return float(mean - _Z95 * error), float(mean + _Z95 * error)
+
+
+def _spelled(cards: int, suitless: int) -> tuple[str, ...]:
+    return tuple(name[0] if suitless >> NAMES.index(name) & 1 else name for name in names(cards))
+
+
+def _mean_show(position: Position, thrown: int) -> float:
+    """Exact, over every starter that the seat has not seen."""
+    g = position.game[0]
+    kept, starters = int(g["hand"][g["turn"]]) & ~thrown, unseen(g)
+    if not kept & position.suitless:
+        return show_total(g, kept) / starters.bit_count()
+    ways = [(starters & of_rank(rank)).bit_count() for rank in range(RANKS)]
+    return float(np.average(RANK_POINTS[rank_index(kept)], weights=ways))
+
+
+def _ranked(position: Position, moves: Array, trial: Trial) -> tuple[MoveAdvice, ...]:
+    outcomes, discarding = trial.outcomes, position.game[0]["phase"] == DISCARD
+    if discarding:
+        outcomes[:, :, HAND] = [_mean_show(position, int(cards)) for cards in moves]
+        outcomes[:, :, POINTS] = outcomes[:, :, [HAND, CRIB, PEGGING]].sum(axis=2)
+    mean, error = mean_and_error(trial.weights, outcomes)
+    best = np.take_along_axis(outcomes, mean.argmax(axis=0)[None, None], axis=1)
+    loss, loss_error = mean_and_error(trial.weights, best - outcomes)
+
+    def advice(m: int) -> MoveAdvice:
+        low, high = np.clip(interval(mean[m, WIN_CHANCE], error[m, WIN_CHANCE]), 0, 1).tolist()
+        return MoveAdvice(
+            _spelled(int(moves[m]), position.suitless),
+            min(float(mean[m, WIN_CHANCE]), 1.0),
+            (low, high),
+            float(loss[m, WIN_CHANCE]),
+            interval(loss[m, WIN_CHANCE], loss_error[m, WIN_CHANCE]),
+            float(mean[m, POINTS]),
+            interval(mean[m, POINTS], error[m, POINTS]),
+            float(loss[m, POINTS]),
+            interval(loss[m, POINTS], loss_error[m, POINTS]),
+            1 + int((mean[:, POINTS] > mean[m, POINTS] + 1e-9).sum()),
+            float(mean[m, HAND]) if discarding else None,
+            float(mean[m, CRIB]) if discarding else None,
+            float(mean[m, PEGGING]),
+        )
+
+    return tuple(map(advice, np.lexsort((-mean[:, POINTS], -mean[:, WIN_CHANCE].round(9)))))
+
+
+def _other_hand(trial: Trial, seat: int) -> OtherHand:
+    hands = trial.worlds["hand"][:, seat].copy()
+    held = int(hands[0]).bit_count()
+    number_hands(hands, hands)
+    counts = rank_counts(held)
+    chances = np.bincount(hands, trial.weights, len(counts))
+    likeliest = [hand for hand in np.argsort(-chances)[:_LIKELIEST] if chances[hand]]
+    return OtherHand(
+        seat,
+        dict(zip(RANK_LETTERS, np.minimum(chances @ (counts > 0), 1).tolist(), strict=True)),
+        {spelled(held, hand): float(chances[hand]) for hand in likeliest},
+    )
+
+
+def _note(position: Position) -> str:
+    unknown = ["your discards"] * (not position.knows_discards)
+    unknown += ["the starter"] * (not position.knows_starter)
+    notes = ["Cards without suits make no flush and no nobs."] * bool(position.suitless)
+    return " ".join(notes + [f"Drawn at random: {' and '.join(unknown)}."] * bool(unknown))
+
+
+def advise(
+    hand: Cards | Game,
+    plays: Cards = "",
+    *,
+    dealer: bool | None = None,
+    starter: str | None = None,
+    discards: Cards | None = None,
+    scores: Sequence[int] | None = None,
+    rules: Rules | str | None = None,
+    bot: Spec | None = None,
+    samples: int = 2000,
+    seed: int = 0,
+) -> Advice:
+    """Rank the moves from a hand as it is typed, or those of the seat in turn in a `Game`."""
+    samples = whole_number("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES)
+    if not isinstance(hand, Game):
+        rules = two_player_rules(rules)
+        position = read_position(hand, plays, dealer, starter, discards, scores, rules)
+    elif plays or any(given is not None for given in (dealer, starter, discards, scores, rules)):
+        raise CribbageError("a Game is the whole position: give nothing else with it")
+    elif hand._games[0]["phase"] > PLAY:
+        raise CribbageError("there is no discard or play to advise on")
+    else:
+        rules, position = hand.rules, Position(hand._games.copy())
+    g, name = position.game[0], usual_bot(rules) if bot is None else spec_text(bot)
+    seat, moves, playing = int(g["turn"]), choices(g), g["phase"] == PLAY
+    with seated(name, rules) as model:
+        trial = try_moves(position, moves, model, usual_board(rules), samples, kernel_seed(seed))
+    holders = [other for other in range(rules.players) if other != seat and g["hand"][other]]
+    return Advice(
+        "play" if playing else "discard",
+        bool(seat == g["dealer"]),
+        int(g["count"]),
+        tuple(np.roll(g["scores"][: rules.sides], -side_of(g, seat)).tolist()),
+        name,
+        len(trial.worlds),
+        seed,
+        _ranked(position, moves, trial),
+        tuple(_other_hand(trial, other) for other in holders if playing),
+        _note(position),
+    )

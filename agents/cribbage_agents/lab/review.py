@@ -1,0 +1,191 @@
+"""What each decision in recorded games cost."""
+
+import contextlib
+import dataclasses
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cribbage_agents.bots.player import Player
+from cribbage_agents.bots.specs import Spec, spec_text
+from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES, Interval, interval
+from cribbage_agents.lab.deals import Progress, quiet, seated, usual_bot
+from cribbage_agents.processes import in_threads, thread_count
+from cribbage_agents.search.rollouts import (
+    POINTS,
+    WIN_CHANCE,
+    choices,
+    mean_and_error,
+    same_move,
+    try_moves,
+    usual_board,
+)
+from cribbage_agents.search.worlds import Position
+from cribbage_env import records
+from cribbage_env.errors import CribbageError, whole_number
+from cribbage_env.kernel.chance import derive
+from cribbage_env.kernel.state import GAME, Games, Record
+from cribbage_env.notation import names
+from cribbage_env.position import kernel_seed
+from cribbage_env.records import Decision, GameRecord
+from cribbage_env.rules import Rules
+
+_WORST = 5
+
+
+@dataclasses.dataclass(frozen=True)
+class Verdict:
+    """One decision. Each cost is against the best move by that measure, and is 0 for that move."""
+
+    line: int
+    deal: int
+    """From 1."""
+    player: str
+    seat: int
+    phase: str
+    dealer: bool
+    scores: tuple[int, ...]
+    """The mover's side first."""
+    hand: tuple[str, ...]
+    plays: tuple[str, ...]
+    cards: tuple[str, ...]
+    best: tuple[str, ...]
+    """By win chance."""
+    win_chance_cost: float
+    win_chance_cost_ci95: Interval
+    points_cost: float
+    points_cost_ci95: Interval
+
+
+@dataclasses.dataclass(frozen=True)
+class PlayerReview:
+    """Costs are means for one decision in which there was a choice."""
+
+    name: str
+    discards: int
+    discard_win_chance_cost: float
+    discard_points_cost: float
+    plays: int
+    play_win_chance_cost: float
+    play_points_cost: float
+    worst: tuple[Verdict, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class Review:
+    games: int
+    samples: int
+    seed: int
+    players: tuple[PlayerReview, ...]
+    decisions: tuple[Verdict, ...]
+
+
+class _Case(NamedTuple):
+    line: int
+    number: int
+    decision: Decision
+    game: Games
+    cards: int
+
+
+def _cases(record: GameRecord) -> Iterator[_Case]:
+    seen: list[tuple[Games, int]] = []
+
+    def note(g: Record, cards: int) -> None:
+        seen.append((np.array([g], GAME), cards))
+
+    records._replay(record._fields, note)
+    for number, (decision, (game, cards)) in enumerate(zip(record.decisions(), seen, strict=True)):
+        if len(choices(game[0])) > 1:
+            yield _Case(record.line, number, decision, game, cards)
+
+
+def _judge(case: _Case, model: Player, samples: int, seed: int) -> Verdict:
+    """One set of cards picks the best moves and another prices them, or luck would add cost."""
+    view, position, moves = case.decision.view, Position(case.game), choices(case.game[0])
+    board, key = usual_board(view.rules), derive(derive(seed, case.line), case.number)
+    made = same_move(case.game[0], moves, case.cards)
+    moves[made] = case.cards
+    moves = np.roll(moves, -made)  # First, so that it wins a tie.
+    trial = try_moves(position, moves, model, board, samples, derive(key, 0))
+    best = mean_and_error(trial.weights, trial.outcomes)[0].round(9).argmax(axis=0)
+    tried, places = np.unique([0, best[WIN_CHANCE], best[POINTS]], return_inverse=True)
+    costs = errors = np.zeros(2)
+    if len(tried) > 1:
+        trial = try_moves(position, moves[tried], model, board, 2 * samples, derive(key, 1))
+        outcomes = trial.outcomes[:, :, [WIN_CHANCE, POINTS]]
+        costs, errors = mean_and_error(
+            trial.weights, outcomes[:, places[1:], [0, 1]] - outcomes[:, 0]
+        )
+    return Verdict(
+        case.line,
+        case.decision.deal + 1,
+        case.decision.bot,
+        view.seat,
+        view.phase,
+        view.seat == view.dealer,
+        tuple(np.roll(view.scores, -view.side).tolist()),
+        view.hand,
+        tuple(card for _, card in view.plays),
+        case.decision.cards,
+        names(moves[best[WIN_CHANCE]]),
+        float(costs[0]),
+        interval(costs[0], errors[0]),
+        float(costs[1]),
+        interval(costs[1], errors[1]),
+    )
+
+
+def _costs(verdicts: Sequence[Verdict], phase: str) -> tuple[int, float, float]:
+    own = [verdict for verdict in verdicts if verdict.phase == phase]
+    return (
+        len(own),
+        sum(verdict.win_chance_cost for verdict in own) / max(len(own), 1),
+        sum(verdict.points_cost for verdict in own) / max(len(own), 1),
+    )
+
+
+def _player(name: str, verdicts: Sequence[Verdict]) -> PlayerReview:
+    own = [verdict for verdict in verdicts if verdict.player == name]
+    sure = [verdict for verdict in own if verdict.win_chance_cost_ci95[0] > 0]
+    worst = sorted(sure, key=lambda verdict: -verdict.win_chance_cost)[:_WORST]
+    return PlayerReview(name, *_costs(own, "discard"), *_costs(own, "play"), tuple(worst))
+
+
+def review(
+    path: str | os.PathLike[str],
+    *,
+    games: int | None = None,
+    bot: Spec | None = None,
+    samples: int = 200,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = quiet,
+) -> Review:
+    """Price every decision in a file of records, or in its first `games`."""
+    samples = whole_number("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES)
+    most = None if games is None else whole_number("games", games, 1, 10**9)
+    key, threads = kernel_seed(seed), thread_count(threads)
+    # Read to the end first, so that a damaged line is found before the long work.
+    recorded = list(itertools.islice(records.read_records(path), most))
+    if not recorded:
+        raise CribbageError(f"{path} has no games")
+    verdicts: list[Verdict] = []
+    models: dict[Rules, Player] = {}
+    with contextlib.ExitStack() as stack:
+
+        def judge(case: _Case) -> Verdict:
+            return _judge(case, models[case.decision.view.rules], samples, key)
+
+        for done, record in enumerate(recorded):
+            if (rules := record.game.rules) not in models:
+                name = usual_bot(rules) if bot is None else spec_text(bot)
+                models[rules] = stack.enter_context(seated(name, rules))
+            verdicts += in_threads(judge, list(_cases(record)), threads)
+            progress((done + 1) / len(recorded), f"{done + 1:,} of {len(recorded):,} games")
+    players = dict.fromkeys(verdict.player for verdict in verdicts)
+    reviews = tuple(_player(name, verdicts) for name in players)
+    return Review(len(recorded), samples, seed, reviews, tuple(verdicts))

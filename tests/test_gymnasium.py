@@ -202,7 +202,6 @@ def test_a_refused_action_changes_nothing(strict, action):
         ({"discarder": "expert"}, "only for the pegging task"),
         ({"strict": True, "illegal_reward": -1}, "not both"),
         ({"reward": "pts"}, "unknown reward"),
-        ({"opponent": "expert"}, "did you mean 'opponents'"),
     ],
 )
 def test_bad_arguments(arguments, words):

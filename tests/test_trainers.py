@@ -97,3 +97,10 @@ def test_tianshous_own_pettingzoo_route_loses_them():
     off_turn = steps.rew[steps.obs.agent_id != "player_0", 0]
     assert off_turn.sum() != 0
     assert credited == steps.rew[:, 0].sum() - off_turn.sum()
+
+
+def test_torchrl_makes_the_environment_by_name():
+    from torchrl.envs import GymEnv, check_env_specs
+
+    with pytest.warns(UserWarning, match="random legal move"):
+        check_env_specs(GymEnv("cribbage/Cribbage-v0", categorical_action_encoding=True))

@@ -11,7 +11,7 @@ from cribbage_agents.gym import loops
 from cribbage_agents.gym.company import Company, Spec
 from cribbage_env import position
 from cribbage_env.batch import BatchEnv
-from cribbage_env.errors import CribbageError, IllegalMove, number_between, switch, unknown
+from cribbage_env.errors import CribbageError, IllegalMove, number_between, switch
 from cribbage_env.game import Game
 from cribbage_env.kernel.batch import NEXT_GAME
 from cribbage_env.kernel.state import GAME, OVER, PEGGING_ALONE, Array, Games
@@ -39,10 +39,7 @@ class Tables(BatchEnv):
         skip_forced: bool = False,
         strict: bool = False,
         illegal_reward: float | None = None,
-        **others: object,
     ) -> None:
-        for name in others:
-            raise CribbageError(unknown("argument", name, Tables.__init__.__kwdefaults__ or ()))
         rules = as_rules(rules, players)
         super().__init__(games, rules, reward=reward, task=task, skip_forced=skip_forced)
         self._strict = switch("strict", strict)

@@ -42,6 +42,7 @@ def save(path: Path, kind: str, header: Mapping[str, Any], tensors: Mapping[str,
         except safetensors.SafetensorError as error:
             raise OSError(error) from None
         with Path(file.name).open("rb") as written:  # The library puts a new file in its place.
+            os.fchmod(written.fileno(), os.fstat(file.fileno()).st_mode)
             os.fsync(written.fileno())
 
 

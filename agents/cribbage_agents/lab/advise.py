@@ -34,7 +34,7 @@ from cribbage_env.rules import Rules
 
 Interval = tuple[float, float]
 
-MAX_SAMPLES = 100_000
+MAX_SAMPLES = 50_000
 FEWEST_SAMPLES = 20
 _Z95 = 1.96
 _LIKELIEST = 5

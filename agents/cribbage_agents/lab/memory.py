@@ -10,7 +10,7 @@ from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.cards import RANKS
 
 # For the whole deck. A smaller deck's tree shrinks faster than the cube of its ranks.
-_ENTRIES = 200_000_000
+_ENTRIES = 110_000_000
 _TREE_BYTES = 700_000_000
 _CGROUP_FILES = (
     ("memory.max", "memory.stat", "anon"),

@@ -25,7 +25,7 @@ from cribbage_agents.processes import thread_count
 from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hands import AFTER_A_CARD, ALL_HANDS
 from cribbage_agents.rank_game.strategy import CERTAIN, FILE_NAME, Table
-from cribbage_agents.rank_game.tree import first_entry, grow, hands_after, open_ranks
+from cribbage_agents.rank_game.tree import WEIGHT, first_entry, grow, hands_after, open_ranks
 from cribbage_agents.rank_game.walk import read_chances
 from cribbage_env.errors import CribbageError, number_between, whole_number
 from cribbage_env.kernel.cards import RANKS
@@ -39,7 +39,7 @@ CHECKPOINT = "checkpoint.safetensors"
 USUAL_TARGET = 0.005
 MOST_ITERATIONS = 100_000
 _KIND = "solver checkpoint"
-_BYTES_AN_ENTRY = 10
+_BYTES_AN_ENTRY = 12
 _CHECK_EVERY = 5  # Measuring costs about as much as an iteration.
 _SAVE_SECONDS = 120
 
@@ -103,7 +103,7 @@ def _round_off(nodes: Array, average: Array, chance: Array, spare: Array, weight
 
 
 def _stored_form(game: RankGame, average: Array) -> Array:
-    weights = np.empty(len(average), np.uint8)
+    weights = np.empty(len(average), WEIGHT)
     scratch = np.empty((RANKS, AFTER_A_CARD)), np.empty((2, ALL_HANDS))
     _round_off(game.tree.nodes, average, *scratch, weights)
     return weights

@@ -22,6 +22,7 @@ from cribbage_agents.rank_game.hands import (
 from cribbage_agents.rank_game.strategy import Table
 from cribbage_agents.rank_game.tree import (
     DEPTHS,
+    WEIGHT,
     Tree,
     draw_hand,
     first_entry,
@@ -47,8 +48,8 @@ from cribbage_env.kernel.turns import discard, play
 from cribbage_env.position import kernel_seed
 from cribbage_env.rules import Rules
 
-MAX_FILL_INS = 8  # While it is being made, an entry has a bit for each.
-_QUESTIONS = max(2 * ALL_HANDS * MAX_FILL_INS, 30_000)
+MAX_FILL_INS = 16  # While it is being made, an entry has a bit for each.
+_QUESTIONS = 2 * ALL_HANDS * MAX_FILL_INS
 _NODES_A_TASK = 20_000
 
 _QUESTION = np.dtype([("node", np.int32), ("hand", np.int16), ("fill_in", np.int16)])
@@ -192,7 +193,7 @@ def tabulate(
     known, key = exact_table(player), kernel_seed(seed)
     if isinstance(known, Table):
         return known.weights
-    weights = np.zeros(tree.entries, np.uint8)
+    weights = np.zeros(tree.entries, WEIGHT)
     if known == RANDOM:
         _count_cards(tree.nodes, weights)
         return weights

@@ -8,7 +8,14 @@ import numpy as np
 from cribbage_agents.processes import in_threads
 from cribbage_agents.rank_game.endings import tabulate_endings
 from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, WITH_RANK, rank_counts
-from cribbage_agents.rank_game.tree import Tree, draw_hand, hands_after, hands_at, open_ranks
+from cribbage_agents.rank_game.tree import (
+    WEIGHT,
+    Tree,
+    draw_hand,
+    hands_after,
+    hands_at,
+    open_ranks,
+)
 from cribbage_agents.rank_game.walk import (
     FOLLOW,
     LEAK,
@@ -75,7 +82,7 @@ class RankGame:
             weights,
             average=np.zeros(0, np.float32),
             discounts=np.zeros(3),
-            response=np.zeros(0, np.uint8),
+            response=np.zeros(0, WEIGHT),
             leaks=np.zeros(0, LEAK),
             shared=np.zeros((last - first, ALL_HANDS)),
         )
@@ -105,7 +112,7 @@ class RankGame:
         return self._walk(self._plan(FOLLOW, DEALER, strategy))
 
     def respond(self, strategy: Array) -> Response:
-        response, leaks = np.zeros(len(strategy), np.uint8), np.zeros(len(self.tree.nodes), LEAK)
+        response, leaks = np.zeros(len(strategy), WEIGHT), np.zeros(len(self.tree.nodes), LEAK)
         pone, dealer = (
             self._walk(self._plan(RESPOND, seat, strategy)._replace(response=response, leaks=leaks))
             for seat in (PONE, DEALER)

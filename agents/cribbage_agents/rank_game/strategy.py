@@ -14,6 +14,7 @@ from cribbage_agents.rank_game.hands import ALL_HANDS, hand_number, without_rank
 from cribbage_agents.rank_game.tree import (
     NO_NODE,
     PEGGING_RULES,
+    WEIGHT,
     Tree,
     child_of,
     first_entry,
@@ -33,7 +34,7 @@ from cribbage_env.rules import Rules
 KIND = "strategy"
 FILE_NAME = "strategy.safetensors"
 WHOLE_DECK = tuple(range(RANKS))
-CERTAIN = 255
+CERTAIN = 4095  # Finer steps would only make files longer: these cost about 0.0001 points a deal.
 
 
 @inlined
@@ -83,7 +84,7 @@ def _choose(
 
 @dataclasses.dataclass(frozen=True, eq=False)
 class Table(Player):
-    """A byte for each entry of the tree: a hand plays its ranks in proportion to them."""
+    """A weight for each entry of the tree: a hand plays its ranks in proportion to them."""
 
     rules: Rules
     ranks: tuple[int, ...]
@@ -121,14 +122,14 @@ class Table(Player):
         header, tensors = tensor_files.load(path, KIND)
         try:
             rules, ranks = cls.read_game(header)
-            entries = grow(rules, ranks).entries
-            weights = zlib.decompressobj().decompress(tensors["weights"].data, entries + 1)
-            if len(weights) != entries or tensors["kept"].shape != (2, ALL_HANDS):
+            length = grow(rules, ranks).entries * WEIGHT.itemsize
+            weights = zlib.decompressobj().decompress(tensors["weights"].data, length + 1)
+            if len(weights) != length or tensors["kept"].shape != (2, ALL_HANDS):
                 raise ValueError("its entries do not fit its tree")
             return cls(
                 rules,
                 ranks,
-                np.frombuffer(bytearray(weights), np.uint8),
+                np.frombuffer(bytearray(weights), WEIGHT),
                 tensors["kept"],
                 dict(header["about"]),
             )

@@ -28,6 +28,7 @@ DEPTHS = 2 * KEPT - 1
 NO_NODE = -1
 _BITS = 3  # For each rank in a deck.
 
+WEIGHT = np.dtype(np.uint16)  # An entry of a finished strategy.
 NODE = np.dtype(
     [
         ("deck", np.int64),  # How many cards of each rank are unplayed.

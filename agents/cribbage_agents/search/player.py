@@ -12,7 +12,7 @@ from cribbage_agents.search.rollouts import (
     try_moves,
     usual_board,
 )
-from cribbage_agents.search.worlds import Position
+from cribbage_agents.search.worlds import Position, effective_count
 from cribbage_env.kernel.actions import decision_noise
 from cribbage_env.kernel.chance import derive
 from cribbage_env.kernel.state import WHOLE_GAME, Array, Games
@@ -43,7 +43,7 @@ class Searcher(Player):
             key = derive(decision_noise(g), number)
             trial = try_moves(position, moves, self._model, self._board, count, key)
             outcomes = trial.outcomes[:, :, measure]
-            weights = np.concatenate([weights, count * trial.weights])
+            weights = np.concatenate([weights, effective_count(trial.weights) * trial.weights])
             leads = np.concatenate([leads, outcomes - outcomes[:, :1]])
             lead, error = mean_and_error(weights, leads)
             stays = lead + hope * error > 0

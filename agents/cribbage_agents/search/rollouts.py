@@ -9,7 +9,7 @@ from cribbage_agents.baselines.choose import BASELINES, EXPERT
 from cribbage_agents.board import OUT_OF_REACH, Board, fit_board, needs, sample_deals, worth_of
 from cribbage_agents.bots.player import Baseline, Player
 from cribbage_agents.bots.table import play_phase, play_to_show
-from cribbage_agents.search.worlds import Position, thinned, weighted_worlds
+from cribbage_agents.search.worlds import Position, likely_worlds
 from cribbage_env.kernel.actions import split, split_count
 from cribbage_env.kernel.bits import size
 from cribbage_env.kernel.cards import DECK, RANKS, nth, of_rank, only
@@ -41,7 +41,6 @@ from cribbage_env.rules import Rules
 MEASURES = WIN_CHANCE, HAND, CRIB, PEGGING, POINTS = range(5)
 _BOARD_DEALS = 4096
 _FAR_FROM_HOME = 32  # From here, nobody pegs with an eye on the starter.
-_DRAWN_FOR_EACH_KEPT = 3
 
 
 class Trial(NamedTuple):
@@ -163,8 +162,7 @@ def try_moves(
     """Roll the moves out on about `count` worlds, with the model in every seat."""
     g = position.game[0]
     discarding = bool(g["phase"] == DISCARD)
-    drawn = count if discarding else _DRAWN_FOR_EACH_KEPT * count
-    worlds, weights = thinned(*weighted_worlds(position, model, drawn, key), count, derive(key, -1))
+    worlds, weights = likely_worlds(position, model, count, key)
     branches = worlds.take(np.arange(len(worlds) * len(moves) + 1) // len(moves), mode="clip")
     _lay(branches[:-1], moves, _later_discards(worlds, model))
     play_phase(branches[:-1], np.zeros((len(branches), g["sides"]), np.int64), [model], PLAY)

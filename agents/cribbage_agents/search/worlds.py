@@ -32,6 +32,7 @@ from cribbage_env.kernel.state import (
 from cribbage_env.kernel.turns import discard, legal_cards, play
 
 SLIP = 0.05  # How often another seat is taken to move at random.
+_FIRST_DRAW, _MOST_DRAWN = 2, 16  # In the play, for each world that is wanted.
 
 
 class Position(NamedTuple):
@@ -162,7 +163,7 @@ def weighted_worlds(position: Position, model: Player, count: int, key: int) -> 
             if seat != me and len(asked := asked[: _with_a_choice(worlds, asked)]):
                 moves[asked] = model.decide(worlds, asked)
             _play(worlds, int(g["log_card"][event]), moves, bool(seat == me), weights)
-    return worlds, weights / weights.sum()
+    return worlds, weights
 
 
 def thinned(worlds: Games, weights: Array, most: int, key: int) -> tuple[Games, Array]:
@@ -171,7 +172,7 @@ def thinned(worlds: Games, weights: Array, most: int, key: int) -> tuple[Games, 
     Heavy worlds all stay, and a light one stays with a chance in proportion to its weight.
     """
     if len(weights) <= most:
-        return worlds, weights
+        return worlds, weights / weights.sum()
     ranked = np.sort(weights)[::-1]
     rest = np.cumsum(ranked[::-1])[::-1][:most] / (most - np.arange(most))
     floor = rest[np.argmax(ranked[:most] <= rest)]
@@ -179,3 +180,21 @@ def thinned(worlds: Games, weights: Array, most: int, key: int) -> tuple[Games, 
     kept = np.flatnonzero(np.diff(marks, prepend=0))
     weights = np.maximum(weights[kept], floor)
     return worlds.take(kept), weights / weights.sum()
+
+
+def effective_count(weights: Array) -> float:
+    """How many equally likely worlds these are worth."""
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def likely_worlds(position: Position, model: Player, count: int, key: int) -> tuple[Games, Array]:
+    """About so many worlds. More are drawn, and thinned, if most explain the play badly."""
+    if position.game[0]["phase"] == DISCARD:
+        return thinned(*weighted_worlds(position, model, count, key), count, key)
+    worlds, weights = weighted_worlds(position, model, _FIRST_DRAW * count, key)
+    wanted = min(len(weights) * count / effective_count(weights), _MOST_DRAWN * count)
+    if (more := int(wanted) - len(weights)) > 0:
+        others, their_weights = weighted_worlds(position, model, more, derive(key, -2))
+        worlds = np.concatenate([worlds, others], dtype=worlds.dtype)
+        weights = np.concatenate([weights, their_weights])
+    return thinned(worlds, weights, count, derive(key, -1))

@@ -117,10 +117,10 @@ def discard_table() -> list[str]:
 
         cribs, totals = zip(*in_threads(weigh, range(HANDS), cores()), strict=True)
         figures = [verdict(cribs)[1][0], *verdict(totals)[1]]
-        cells = [
-            f"{figure.mean():{style}} ± {1.96 * figure.std() / len(figure) ** 0.5:{style.strip('+')}}"
-            for figure, style in zip(figures, ("+.2f", "+.2f", ".0%", ".2f"), strict=True)
-        ]
+        cells = []
+        for figure, style in zip(figures, ("+.2f", "+.2f", ".0%", ".2f"), strict=True):
+            margin = 1.96 * figure.std() / len(figure) ** 0.5
+            cells.append(f"{figure.mean():{style}} ± {margin:{style.strip('+')}}")
         rows.append(f"| {advice} | {' | '.join(cells)} |")
     return rows
 

@@ -1,7 +1,6 @@
 import contextlib
 import csv
 import random
-from collections import Counter
 from itertools import combinations
 
 import numpy as np

@@ -44,7 +44,7 @@ def build(seed: int) -> tuple[DQN, Collector]:
         model=Values(), action_space=envs.action_space[0], eps_training=0.2
     )
     dqn = DQN(policy=policy, optim=AdamOptimizerFactory(lr=5e-4), gamma=1.0, target_update_freq=100)
-    return dqn, Collector(dqn, envs, VectorReplayBuffer(200_000, GAMES), exploration_noise=True)
+    return dqn, Collector(dqn, envs, VectorReplayBuffer(20_000, GAMES), exploration_noise=True)
 
 
 def main() -> None:

@@ -99,10 +99,10 @@ PLOTS = {"leads": _leads, "replies": _replies, "pegging": _pegging, "crib": _cri
 
 
 def draw(name: str, rows: Rows, bot: str) -> bytes:
-    figure, picture = Figure(figsize=(6.8, 6.8), layout="constrained"), io.BytesIO()
+    figure, picture = Figure(figsize=(6.8, 6.8), layout="compressed"), io.BytesIO()
     title = f"{printable(bot)[-40:]}: {PLOTS[name](figure, rows)}"
     figure.suptitle(title, parse_math=False, wrap=True)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(picture, format="png", dpi=110)
+        figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
     return picture.getvalue()

@@ -26,5 +26,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -c constraints.txt -e ".[dev,trainers,window]"
+	$(BIN)/pip install -c constraints.txt -e ".[dev,trainers]"
 	touch $@ .venv/installed

@@ -2,8 +2,6 @@
 
 import math
 import operator
-import time
-import warnings
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -11,14 +9,13 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
-from cribbage_env import position, render, spaces
+from cribbage_env import position, spaces
 from cribbage_env.errors import (
     CribbageError,
     IllegalMove,
     choose,
     number_between,
     unknown,
-    whole_number,
 )
 from cribbage_env.game import Game
 from cribbage_env.kernel import actions, deal, observation, outcome, single
@@ -26,10 +23,10 @@ from cribbage_env.kernel.batch import NEXT_GAME
 from cribbage_env.kernel.state import NOBODY, OVER, Array
 from cribbage_env.moves import action_refusal, read_move
 from cribbage_env.notation import Cards
+from cribbage_env.render import screen
 from cribbage_env.rules import Rules, as_rules
 from cribbage_env.view import Move, as_move
 
-_RENDER_MODES = ("ansi", "rgb_array", "human")
 _NEEDS_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos")
 
 
@@ -38,7 +35,7 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
 
     metadata: ClassVar[dict[str, Any]] = {
         "name": "cribbage_v0",
-        "render_modes": list(_RENDER_MODES),
+        "render_modes": list(screen.MODES),
         "render_fps": 2,
         "is_parallelizable": False,
     }
@@ -57,14 +54,10 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         super().__init__()
         if illegal_reward is not None:
             illegal_reward = number_between("illegal_reward", illegal_reward, -math.inf, math.inf)
-        if render_mode is not None:
-            render_mode = _RENDER_MODES[choose("render_mode", render_mode, _RENDER_MODES)]
         self.rules = as_rules(rules, players)
-        if render_seat is not None:
-            render_seat = whole_number("render_seat", render_seat, 0, self.rules.players - 1)
-        self.render_mode, self.render_seat = render_mode, render_seat
-        self._window = render.Window()
-        self._shown_at = -math.inf
+        shown = screen.read_options(render_mode, render_seat, self.rules.players)
+        self.render_mode, self.render_seat = shown
+        self._screen = screen.Screen()
         self.possible_agents = [f"player_{seat}" for seat in range(self.rules.players)]
         self.observation_spaces = {
             a: spaces.observation_space(self.rules) for a in self.possible_agents
@@ -221,19 +214,8 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         return as_move(g, choice)
 
     def render(self) -> str | Array | None:
-        if self.render_mode is None:
-            warnings.warn(f"render() needs a render_mode: {', '.join(_RENDER_MODES)}", stacklevel=2)
-            return None
-        if self.render_mode == "ansi":
-            return render.ansi(self.game, self.render_seat)
-        frame = render.rgb_array(self.game, self.render_seat)
-        if self.render_mode == "rgb_array":
-            return frame
-        waited = max(time.monotonic() - self._shown_at, 0)
-        time.sleep(max(1 / self.metadata["render_fps"] - waited, 0))
-        self._window.show(frame)
-        self._shown_at = time.monotonic()
-        return None
+        fps = self.metadata["render_fps"]
+        return self._screen.draw(lambda: self.game, self.render_mode, self.render_seat, fps)
 
     def close(self) -> None:
-        self._window.close()
+        self._screen.close()

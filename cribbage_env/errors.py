@@ -12,6 +12,9 @@ import numpy as np
 class CribbageError(ValueError):
     """Bad input. The message names the cause, in one line."""
 
+    def __str__(self) -> str:
+        return "\\n".join(super().__str__().splitlines())  # A path may have a line break.
+
 
 class IllegalMove(CribbageError):
     """A move that the rules forbid. The game is as it was."""

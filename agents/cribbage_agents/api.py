@@ -1,6 +1,5 @@
 """The arena and the bots, from Python."""
 
-import os
 import threading
 from collections.abc import Sequence
 from typing import Any, Self
@@ -11,18 +10,12 @@ from cribbage_agents.arena.plan import Plan, usual_games
 from cribbage_agents.arena.runner import play_all, seated
 from cribbage_agents.arena.summary import summarise
 from cribbage_agents.bots.outside import Terms
-from cribbage_agents.bots.specs import load_player
-from cribbage_agents.processes import cores
-from cribbage_env.errors import CribbageError, IllegalMove, whole_number
+from cribbage_agents.bots.specs import Spec, load_player, spec_text
+from cribbage_agents.processes import thread_count
+from cribbage_env.errors import CribbageError, IllegalMove
 from cribbage_env.game import Game
 from cribbage_env.rules import Rules, as_rules
 from cribbage_env.view import as_move
-
-Spec = str | os.PathLike[str]
-
-
-def _text(spec: Spec) -> str:
-    return os.fspath(spec) if isinstance(spec, os.PathLike) else spec
 
 
 def evaluate(
@@ -42,20 +35,20 @@ def evaluate(
 ) -> dict[str, Any]:
     """Play a match or a round robin, and return what `cribbage-rl evaluate --json` prints."""
     plan = Plan(
-        tuple(map(_text, bots)),
+        tuple(map(spec_text, bots)),
         usual_games(sprt) if games is None else games,
         seed,
         as_rules(rules),
         task,
         scores,
         dealer,
-        None if discarder is None else _text(discarder),
+        None if discarder is None else spec_text(discarder),
         sprt,
         luck,
         forfeit,
         time_limit,
     )
-    threads = cores() if threads is None else whole_number("threads", threads, 1, 1024)
+    threads = thread_count(threads)
     stop = threading.Event()
     with seated(plan, stop) as players:
         return summarise(plan, play_all(plan, players, threads, stop=stop))
@@ -66,7 +59,7 @@ class Bot:
 
     def __init__(self, bot: Spec, rules: Rules | str | None = None) -> None:
         self._rules = as_rules(rules)
-        self._player = load_player(_text(bot), Terms(self._rules))
+        self._player = load_player(spec_text(bot), Terms(self._rules))
 
     def move(self, game: Game) -> tuple[str, ...]:
         """Its move for the seat in turn, from that seat's view. The game is left as it is."""

@@ -17,6 +17,7 @@ from cribbage_agents.rank_game import strategy
 from cribbage_agents.search.player import Searcher
 from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.files import explained
+from cribbage_env.rules import Rules
 
 Spec = str | os.PathLike[str]
 
@@ -34,6 +35,12 @@ def spec_text(spec: Spec) -> str:
             f"a bot is named by text of at most {MAX_LENGTH} characters, not {quoted(text)}"
         )
     return text
+
+
+def usual_bot(rules: Rules) -> str:
+    """The champion learned the standard game, which muggins and match points do not change."""
+    standard = Rules(muggins=rules.muggins, match_points=rules.match_points)
+    return "champion" if rules == standard else "expert"
 
 
 def _parts(spec: str) -> dict[str, str]:

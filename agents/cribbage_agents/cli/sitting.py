@@ -14,6 +14,7 @@ from rich.console import Console
 
 from cribbage_agents import folders
 from cribbage_agents.api import Bot
+from cribbage_agents.bots.specs import usual_bot
 from cribbage_agents.cli import prompts, terminal
 from cribbage_agents.cli.commentary import PERSON, Commentary
 from cribbage_agents.text import printable
@@ -25,18 +26,12 @@ from cribbage_env.render.scene import scene_of
 from cribbage_env.rules import Rules
 
 
-def _best_bot(rules: Rules) -> str:
-    """The champion learned the standard game, which muggins and match points do not change."""
-    standard = Rules(muggins=rules.muggins, match_points=rules.match_points)
-    return "champion" if rules == standard else "expert"
-
-
 def _other_seats(bots: Sequence[str], rules: Rules) -> list[str]:
     others = rules.players - 1
     if len(bots) not in (0, 1, others):
         each = f", or one for each of the {others} other seats" * (others > 1)
         raise CribbageError(f"with {rules.players} players, name one bot{each}, not {len(bots)}")
-    return list(bots) if len(bots) == others else [bots[0] if bots else _best_bot(rules)] * others
+    return list(bots) if len(bots) == others else [bots[0] if bots else usual_bot(rules)] * others
 
 
 def _create(path: Path) -> bool:
@@ -83,7 +78,7 @@ class _Sitting:
             self.save()
             if game.phase != "claim":
                 self._show_board()
-            adviser = _best_bot(game.rules)
+            adviser = usual_bot(game.rules)
             game.move(prompts.ask(game, commentary.crib(game.dealer), adviser, self.bots[adviser]))
         elif len(legal := game.legal_moves()) == 1:  # The protocol asks for no forced move.
             game.move(legal[0])
@@ -114,7 +109,7 @@ def run(bots: Sequence[str], rules: Rules | None, seed: int | None, path: Path |
             stack.callback(signal.signal, stop, signal.signal(stop, signal.default_int_handler))
         seated = {
             name: stack.enter_context(Bot(name, game.rules))
-            for name in dict.fromkeys([*others, _best_bot(game.rules)])
+            for name in dict.fromkeys([*others, usual_bot(game.rules)])
         }
         sitting = _Sitting(game, others, seated, _new_file(path))
         try:

@@ -1,46 +1,38 @@
 """`cribbage/Cribbage-v0`, as `gymnasium.make` returns it."""
 
 import operator
-import time
-import warnings
 from typing import Any
 
 import gymnasium
 import numpy as np
 
 from cribbage_agents.gym.tables import Tables
-from cribbage_env import render
-from cribbage_env.errors import IllegalMove, choose, whole_number
+from cribbage_env.errors import IllegalMove
 from cribbage_env.game import Game
 from cribbage_env.kernel.state import Array
+from cribbage_env.render import screen
 from cribbage_env.rules import as_rules
 
 Observation = dict[str, Any]
-
-_RENDER_MODES = ("ansi", "rgb_array", "human")
 
 
 class CribbageGymEnv(gymnasium.Env[Observation, Any]):
     """One learner, in seat 0, against bots. docs/gymnasium.md has the arguments."""
 
-    metadata = {"render_modes": list(_RENDER_MODES), "render_fps": 2}  # noqa: RUF012
+    metadata = {"render_modes": list(screen.MODES), "render_fps": 2}  # noqa: RUF012
 
     def __init__(
         self, *, render_mode: str | None = None, render_seat: int | None = None, **arguments: Any
     ) -> None:
-        if render_mode is not None:
-            render_mode = _RENDER_MODES[choose("render_mode", render_mode, _RENDER_MODES)]
-        if render_seat is not None:
-            rules = as_rules(arguments.get("rules"), arguments.get("players"))
-            render_seat = whole_number("render_seat", render_seat, 0, rules.players - 1)
-        self.render_mode, self.render_seat = render_mode, render_seat
+        players = as_rules(arguments.get("rules"), arguments.get("players")).players
+        shown = screen.read_options(render_mode, render_seat, players)
+        self.render_mode, self.render_seat = shown
         self._tables = Tables(1, True, **arguments)
         self.rules = self._tables.rules
         self.observation_space = self._tables.observation_space
         self.action_space = self._tables.action_space
         self._over = False
-        self._window = render.Window()
-        self._shown_at = 0.0
+        self._screen = screen.Screen()
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -82,20 +74,9 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
         return self._tables.game(0)
 
     def render(self) -> Any:
-        if self.render_mode is None:
-            warnings.warn(f"render() needs a render_mode: {', '.join(_RENDER_MODES)}", stacklevel=2)
-            return None
-        if self.render_mode == "ansi":
-            return render.ansi(self.game, self.render_seat)
-        frame = render.rgb_array(self.game, self.render_seat)
-        if self.render_mode == "rgb_array":
-            return frame
-        waited = max(time.monotonic() - self._shown_at, 0)
-        time.sleep(max(1 / self.metadata["render_fps"] - waited, 0))
-        self._window.show(frame)
-        self._shown_at = time.monotonic()
-        return None
+        fps = self.metadata["render_fps"]
+        return self._screen.draw(lambda: self.game, self.render_mode, self.render_seat, fps)
 
     def close(self) -> None:
         self._tables.close()
-        self._window.close()
+        self._screen.close()

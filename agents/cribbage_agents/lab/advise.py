@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cribbage_agents.bots.specs import Spec, spec_text
-from cribbage_agents.lab.deals import number_hands, seated, two_player_rules, usual_bot
+from cribbage_agents.bots.specs import Spec, spec_text, usual_bot
+from cribbage_agents.lab.deals import number_hands, seated, two_player_rules
 from cribbage_agents.lab.typed import read_position
 from cribbage_agents.odds import show_total, unseen
 from cribbage_agents.rank_game.hands import rank_counts, spelled

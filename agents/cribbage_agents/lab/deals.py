@@ -1,7 +1,6 @@
 """Single deals of a bot against itself, which the lab's tables are drawn from."""
 
 import contextlib
-import dataclasses
 from collections.abc import Callable
 
 import numpy as np
@@ -40,12 +39,6 @@ def two_player_rules(rules: Rules | str | None) -> Rules:
     if (rules := as_rules(rules)).players != 2:
         raise CribbageError(f"this is for 2 players, not {rules.players}")
     return rules
-
-
-def usual_bot(rules: Rules) -> str:
-    """The strongest built-in bot that was made for these rules."""
-    usual = dataclasses.replace(Rules(), muggins=rules.muggins, match_points=rules.match_points)
-    return "champion" if rules == usual else "expert"
 
 
 def seated(bot: Spec, rules: Rules, discards: bool = True) -> contextlib.closing[Player]:

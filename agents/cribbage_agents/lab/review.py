@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cribbage_agents.bots.player import Player
-from cribbage_agents.bots.specs import Spec, spec_text
+from cribbage_agents.bots.specs import Spec, spec_text, usual_bot
 from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES, Interval, interval
-from cribbage_agents.lab.deals import Progress, quiet, seated, usual_bot
+from cribbage_agents.lab.deals import Progress, quiet, seated
 from cribbage_agents.processes import in_threads, thread_count
 from cribbage_agents.search.rollouts import (
     POINTS,

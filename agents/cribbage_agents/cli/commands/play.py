@@ -5,13 +5,15 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from cribbage_agents.cli.options import Preset
+
 
 def play(
     bots: Annotated[list[str] | None, Argument(metavar="BOT", show_default=False)] = None,
     players: Annotated[
         int | None, Option(help="2, 3 or 4. With 4, seat 2 is your partner.")
     ] = None,
-    rules: Annotated[str | None, Option(help="standard, short or kitty.")] = None,
+    rules: Preset = None,
     rule: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="A house rule, such as muggins=true.")
     ] = None,

@@ -75,7 +75,9 @@ def score_hand(
     if card != NO_CARD and (jack := show.nobs(suited, card)):
         items.append(ScoreItem("nobs", names(jack), 1))
     unsuited = any(face.suit is None for face in faces)
-    return Score(tuple(items), "cards without suits make no flush and no nobs" if unsuited else "")
+    return Score(
+        tuple(items), "a card without a suit is part of no flush and no nobs" if unsuited else ""
+    )
 
 
 def score_play(cards: Cards, *, rules: Rules | str | None = None) -> Score:

@@ -143,11 +143,18 @@ def test_a_typed_position_is_the_game_that_it_was_read_from():
         (["5H 6D 7S KC 2C"], ["not 5"]),
         (["5H 6D 7S KC 2C 3C", "--starter", "AH"], ["six cards"]),
         (["5H 6D 7S KC", "--scores", "121,0"], ["121"]),
+        (["2 5 9", "--plays", "7 8 7", "--scores", "1,50"], ["has pegged 2", "cannot be on 1"]),
         (["5H 6D 7S KX"], ["KX"]),
     ],
 )
 def test_an_impossible_position_is_refused_by_name(cli, typed, words):
     cli("advise", *typed).refused(*words)
+
+
+def test_a_go_may_be_written_for_the_point_as_well():
+    said, unsaid = (ca.advise("8 9", "A K 2 Q 3 go 4" + end, samples=20) for end in (" go", ""))
+    assert said == unsaid
+    assert (said.count, said.hand, said.plays[-2:]) == (0, ("8", "9"), ("go", "4"))
 
 
 def test_a_discard_is_split_into_hand_crib_and_pegging(cli):

@@ -1,4 +1,5 @@
 import functools
+import math
 import shutil
 import threading
 from collections import Counter
@@ -34,7 +35,7 @@ def endings(ranks, preset):
 
 @pytest.mark.parametrize(("ranks", "preset"), DECKS)
 def test_the_solution_has_a_linear_programs_value(ranks, preset, tmp_path):
-    solved = ca.solve(out=tmp_path / "s", ranks=ranks, rules=preset, target=0.001)
+    solved = ca.solve(out=tmp_path / "s", ranks=ranks, rules=preset, target=0.001, iterations=2000)
     value = rank_reference.linear_program(endings(ranks, preset))
     assert solved.complete
     assert solved.value == pytest.approx(value, abs=0.001)
@@ -93,7 +94,7 @@ def test_a_bot_that_is_asked_with_fill_ins_gives_what_its_ranks_give(cli):
     asked = cli("exploit", f"{ROOT}/examples/greedy_bot.py:Greedy", "--ranks", "4 5 K", "--json")
     exact = ca.exploit("greedy", ranks="4 5 K")
     assert asked.json["exploitability"] == pytest.approx(exact.exploitability)
-    assert "fill-ins (seed 0)" in asked.json["meaning"]
+    assert "(1 a hand, seed 0)" in asked.json["meaning"]
     assert "exact exploitability" in exact.meaning
 
 
@@ -116,11 +117,15 @@ def test_a_resumed_solve_ends_like_one_that_never_stopped(cli):
     solve = ("solve", "--ranks", "4 5 6 K", "--target", 1e-9, "--json")
     whole = cli(*solve, "--out", "whole", "--iterations", 12, "--threads", 1).json
     stop = threading.Event()
-    cut = ca.solve(out="cut", ranks="4 5 6 K", progress=lambda *_: stop.set(), stop=stop)
+    cut = ca.solve(
+        out="cut", ranks="4 5 6 K", target=1e-9, progress=lambda *_: stop.set(), stop=stop
+    )
     assert (cut.iterations, cut.complete) == (1, False)
     cli(*solve, "--out", "cut").refused("already exists", "--resume")
     cli(*solve, "--out", "cut", "--resume", "--rules", "kitty").refused("cannot change the rules")
-    resumed = cli(*solve, "--out", "cut", "--iterations", 12, "--resume", "--threads", 2).json
+    resumed = cli(
+        "solve", "--json", "--out", "cut", "--iterations", 12, "--resume", "--threads", 2
+    ).json
     assert resumed | {"path": "whole"} == whole
 
 
@@ -145,13 +150,29 @@ def test_the_stored_solution_opens_answers_and_resumes(cli, tmp_path):
     strategy = ca.Strategy("kept")
     assert strategy.mix("7 8 9 9", "7") == pytest.approx({"7": 0, "8": 0.642, "9": 0.358}, abs=1e-3)
     assert cli("advise", "7 8 9 9", "--plays", "7", "--strategy", "kept", "--json").json["mix"]["8"]
-    points = strategy.points("7 8 9 9", "7")
-    assert points["8"] == pytest.approx(points["9"], abs=0.1)  # Or it would not mix them.
-    assert points["7"] < points["8"] - 0.1
     more = cli("solve", "--out", "kept", "--resume", "--target", 0.002, "--json").json
     assert more["value"] == pytest.approx(value, abs=0.002)
     with pytest.raises(ce.CribbageError, match="deck has no K"):
         strategy.mix("7 8 9 K")
+
+
+def test_a_strategys_points_for_a_reply_are_brute_forces():
+    strategy, sums = ca.Strategy(DATA / "solution-1"), {rank: np.zeros(2) for rank in "789"}
+
+    def chance_of(choice):
+        (hand, told), rank = choice
+        plays = []
+        for step in told:
+            plays += [step] if isinstance(step, str) else ["go"] * (step[1] - plays.count("go"))
+        return strategy.mix(hand, plays, dealer=told[-1][0] == 1)[rank]
+
+    for chance, pones, dealers, payoff in endings("7 8 9", "standard"):
+        (hand, _), reply = dealers[0]
+        if (hand, pones[0][1]) == (tuple("7899"), "7"):
+            weight = chance * math.prod(map(chance_of, pones + dealers[1:]))
+            sums[reply] += weight, weight * payoff
+    exact = {rank: total / weight for rank, (weight, total) in sums.items()}
+    assert strategy.points("7 8 9 9", "7") == pytest.approx(exact)
 
 
 def test_a_strategys_points_for_its_leads_add_up_to_its_value():
@@ -172,5 +193,8 @@ def test_a_strategy_is_refused_where_it_cannot_play(cli, tmp_path):
     whole = (sample / "strategy.safetensors").read_bytes()
     (tmp_path / "bad").write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
     cli("exploit", "bad", "--ranks", "7 8 9").refused("damaged")
+    (tmp_path / "short").mkdir()
+    (tmp_path / "short" / "strategy.safetensors").write_bytes(whole[:2000])
+    cli("evaluate", "pegging=short", "greedy").refused("strategy.safetensors is damaged")
     cli("solve", "--out", "s", "--hands", "greedi").refused("did you mean 'greedy'")
     cli("solve", "--out", "s", "--ranks", "5").refused("at least 2 ranks")

@@ -94,8 +94,8 @@ def _is_strategy(spec: str) -> bool:
     if not spec or spec.lower() in (*BASELINES, *SHIPPED):
         return False
     path = _path(spec)
-    if os.path.isdir(path):  # noqa: PTH112  Path's own raises for a name that is too long.
-        path /= strategy.FILE_NAME
+    if os.path.lexists(path / strategy.FILE_NAME):
+        return True
     return tensor_files.peek(path).get("kind") == strategy.KIND
 
 

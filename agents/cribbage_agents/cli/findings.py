@@ -22,7 +22,7 @@ def _say(text: str) -> None:
 
 def _within(interval: Interval, scale: int = 1) -> str:
     low, high = (scale * end for end in interval)
-    return f"{(low + high) / 2:.2f} +/-{(high - low) / 2:.2f}"
+    return f"{(low + high) / 2:z.2f} +/-{(high - low) / 2:.2f}"
 
 
 def _points_row(move: MoveAdvice) -> list[str]:
@@ -33,7 +33,8 @@ def _points_row(move: MoveAdvice) -> list[str]:
 
 def print_advice(advice: Advice) -> None:
     discarding = advice.phase == "discard"
-    where = "to discard" if discarding else f"to play on a count of {advice.count}"
+    hand, after = " ".join(advice.hand), f" after {' '.join(advice.plays)}" * bool(advice.plays)
+    where = f"discards from {hand}" if discarding else f"holds {hand}{after}, count {advice.count}"
     _say(
         f"The {'dealer' if advice.dealer else 'pone'} {where}, at "
         f"{'-'.join(map(str, advice.scores))}. {advice.samples:,} deals, played out by "
@@ -61,8 +62,8 @@ def print_advice(advice: Advice) -> None:
         print("\nThe chance that the other hand holds each rank, in %:")
         print("".join(f"{rank:>4}" for rank in other.chances))
         print("".join(f"{100 * chance:4.0f}" for chance in other.chances.values()))
-        hands = ", ".join(f"{hand} ({chance:.1%})" for hand, chance in other.likeliest.items())
-        _say(f"Likeliest: {hands}")
+        print()
+        print_table(["Likeliest", "Chance"], [[h, f"{p:.1%}"] for h, p in other.likeliest.items()])
 
 
 def print_mix(mix: Mapping[str, float]) -> None:
@@ -74,7 +75,7 @@ def _print_verdicts(verdicts: Sequence[Verdict]) -> None:
     for verdict in verdicts:
         after = f" after {' '.join(verdict.plays)}" if verdict.plays else ""
         print(
-            f"  line {verdict.line}, deal {verdict.deal}, {'-'.join(map(str, verdict.scores))}"
+            f"  line {verdict.line}, deal {verdict.deal + 1}, {'-'.join(map(str, verdict.scores))}"
             f"{', dealing' * verdict.dealer}: {' '.join(verdict.hand)}{after}"
         )
         made = (
@@ -82,6 +83,8 @@ def _print_verdicts(verdicts: Sequence[Verdict]) -> None:
         )
         if verdict.best == verdict.cards:
             print(f"{made}: the best")
+        elif verdict.win_chance_cost_ci95[0] <= 0:
+            print(f"{made}: no clear cost")
         else:
             print(
                 f"{made}, not {' '.join(verdict.best)}: "
@@ -100,11 +103,11 @@ def print_review(review: Review, every: bool) -> None:
             [
                 player.name,
                 f"{player.discards:,}",
-                f"{player.discard_win_chance_cost:.2%}",
-                f"{player.discard_points_cost:.2f}",
+                f"{player.discard_win_chance_cost:z.2%}",
+                f"{player.discard_points_cost:z.2f}",
                 f"{player.plays:,}",
-                f"{player.play_win_chance_cost:.2%}",
-                f"{player.play_points_cost:.2f}",
+                f"{player.play_win_chance_cost:z.2%}",
+                f"{player.play_points_cost:z.2f}",
             ]
             for player in review.players
         ],

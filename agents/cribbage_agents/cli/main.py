@@ -47,7 +47,9 @@ def _run(only: str | None) -> int:
             raise
         _say("error", error)
         return 2
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+    except OSError as error:
+        if not isinstance(error, BrokenPipeError):  # Then a reader such as `head` has seen enough.
+            _say("error", error)
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
 

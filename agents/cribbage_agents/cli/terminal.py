@@ -21,6 +21,7 @@ INTERRUPTED = 130
 _JSON_FORMAT = 1
 _LINE_SECONDS = 15
 _PIPE_WIDTH = 10_000
+_USUAL_WIDTH = 80
 
 
 def note(message: str) -> None:
@@ -62,9 +63,11 @@ def print_json(found: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH)
+    padding = (0, int(console.width >= _USUAL_WIDTH))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=padding)
     for i, title in enumerate(header):
         table.add_column(Text(printable(title)), justify="right" if i else "left", overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH).print(table)
+    console.print(table)

@@ -28,9 +28,10 @@ from cribbage_env.game import Game
 from cribbage_env.kernel.cards import RANKS, of_rank
 from cribbage_env.kernel.show import RANK_POINTS, rank_index
 from cribbage_env.kernel.state import DISCARD, PLAY, Array, side_of
-from cribbage_env.notation import NAMES, RANK_LETTERS, Cards, names
+from cribbage_env.notation import RANK_LETTERS, Cards, names
 from cribbage_env.position import kernel_seed
 from cribbage_env.rules import Rules
+from cribbage_env.view import view_of
 
 Interval = tuple[float, float]
 
@@ -75,6 +76,8 @@ class OtherHand:
 class Advice:
     phase: str
     dealer: bool
+    hand: tuple[str, ...]
+    plays: tuple[str, ...]
     count: int
     scores: tuple[int, ...]
     """The mover's side first."""
@@ -91,8 +94,12 @@ def interval(mean: float, error: float) -> Interval:
     return float(mean - _Z95 * error), float(mean + _Z95 * error)
 
 
+def _as_typed(card: str, suitless: int) -> str:
+    return card[0] if card in names(suitless) else card
+
+
 def _spelled(cards: int, suitless: int) -> tuple[str, ...]:
-    return tuple(name[0] if suitless >> NAMES.index(name) & 1 else name for name in names(cards))
+    return tuple(_as_typed(card, suitless) for card in names(cards))
 
 
 def _mean_show(position: Position, thrown: int) -> float:
@@ -188,10 +195,12 @@ def advise(
     return Advice(
         "play" if playing else "discard",
         bool(seat == g["dealer"]),
+        _spelled(int(g["hand"][seat]), position.suitless),
+        tuple(_as_typed(card, position.suitless) for _, card in view_of(g, seat, rules).plays),
         int(g["count"]),
         tuple(np.roll(g["scores"][: rules.sides], -side_of(g, seat)).tolist()),
         name,
-        len(trial.worlds),
+        samples,
         seed,
         _ranked(position, moves, trial),
         tuple(_other_hand(trial, other) for other in holders if playing),

@@ -42,7 +42,7 @@ class Verdict:
 
     line: int
     deal: int
-    """From 1."""
+    """From 0, as in a `Decision`."""
     player: str
     seat: int
     phase: str
@@ -122,7 +122,7 @@ def _judge(case: _Case, model: Player, samples: int, seed: int) -> Verdict:
         )
     return Verdict(
         case.line,
-        case.decision.deal + 1,
+        case.decision.deal,
         case.decision.bot,
         view.seat,
         view.phase,

@@ -42,6 +42,7 @@ _KIND = "solver checkpoint"
 _BYTES_AN_ENTRY = 12
 _CHECK_EVERY = 5  # Measuring costs about as much as an iteration.
 _SAVE_SECONDS = 120
+_LOOSEST = 100
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Solution:
     """The dealer's pegging less the pone's, when both keep to the strategy."""
     exploitability: float
     iterations: int
+    target: float
     complete: bool
     """It reached the target."""
 
@@ -64,13 +66,15 @@ class _Work:
     ranks: tuple[int, ...]
     hands: str
     seed: int
+    target: float
     iterations: int
     kept: Array
     regrets: Array
     average: Array
 
     def save(self, path: Path) -> None:
-        header = {name: getattr(self, name) for name in ("ranks", "hands", "seed", "iterations")}
+        settings = ("ranks", "hands", "seed", "target", "iterations")
+        header = {name: getattr(self, name) for name in settings}
         tensors = {name: getattr(self, name) for name in ("kept", "regrets", "average")}
         tensor_files.save(path, _KIND, header | {"rules": dataclasses.asdict(self.rules)}, tensors)
 
@@ -86,7 +90,10 @@ class _Work:
             if {name: (t.shape, t.dtype.name) for name, t in tensors.items()} != shapes:
                 raise ValueError("its entries do not fit its tree")
             iterations = whole_number("iterations", header["iterations"], 0, MOST_ITERATIONS)
-            return cls(rules, ranks, str(header["hands"]), header["seed"], iterations, **tensors)
+            target = number_between("target", header["target"], 0, _LOOSEST)
+            return cls(
+                rules, ranks, str(header["hands"]), header["seed"], target, iterations, **tensors
+            )
         except (KeyError, TypeError, ValueError) as error:
             raise CribbageError(f"{path} is not a usable checkpoint: {error}") from None
 
@@ -130,8 +137,8 @@ def solve(
     out: str | os.PathLike[str],
     rules: Rules | str | None = None,
     ranks: Cards | None = None,
-    target: float = USUAL_TARGET,
-    iterations: int = 1000,
+    target: float | None = None,
+    iterations: int = MOST_ITERATIONS,
     seed: int | None = None,
     threads: int | None = None,
     resume: bool = False,
@@ -143,7 +150,8 @@ def solve(
     `out` is a new folder, for the strategy and a checkpoint. Setting `stop` saves and returns.
     """
     out, threads, stop = Path(out), thread_count(threads), stop or threading.Event()
-    target = number_between("target", target, 0, 100)
+    if target is not None:
+        target = number_between("target", target, 0, _LOOSEST)
     iterations = whole_number("iterations", iterations, 1, MOST_ITERATIONS)
     game_rules, deck, seed_or_zero = two_player_rules(rules), read_ranks(ranks), seed or 0
     kernel_seed(seed_or_zero)
@@ -157,7 +165,10 @@ def solve(
             work = _resumed(out, given | {"ranks": ranks and deck})
         else:
             regrets, average = np.zeros((2, grow(game_rules, deck).entries), np.float32)
-            work = _Work(game_rules, deck, text, seed_or_zero, 0, kept, regrets, average)
+            work = _Work(
+                game_rules, deck, text, seed_or_zero, USUAL_TARGET, 0, kept, regrets, average
+            )
+        target = work.target = target or work.target
         game = RankGame(grow(work.rules, work.ranks), work.kept, threads)
         saved_at, gap = time.monotonic(), np.inf
         while gap > target and work.iterations < iterations and not stop.is_set():
@@ -177,4 +188,4 @@ def solve(
         gap, value = game.respond(weights).exploitability, game.value(weights)
         about = {"hands": work.hands, "seed": work.seed, "value": value, "exploitability": gap}
         Table(work.rules, work.ranks, weights, work.kept, about).save(out / FILE_NAME)
-    return Solution(str(out), work.hands, value, gap, work.iterations, gap <= target)
+    return Solution(str(out), work.hands, value, gap, work.iterations, target, gap <= target)

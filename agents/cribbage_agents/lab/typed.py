@@ -12,8 +12,8 @@ from cribbage_agents.rank_game.strategy import WHOLE_DECK
 from cribbage_agents.rank_game.tree import NODE, follow, open_ranks, root, table_for
 from cribbage_agents.search.worlds import Position
 from cribbage_env import position
-from cribbage_env.errors import CribbageError, switch
-from cribbage_env.kernel.cards import CARDS, KEPT, MAX_COUNT, SUITS, value_of
+from cribbage_env.errors import CribbageError, switch, whole_number
+from cribbage_env.kernel.cards import CARDS, KEPT, MAX_COUNT, MAX_VALUE, SUITS, value_of
 from cribbage_env.kernel.state import DISCARD, NO_HEELS, Games, Record
 from cribbage_env.kernel.turns import discard, play
 from cribbage_env.notation import Cards, Face, as_text, check_distinct, parse
@@ -65,10 +65,10 @@ def _follow_plays(rules: Rules, plays: Cards) -> tuple[list[_Play], list[Record]
         node = next((n for n in open_nodes if face.rank < open_ranks(n)[1]), open_nodes[0])
         outcomes = _outcomes(table, node, face)
         made.append(_Play(int(node["turn"]), face))
-        if gos not in outcomes:
-            count = node["count"] + value_of(face.rank)
-            trouble = "too many gos" if max(outcomes) else "nobody can say go"
-            raise CribbageError(f"{trouble} after {face}, on a count of {count}")
+        if gos and (count := node["count"] + value_of(face.rank)) + MAX_VALUE <= MAX_COUNT:
+            raise CribbageError(f"nobody can say go after {face}, on a count of {count}")
+        # People also say go as they take the point, and leave out one that is a foregone matter.
+        gos = min(max(gos, min(outcomes)), max(outcomes))
         open_nodes = [outcomes[gos]]
         if gos or node["said_go"]:
             open_nodes.append(outcomes[max(outcomes)])
@@ -152,9 +152,18 @@ class _Deck:
 
 
 def _set_scores(games: Games, rules: Rules, seat: int, scores: Sequence[int] | None) -> None:
-    """`scores` is the mover's and then the other's. Neither is less than this deal has pegged."""
-    given = position.blank(rules, scores=scores)[0]["scores"][:2]
-    games["scores"][0, :2] = np.maximum(games["scores"][0, :2], np.roll(given, seat))
+    """`scores` is the mover's and then the other's. Without them, the deal began at 0-0."""
+    if scores is not None:
+        if not isinstance(scores, Sequence) or len(scores) != 2:
+            raise CribbageError("scores are two numbers: yours, and then theirs")
+        for owner, score in zip((seat, 1 - seat), scores, strict=True):
+            score = whole_number(f"the {ROLES[owner]}'s score", score, 0, rules.target - 1)
+            if score < (pegged := games["scores"][0, owner]):
+                raise CribbageError(
+                    f"the {ROLES[owner]} has pegged {pegged} in this deal, so cannot be on {score}"
+                    "; give your score and then theirs, as they stand now"
+                )
+            games["scores"][0, owner] = score
     games["target"] = rules.target
     if games["scores"].max() >= rules.target:
         raise CribbageError(f"these plays have already ended a game to {rules.target}")
@@ -209,7 +218,11 @@ def read_position(
     rules: Rules,
 ) -> Position:
     """Seat 0 is the pone. Without `dealer`, the plays say whose turn it is."""
-    faces = parse(hand, "the hand", (1, 2, 3, KEPT, rules.hand_size))
+    faces = parse(hand)
+    if len(faces) not in (*range(1, KEPT + 1), rules.hand_size):
+        raise CribbageError(
+            f"a hand is 6 cards to discard from, or 1 to 4 in the play, not {len(faces)}"
+        )
     role = None if dealer is None else int(switch("dealer", dealer))
     made, nodes = _follow_plays(rules, plays)
     if len(faces) == rules.hand_size:

@@ -139,7 +139,10 @@ class Table(Player):
     def check_fit(self, name: str, rules: Rules, ranks: tuple[int, ...]) -> None:
         if ranks != self.ranks:
             deck = " ".join(RANK_LETTERS[rank] for rank in self.ranks)
-            raise CribbageError(f"{quoted(name)} is a strategy for a deck of the ranks {deck}")
+            raise CribbageError(
+                f"{quoted(name)} is a strategy for a deck of the ranks {deck}; "
+                "a cut-down deck is only for exploit, with the same --ranks"
+            )
         for rule in ("players", *PEGGING_RULES):
             if getattr(rules, rule) != getattr(self.rules, rule):
                 raise CribbageError(

@@ -13,8 +13,10 @@ def solve(
     hands: Annotated[
         str | None, Option(help="uniform, the default, or a BOT whose discards choose them.")
     ] = None,
-    target: Annotated[float, Option(help="Stop at this exploitability, in points.")] = 0.005,
-    iterations: Annotated[int, Option(help="Stop after this many in all.")] = 1000,
+    target: Annotated[
+        float | None, Option(help="The exploitability to stop at. Default 0.005.")
+    ] = None,
+    iterations: Annotated[int, Option(help="Stop after this many in all.")] = 100_000,
     resume: Annotated[bool, Option("--resume", help="Carry on the solution in --out.")] = False,
     ranks: Ranks = None,
     rules: Preset = None,
@@ -48,6 +50,8 @@ def solve(
         )
     terminal.print_json(found) if json else findings.print_solution(found)
     if not found.complete:
-        terminal.note(f"The target of {target:g} is not reached. {terminal.how_to_resume(out)}")
+        terminal.note(
+            f"The target of {found.target:g} is not reached. {terminal.how_to_resume(out)}"
+        )
     if stop.is_set() and not found.complete:
         raise Exit(terminal.INTERRUPTED)

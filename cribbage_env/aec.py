@@ -71,10 +71,7 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         self._blank = position.blank(self.rules, task)
         self._finished_deal = self._blank.copy()
         self._paid = np.zeros(self.rules.players)
-        self._observation_size = sum(
-            observation.fields(self.rules.players, self.rules.muggins).values()
-        )
-        self._action_count = actions.action_count(self.rules.players, self.rules.muggins)
+        self._observation_size, self._action_count = spaces.sizes(self.rules)
         self._seed = position.kernel_seed(None)
         self._number = 0
 

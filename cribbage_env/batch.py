@@ -11,8 +11,7 @@ from numpy.typing import ArrayLike
 
 from cribbage_env import position, spaces
 from cribbage_env.errors import CribbageError, IllegalMove, choose, switch, whole_number
-from cribbage_env.kernel import actions as kernel_actions
-from cribbage_env.kernel import batch, observation, outcome
+from cribbage_env.kernel import batch, outcome
 from cribbage_env.kernel.batch import Step
 from cribbage_env.kernel.state import NOBODY, Array, Games
 from cribbage_env.moves import action_refusal
@@ -57,10 +56,7 @@ class BatchEnv:
         self._blank = position.blank(self.rules, task)
         self._games: Games | None = None
         self._numbers = np.arange(self._size, dtype=np.int64)
-        self._observation_size = sum(
-            observation.fields(self.rules.players, self.rules.muggins).values()
-        )
-        self._action_count = kernel_actions.action_count(self.rules.players, self.rules.muggins)
+        self._observation_size, self._action_count = spaces.sizes(self.rules)
 
     def __len__(self) -> int:
         return self._size

@@ -61,6 +61,10 @@ class Game:
         game._take(rules, games.copy(), list(past))
         return game
 
+    def _deals(self) -> Games:
+        """The record at the end of each deal, and last the current one."""
+        return np.frombuffer(bytearray().join([*self._past, self._games.tobytes()]), GAME)
+
     @property
     def rules(self) -> Rules:
         return self._rules
@@ -110,7 +114,7 @@ class Game:
         """All that has happened, hidden discards included. A bot should get `view` instead."""
         events: list[Event] = []
         scores = tuple(self._games[0]["first_scores"][: self.rules.sides].tolist())
-        for g in np.frombuffer(bytearray().join([*self._past, self._games.tobytes()]), GAME):
+        for g in self._deals():
             events += deal_events(g, self.rules, scores)
             scores = events[-1].scores
         return events

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from cribbage_env import position
+from cribbage_env import position, spaces
 from cribbage_env.errors import CribbageError, quoted
-from cribbage_env.kernel import actions, observation, single
+from cribbage_env.kernel import single
 from cribbage_env.kernel.cards import KEPT, NO_CARD, rank_of
 from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on
 from cribbage_env.kernel.state import DISCARD, PLAY, PLAYED, SAID_GO, SHOW, Array, Record
@@ -67,7 +67,7 @@ def observe(view: View) -> dict[str, Array]:
     if view.showing:
         g["claims"] = rules.players if view.showing_crib else _place(view, view.seat)
         g["crib"] = g["kept"][view.seat] = _set_of(view.showing)
-    seen = np.empty(sum(observation.fields(rules.players, rules.muggins).values()), np.uint8)
-    mask = np.empty(actions.action_count(rules.players, rules.muggins), np.int8)
+    length, action_count = spaces.sizes(rules)
+    seen, mask = np.empty(length, np.uint8), np.empty(action_count, np.int8)
     single.observe(games, view.seat, seen, mask)
     return {"observation": seen, "action_mask": mask}

@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cribbage_env import files, position
 from cribbage_env.errors import CribbageError, quoted, switch
 from cribbage_env.game import Game
@@ -18,7 +16,6 @@ from cribbage_env.kernel.state import (
     CRIB,
     DEAL_OVER,
     DISCARD,
-    GAME,
     HAND,
     NOBODY,
     OVER,
@@ -94,8 +91,7 @@ def to_line(
 
 def game_line(game: Game, bots: Sequence[str]) -> str:
     """A game as it stands, finished or not."""
-    deals = np.frombuffer(bytearray().join([*game._past, game._games.tobytes()]), GAME)
-    return to_line(game.rules, list(deals), bots, None)
+    return to_line(game.rules, list(game._deals()), bots, None)
 
 
 def _field(fields: Any, name: str, kind: type, length: int | None = None) -> Any:

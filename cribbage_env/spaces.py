@@ -17,6 +17,12 @@ def observation_layout(
     return observation.layout(fields(rules.players, rules.muggins))
 
 
+def sizes(rules: Rules) -> tuple[int, int]:
+    """The length of an observation, and the number of actions."""
+    fields = observation.fields(rules.players, rules.muggins)
+    return sum(fields.values()), action_count(rules.players, rules.muggins)
+
+
 def _bytes(rules: Rules, state: bool) -> gymnasium.spaces.Box:
     layout = observation_layout(rules, state=state)
     high = np.ones(max(part.stop for part in layout.values()), np.uint8)

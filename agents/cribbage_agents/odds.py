@@ -73,9 +73,15 @@ def nearest_rival(g: Record) -> int:
 
 
 @inlined
+def point_worth(g: Record, seat: int, scorer: int) -> float:
+    """What a point of the scorer's is worth to a seat."""
+    return 1.0 if side_of(g, seat) == side_of(g, scorer) else -1.0 / (g["sides"] - 1)
+
+
+@inlined
 def crib_sign(g: Record) -> float:
     """What a point in the crib is worth to the seat in turn."""
-    return 1.0 if side_of(g, g["turn"]) == side_of(g, g["dealer"]) else -1.0 / (g["sides"] - 1)
+    return point_worth(g, g["turn"], g["dealer"])
 
 
 @compiled

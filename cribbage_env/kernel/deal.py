@@ -21,7 +21,7 @@ _FIRST_DEALER, _NOISE = -2, -3
 
 
 @inlined
-def _top_up(cards: int, wanted: int, taken: int, word: int) -> tuple[int, int, int]:
+def top_up(cards: int, wanted: int, taken: int, word: int) -> tuple[int, int, int]:
     """Draw cards that are not yet taken, until the set has as many as wanted."""
     while size(cards) < wanted:
         word = derive(word, 0)
@@ -40,13 +40,13 @@ def deal(g: Record) -> None:
         taken |= g["hand"][seat]
     for seat in range(g["players"]):
         # With blind discards, a seat keeps the first four cards that reach it.
-        first, taken, word = _top_up(g["hand"][seat], KEPT, taken, word)
-        g["hand"][seat], taken, word = _top_up(first, hand_size(g), taken, word)
+        first, taken, word = top_up(g["hand"][seat], KEPT, taken, word)
+        g["hand"][seat], taken, word = top_up(first, hand_size(g), taken, word)
         g["kept"][seat] = first if g["blind_discards"] else 0
     if g["players"] == 3:
-        g["crib"], taken, word = _top_up(g["crib"], 1, taken, word)
+        g["crib"], taken, word = top_up(g["crib"], 1, taken, word)
     if g["starter"] == NO_CARD:
-        starter, taken, word = _top_up(0, 1, taken, word)
+        starter, taken, word = top_up(0, 1, taken, word)
         g["starter"] = lowest(starter)
     g["phase"] = DISCARD
     g["turn"] = after(g, g["dealer"], 1)

@@ -237,14 +237,6 @@ def lay(g: Record, cards: int) -> None:
 
 
 @inlined
-def move(g: Record, cards: int) -> None:
-    """Make a legal move, and count the show if it follows, asking for no claims."""
-    lay(g, cards)
-    if g["phase"] == SHOW:
-        show(g)
-
-
-@inlined
 def take_turn(g: Record, choice: int) -> None:
     """Make a legal move or claim, and go on to the next decision or the end of the deal."""
     if g["phase"] == SHOW:

@@ -19,7 +19,7 @@ from cribbage_agents.board import (
     sample_deals,
 )
 from cribbage_agents.bots.player import Baseline
-from cribbage_agents.bots.table import play_to_show
+from cribbage_agents.bots.table import play_alone
 from cribbage_agents.odds import CRIB_OF_ONE, CRIB_OF_TWO
 from cribbage_env import position
 from cribbage_env.kernel.bits import size
@@ -36,7 +36,16 @@ from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.outcome import WIN
 from cribbage_env.kernel.show import PLACE, RANK_POINTS, flush_points, rank_index, rank_sets
-from cribbage_env.kernel.state import MAX_SIDES, Array, Record, after, side_after, side_of
+from cribbage_env.kernel.state import (
+    DISCARD,
+    MAX_SIDES,
+    PLAY,
+    Array,
+    Record,
+    after,
+    side_after,
+    side_of,
+)
 from cribbage_env.kernel.turns import heels_points
 from cribbage_env.rules import Rules
 
@@ -94,7 +103,7 @@ def frozen_luck(rules: Rules) -> Luck:
     blank = position.blank(rules, dealer=0)
     games = blank.repeat(_DEALS[rules.sides])
     start_all(games, _SEED, 0)
-    play_to_show(games, np.zeros((len(games), rules.sides), np.int64), [Baseline("greedy")])
+    play_alone(games, Baseline("greedy"), DISCARD, PLAY)
     board = fit_board(rules, blank, WIN, sample_deals(games)).value
     pegged = games["scores"].astype(np.int64)
     shown = np.zeros([n + (n > 1) for n in board.shape[:3]] + [rules.sides], np.float32)

@@ -34,7 +34,7 @@ def _advance(
 
 
 @compiled
-def _lay_all(games: Games, rows: Array, moves: Array) -> None:
+def lay_all(games: Games, rows: Array, moves: Array) -> None:
     for i in range(len(rows)):
         if games[rows[i]]["phase"] <= PLAY:  # The player may have forfeited.
             lay(games[rows[i]], moves[i])
@@ -52,7 +52,14 @@ def play_phase(games: Games, seating: Array, players: Sequence[Player], phase: i
         rows = rows[:waiting]
         for index, player in enumerate(players):
             if len(own := rows[waiting_for[:waiting] == index]):
-                _lay_all(games, own, player.decide(games, own))
+                lay_all(games, own, player.decide(games, own))
+
+
+def play_alone(games: Games, player: Player, *phases: int) -> None:
+    """Play these phases with one player in every seat."""
+    seating = np.zeros((len(games), games[0]["sides"]), np.int64)
+    for phase in phases:
+        play_phase(games, seating, [player], phase)
 
 
 def play_to_show(games: Games, seating: Array, players: Sequence[Player]) -> None:

@@ -9,19 +9,13 @@ import numpy as np
 
 from cribbage_agents.bots.outside import Terms
 from cribbage_agents.bots.player import NOT_COMPILED, Player
-from cribbage_agents.bots.specs import load_player
+from cribbage_agents.bots.specs import Spec, load_player, spec_text
 from cribbage_agents.gym import loops
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.kernel.state import DISCARD, PLAY, SHOW, Array, Games
 from cribbage_env.rules import Rules
 
-Spec = str | os.PathLike[str]
-
 _PHASES = (DISCARD, PLAY, SHOW)  # The show has turns only under muggins.
-
-
-def _text(spec: Spec) -> str:
-    return os.fspath(spec) if isinstance(spec, os.PathLike) else spec
 
 
 def _one_a_seat(opponents: Spec | Sequence[Spec], seats: int) -> list[Spec]:
@@ -60,7 +54,7 @@ class Company:
         self._seating = loops.Seating(bots, baselines)
 
     def _seat(self, spec: Spec, terms: Terms) -> int:
-        self._bots.append(load_player(_text(spec), terms))
+        self._bots.append(load_player(spec_text(spec), terms))
         return len(self._bots) - 1
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from cribbage_agents.bots.specs import Spec
 from cribbage_agents.gym import loops
-from cribbage_agents.gym.company import Company, Spec
+from cribbage_agents.gym.company import Company
 from cribbage_env import position
 from cribbage_env.batch import BatchEnv
 from cribbage_env.errors import CribbageError, IllegalMove, number_between, switch

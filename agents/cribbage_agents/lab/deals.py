@@ -8,7 +8,7 @@ import numpy as np
 from cribbage_agents.bots.outside import Terms
 from cribbage_agents.bots.player import Player
 from cribbage_agents.bots.specs import Spec, load_player, spec_text
-from cribbage_agents.bots.table import play_phase
+from cribbage_agents.bots.table import play_alone
 from cribbage_agents.processes import in_threads
 from cribbage_agents.rank_game.game import uniform_hands
 from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, hand_number
@@ -41,8 +41,8 @@ def two_player_rules(rules: Rules | str | None) -> Rules:
     return rules
 
 
-def seated(bot: Spec, rules: Rules, discards: bool = True) -> contextlib.closing[Player]:
-    return contextlib.closing(load_player(spec_text(bot), Terms(rules, discards=discards)))
+def seated(bot: Spec, rules: Rules) -> contextlib.closing[Player]:
+    return contextlib.closing(load_player(spec_text(bot), Terms(rules)))
 
 
 def blank_deals(rules: Rules, count: int) -> Games:
@@ -50,10 +50,6 @@ def blank_deals(rules: Rules, count: int) -> Games:
     games = position.blank(rules, dealer=DEALER)
     games["target"] = max(rules.target, _SHORTEST_GAME)
     return games.repeat(count)
-
-
-def play_alone(games: Games, player: Player, phase: int) -> None:
-    play_phase(games, np.zeros((len(games), games[0]["sides"]), np.int64), [player], phase)
 
 
 def discarded(player: Player, rules: Rules, seed: int, first: int, count: int) -> Games:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import itertools
 import os
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.board import Board
 from cribbage_agents.bots.player import Player
 from cribbage_agents.bots.specs import Spec, spec_text, usual_bot
 from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES, Interval, interval
@@ -18,8 +20,8 @@ from cribbage_agents.search.rollouts import (
     POINTS,
     WIN_CHANCE,
     choices,
+    choices_from,
     mean_and_error,
-    same_move,
     try_moves,
     usual_board,
 )
@@ -103,13 +105,11 @@ def _cases(record: GameRecord) -> Iterator[_Case]:
             yield _Case(record.line, number, decision, game, cards)
 
 
-def _judge(case: _Case, model: Player, samples: int, seed: int) -> Verdict:
+def _judge(case: _Case, model: Player, board: Board, samples: int, seed: int) -> Verdict:
     """One set of cards picks the best moves and another prices them, or luck would add cost."""
-    view, position, moves = case.decision.view, Position(case.game), choices(case.game[0])
-    board, key = usual_board(view.rules), derive(derive(seed, case.line), case.number)
-    made = same_move(case.game[0], moves, case.cards)
-    moves[made] = case.cards
-    moves = np.roll(moves, -made)  # First, so that it wins a tie.
+    view, position = case.decision.view, Position(case.game)
+    key = derive(derive(seed, case.line), case.number)
+    moves = choices_from(case.game[0], case.cards)  # The move made is first, and so wins a tie.
     trial = try_moves(position, moves, model, board, samples, derive(key, 0))
     best = mean_and_error(trial.weights, trial.outcomes)[0].round(9).argmax(axis=0)
     tried, places = np.unique([0, best[WIN_CHANCE], best[POINTS]], return_inverse=True)
@@ -176,14 +176,13 @@ def review(
     verdicts: list[Verdict] = []
     models: dict[Rules, Player] = {}
     with contextlib.ExitStack() as stack:
-
-        def judge(case: _Case) -> Verdict:
-            return _judge(case, models[case.decision.view.rules], samples, key)
-
         for done, record in enumerate(recorded):
             if (rules := record.game.rules) not in models:
                 name = usual_bot(rules) if bot is None else spec_text(bot)
                 models[rules] = stack.enter_context(seated(name, rules))
+            judge = functools.partial(
+                _judge, model=models[rules], board=usual_board(rules), samples=samples, seed=key
+            )
             verdicts += in_threads(judge, list(_cases(record)), threads)
             progress((done + 1) / len(recorded), f"{done + 1:,} of {len(recorded):,} games")
     players = dict.fromkeys(verdict.player for verdict in verdicts)

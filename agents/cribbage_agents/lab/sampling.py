@@ -3,6 +3,7 @@
 import numpy as np
 
 from cribbage_agents.bots.player import Player
+from cribbage_agents.bots.table import lay_all
 from cribbage_agents.lab.deals import blank_deals
 from cribbage_agents.rank_game.hands import DEALER, PONE, RANKS_IN
 from cribbage_env.kernel.bits import size
@@ -12,7 +13,6 @@ from cribbage_env.kernel.deal import start
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.show import show_points
 from cribbage_env.kernel.state import HIS_HEELS, PLAYED, Array, Games
-from cribbage_env.kernel.turns import discard
 from cribbage_env.position import kernel_seed
 from cribbage_env.rules import Rules
 
@@ -35,20 +35,15 @@ def _deal_around(
         thrown[i] = g["hand"][seat] & ~kept
 
 
-@compiled
-def _discard_all(games: Games, thrown: Array) -> None:
-    for i in range(len(games)):
-        discard(games[i], thrown[i])
-
-
 def with_kept_hands(
     player: Player, rules: Rules, seed: int, first: int, seat: int, hands: Array
 ) -> Games:
     """Deals in which one seat has kept these hands and thrown two random cards."""
     games, thrown = blank_deals(rules, len(hands)), np.empty(len(hands), np.int64)
     _deal_around(games, kernel_seed(seed), first, seat, hands, thrown)
+    rows = np.arange(len(games))
     for turn in (PONE, DEALER):
-        _discard_all(games, thrown if turn == seat else player.decide(games, np.arange(len(games))))
+        lay_all(games, rows, thrown if turn == seat else player.decide(games, rows))
     return games
 
 

@@ -185,7 +185,9 @@ def solve(
                 saved_at = time.monotonic()
         work.save(out / CHECKPOINT)
         weights = _stored_form(game, work.average)
-        gap, value = game.respond(weights).exploitability, game.value(weights)
+        if gap > target:  # Otherwise the loop has just measured these very weights.
+            gap = game.respond(weights).exploitability
+        value = game.value(weights)
         about = {"hands": work.hands, "seed": work.seed, "value": value, "exploitability": gap}
         Table(work.rules, work.ranks, weights, work.kept, about).save(out / FILE_NAME)
     return Solution(str(out), work.hands, value, gap, work.iterations, target, gap <= target)

@@ -14,12 +14,12 @@ from cribbage_agents import folders
 from cribbage_agents.board import fit_board, sample_deals
 from cribbage_agents.bots.player import Player
 from cribbage_agents.bots.specs import Spec, spec_text
+from cribbage_agents.bots.table import play_alone
 from cribbage_agents.lab import sampling
 from cribbage_agents.lab.deals import (
     BATCH,
     Progress,
     discarded,
-    play_alone,
     quiet,
     seated,
     two_player_rules,

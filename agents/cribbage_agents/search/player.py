@@ -6,9 +6,8 @@ from cribbage_agents.bots.player import Player
 from cribbage_agents.search.rollouts import (
     POINTS,
     WIN_CHANCE,
-    choices,
+    choices_from,
     mean_and_error,
-    same_move,
     try_moves,
     usual_board,
 )
@@ -32,9 +31,7 @@ class Searcher(Player):
 
     def _search(self, position: Position, own: int) -> int:
         g = position.game[0]
-        moves = choices(g)
-        moves = np.roll(moves, -same_move(g, moves, own))
-        moves[0] = own
+        moves = choices_from(g, own)
         measure = WIN_CHANCE if g["task"] == WHOLE_GAME else POINTS
         weights, leads = np.zeros(0), np.zeros((0, len(moves)))
         for number, (count, hope) in enumerate(zip(_ROUNDS, _HOPE, strict=True)):

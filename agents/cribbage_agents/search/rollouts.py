@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.baselines.choose import BASELINES, EXPERT
 from cribbage_agents.board import OUT_OF_REACH, Board, fit_board, needs, sample_deals, worth_of
 from cribbage_agents.bots.player import Baseline, Player
-from cribbage_agents.bots.table import play_phase, play_to_show
+from cribbage_agents.bots.table import lay_all, play_alone
+from cribbage_agents.odds import point_worth
 from cribbage_agents.search.worlds import Position, likely_worlds
 from cribbage_env.kernel.actions import split, split_count
 from cribbage_env.kernel.bits import size
@@ -55,8 +55,7 @@ def usual_board(rules: Rules) -> Board:
     games = blank(rules).repeat(_BOARD_DEALS)
     games["target"] = OUT_OF_REACH
     start_all(games, 0, 0)
-    seating = np.zeros((len(games), rules.sides), np.int64)
-    play_to_show(games, seating, [Baseline(BASELINES[EXPERT])])
+    play_alone(games, Baseline("expert"), DISCARD, PLAY)
     return fit_board(rules, blank(rules), WIN, sample_deals(games))
 
 
@@ -68,11 +67,15 @@ def choices(g: Record) -> Array:
     return np.array([cards & -cards for cards in ranks if cards])
 
 
-def same_move(g: Record, moves: Array, cards: int) -> int:
-    """Which of the `choices` these cards amount to."""
+def choices_from(g: Record, cards: int) -> Array:
+    """The `choices`, turned to start with these cards in place of the one that they amount to."""
+    moves = choices(g)
     if g["phase"] == DISCARD:
-        return moves.tolist().index(cards)
-    return int(np.flatnonzero(moves <= cards)[-1])
+        moves = np.roll(moves, -moves.tolist().index(cards))
+    else:
+        moves = np.roll(moves, -np.flatnonzero(moves <= cards)[-1])
+    moves[0] = cards
+    return moves
 
 
 @compiled
@@ -82,12 +85,6 @@ def _lay(branches: Games, moves: Array, discards: Array) -> None:
         lay(g, moves[i % len(moves)])
         while g["phase"] == DISCARD:
             lay(g, discards[i // len(moves), g["turn"]])
-
-
-@inlined
-def _share(g: Record, seat: int, scorer: int) -> float:
-    """What a point of the scorer's is worth to a seat."""
-    return 1.0 if side_of(g, scorer) == side_of(g, seat) else -1.0 / (g["sides"] - 1)
 
 
 @inlined
@@ -129,7 +126,9 @@ def _judge(
         for event in range(since, g["logged"]):
             kind = g["log_kind"][event]
             if kind == PLAYED or kind == GO_POINT or kind == LAST_CARD:
-                out[i, PEGGING] += _share(g, seat, g["log_seat"][event]) * g["log_points"][event]
+                out[i, PEGGING] += (
+                    point_worth(g, seat, g["log_seat"][event]) * g["log_points"][event]
+                )
         starters = DECK & ~g["crib"] & ~g["played"] if recut else only(g["starter"])
         for rank in range(RANKS):
             ways = size(starters & of_rank(rank))
@@ -138,22 +137,16 @@ def _judge(
                 suit = below(derive(g["noise"], rank), ways)
                 branches[spare]["starter"] = nth(starters & of_rank(rank), suit)
                 _count(branches[spare], seat, suitless, board, ways / size(starters), out[i])
-        out[i, CRIB] *= _share(g, seat, g["dealer"])
+        out[i, CRIB] *= point_worth(g, seat, g["dealer"])
 
 
 def _later_discards(worlds: Games, model: Player) -> Array:
     """What the seats yet to discard will throw. They cannot see this seat's choice."""
-    ahead = worlds.copy()
-    if ahead[0]["phase"] == DISCARD:
-        _lay_one(ahead, int(choices(ahead[0])[0]))
-        play_phase(ahead, np.zeros((len(ahead), ahead[0]["sides"]), np.int64), [model], DISCARD)
-    return np.ascontiguousarray(ahead["discards"])
-
-
-@compiled
-def _lay_one(games: Games, cards: int) -> None:
-    for i in range(len(games)):
-        lay(games[i], cards)
+    if worlds[0]["phase"] == DISCARD:
+        worlds = worlds.copy()
+        lay_all(worlds, np.arange(len(worlds)), np.full(len(worlds), split(worlds[0], 0)))
+        play_alone(worlds, model, DISCARD)
+    return np.ascontiguousarray(worlds["discards"])
 
 
 def try_moves(
@@ -165,7 +158,7 @@ def try_moves(
     worlds, weights = likely_worlds(position, model, count, key)
     branches = worlds.take(np.arange(len(worlds) * len(moves) + 1) // len(moves), mode="clip")
     _lay(branches[:-1], moves, _later_discards(worlds, model))
-    play_phase(branches[:-1], np.zeros((len(branches), g["sides"]), np.int64), [model], PLAY)
+    play_alone(branches[:-1], model, PLAY)
     outcomes = np.zeros((len(branches) - 1, len(MEASURES)))
     recut = discarding and min(needs(g)) > _FAR_FROM_HOME
     _judge(branches, int(g["turn"]), int(g["logged"]), recut, position.suitless, board, outcomes)

@@ -12,9 +12,9 @@ from cribbage_agents.bots.player import Player
 from cribbage_agents.odds import ruled_out, unseen
 from cribbage_env.kernel.actions import split, split_count
 from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import CARDS, KEPT, NO_CARD, of_rank, only, rank_of
+from cribbage_env.kernel.cards import KEPT, NO_CARD, of_rank, only, rank_of
 from cribbage_env.kernel.chance import below, derive
-from cribbage_env.kernel.deal import gather
+from cribbage_env.kernel.deal import gather, top_up
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.state import (
     DISCARD,
@@ -25,7 +25,7 @@ from cribbage_env.kernel.state import (
     Games,
     Record,
     after,
-    discard_size,
+    hand_size,
     side_of,
     starter_is_up,
 )
@@ -44,19 +44,10 @@ class Position(NamedTuple):
     suitless: int = 0  # Cards whose suits were made up.
 
 
-@inlined
-def _draw(cards: int, wanted: int, pool: int, word: int) -> tuple[int, int]:
-    """Top up a set from a pool."""
-    while size(cards) < wanted:
-        word = derive(word, 0)
-        cards |= only(below(word, CARDS)) & pool
-    return cards, word
-
-
 @compiled
 def _deal(g: Record, knows_discards: bool, knows_starter: bool, word: int, world: Record) -> None:
     """Turn a copy of the position back to its start, with hidden cards that fit the gos."""
-    me, pool, dealt = g["turn"], unseen(g), KEPT + discard_size(g)
+    me, taken = g["turn"], ~unseen(g)
     gather(world)
     world["deal"], world["dealer"] = g["deal"], g["dealer"]
     world["phase"], world["turn"] = DISCARD, after(g, g["dealer"], 1)
@@ -65,11 +56,11 @@ def _deal(g: Record, knows_discards: bool, knows_starter: bool, word: int, world
     for event in range(g["logged"]):
         world["scores"][side_of(g, g["log_seat"][event])] -= g["log_points"][event]
     world["hand"][me] = g["hand"][me] | g["kept"][me] | (g["discards"][me] * knows_discards)
-    pool |= g["discards"][me] * (not knows_discards)
+    taken &= ~(g["discards"][me] * (not knows_discards))
     if starter_is_up(g) and knows_starter:
         world["starter"] = g["starter"]
     elif starter_is_up(g):
-        pool, world["heels"] = pool | only(g["starter"]), NO_HEELS
+        taken, world["heels"] = taken & ~only(g["starter"]), NO_HEELS
     # Each go rules out the lowest cards, so the pools nest. Fill the smallest first, to be uniform.
     waiting = (1 << g["players"]) - 1 - (1 << me)
     while waiting:
@@ -78,14 +69,13 @@ def _deal(g: Record, knows_discards: bool, knows_starter: bool, word: int, world
             if (waiting >> other) & 1 and ruled_out(g, other) > ruled_out(g, seat):
                 seat = other
         shown = g["kept"][seat] & g["played"]
-        world["hand"][seat], word = _draw(shown, KEPT, pool & ~ruled_out(g, seat), word)
-        pool, waiting = pool & ~world["hand"][seat], waiting & ~(1 << seat)
+        world["hand"][seat], _, word = top_up(shown, KEPT, taken | ruled_out(g, seat), word)
+        taken, waiting = taken | world["hand"][seat], waiting & ~(1 << seat)
     for seat in range(g["players"]):
-        world["hand"][seat], word = _draw(world["hand"][seat], dealt, pool, word)
-        pool &= ~world["hand"][seat]
-    world["crib"], word = _draw(0, int(g["players"] == 3), pool, word)
+        world["hand"][seat], taken, word = top_up(world["hand"][seat], hand_size(g), taken, word)
+    world["crib"], taken, word = top_up(0, int(g["players"] == 3), taken, word)
     if world["starter"] == NO_CARD:
-        world["starter"] = lowest(_draw(0, 1, pool & ~world["crib"], word)[0])
+        world["starter"] = lowest(top_up(0, 1, taken, word)[0])
 
 
 @compiled

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cribbage_agents import evaluate
-from cribbage_agents.processes import cores
+from cribbage_agents.util.processes import cores
 
 TRAIN = Path(__file__).parent.parent / "train.py"
 COMMON = ("steps=30", "threads=1", "evaluation.times=0", "evaluation.final_games=0")

@@ -12,11 +12,11 @@ import numba
 import numpy as np
 
 import cribbage_agents
-from cribbage_agents.processes import cores, in_threads
 from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hands import WITH_RANK
-from cribbage_agents.rank_game.strategy import Table
+from cribbage_agents.rank_game.tabular import TabularPolicy
 from cribbage_agents.rank_game.tree import first_entry, hands_after, hands_at, open_ranks
+from cribbage_agents.util.processes import cores, in_threads
 from cribbage_env import files
 from cribbage_env.kernel.cards import RANKS, value_of
 from cribbage_env.kernel.state import Array, Record
@@ -154,7 +154,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         solved = cribbage_agents.solve("champion-v1", out=folder, target=TARGET, seed=SEED)
         print(dataclasses.asdict(solved))
-        table = Table.load(Path(folder))
+        table = TabularPolicy.load(Path(folder))
     game = RankGame(table.tree, table.kept, cores())
     page = PAGE.read_text(encoding="utf-8")
     for name, rows in (

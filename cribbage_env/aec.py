@@ -17,7 +17,7 @@ from cribbage_env.errors import (
     number_between,
     unknown,
 )
-from cribbage_env.game import Game
+from cribbage_env.game import Game, game_from
 from cribbage_env.kernel import actions, deal, observation, outcome, single
 from cribbage_env.kernel.batch import NEXT_GAME
 from cribbage_env.kernel.state import NOBODY, OVER, Array
@@ -194,13 +194,12 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
     @property
     def game(self) -> Game:
         """A copy of the game as it stands, for its views and events or to search from."""
-        return Game._of(self.rules, self._games, self._past)
+        return game_from(self.rules, self._games, self._past)
 
     def action_of(self, cards: Cards | int) -> int:
         """The action that makes this legal move or claim."""
         g = self._games[0]
-        move = read_move(g, cards)
-        return next(a for a in range(self._action_count) if actions.action_choice(g, a) == move)
+        return int(actions.action_of(g, read_move(g, cards)))
 
     def cards_of(self, action: int) -> Move:
         """The cards that this legal action moves, or its claim as `Game.legal_moves` gives it."""

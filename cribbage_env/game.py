@@ -47,23 +47,8 @@ class Game:
             starter=starter,
         )
         deal.start_all(games, position.kernel_seed(seed), 0)
-        self._take(rules, games, [])
-
-    def _take(self, rules: Rules, games: Games, past: list[bytes]) -> None:
-        self._rules = rules
-        self._games = games
-        self._past = past  # The record at the end of each earlier deal.
-
-    @classmethod
-    def _of(cls, rules: Rules, games: Games, past: Sequence[bytes]) -> "Game":
-        """A game that goes on from a copy of a kernel record."""
-        game = cls.__new__(cls)
-        game._take(rules, games.copy(), list(past))
-        return game
-
-    def _deals(self) -> Games:
-        """The record at the end of each deal, and last the current one."""
-        return np.frombuffer(bytearray().join([*self._past, self._games.tobytes()]), GAME)
+        self._rules, self._games = rules, games
+        self._past: list[bytes] = []  # The record at the end of each earlier deal.
 
     @property
     def rules(self) -> Rules:
@@ -114,7 +99,7 @@ class Game:
         """All that has happened, hidden discards included. A bot should get `view` instead."""
         events: list[Event] = []
         scores = tuple(self._games[0]["first_scores"][: self.rules.sides].tolist())
-        for g in self._deals():
+        for g in deals_of(self):
             events += deal_events(g, self.rules, scores)
             scores = events[-1].scores
         return events
@@ -162,7 +147,7 @@ class Game:
 
     def copy(self) -> "Game":
         """An independent game from here, with the same cards to come."""
-        return self._of(self.rules, self._games, self._past)
+        return game_from(self.rules, self._games, self._past)
 
     __copy__ = copy
 
@@ -172,3 +157,20 @@ class Game:
     def __repr__(self) -> str:
         status = f"winner={self.winner}" if self.over else f"seat {self.turn} to {self.phase}"
         return f"<Game scores={self.scores} {status}>"
+
+
+def game_from(rules: Rules, games: Games, past: Sequence[bytes] = ()) -> Game:
+    """A game that goes on from a copy of a kernel record, given as an array of one."""
+    game = Game.__new__(Game)
+    game._rules, game._games, game._past = rules, games.copy(), list(past)
+    return game
+
+
+def deals_of(game: Game) -> Games:
+    """Copies of the kernel's record at the end of each deal, and last as it stands."""
+    return np.frombuffer(bytearray().join([*game._past, game._games.tobytes()]), GAME)
+
+
+def position_of(game: Game) -> Games:
+    """A copy of the kernel's record as it stands, as an array of one."""
+    return game._games.copy()

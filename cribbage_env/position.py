@@ -14,7 +14,6 @@ from cribbage_env.rules import Rules
 
 OPTIONS = ("dealer", "scores", "hands", "crib_card", "starter")
 MAX_SEED = 2**64 - 1
-_SWITCHES = ("flushes", "ordered_runs", "go_on_call", "last_card", "go_scorer_leads", "muggins")
 
 
 def kernel_seed(seed: int | None) -> int:
@@ -71,9 +70,9 @@ def blank(
     """An array of one game that has not been started."""
     games = np.zeros(1, GAME)
     g = games[0]
-    for field in ("players", "sides", "target", "match_points", *_SWITCHES):
-        g[field] = getattr(rules, field)
-    g["heels"] = HEELS.index(rules.heels)
+    for field, value in (vars(rules) | {"heels": HEELS.index(rules.heels)}).items():
+        g[field] = value
+    g["sides"] = rules.sides
     g["task"] = choose("task", task, TASKS)
     g["blind_discards"] = g["task"] == PEGGING_ALONE
     g["winner"] = g["forfeit"] = NOBODY

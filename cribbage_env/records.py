@@ -8,14 +8,17 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cribbage_env import files, position
 from cribbage_env.errors import CribbageError, quoted, switch
-from cribbage_env.game import Game
+from cribbage_env.game import Game, deals_of, game_from
 from cribbage_env.kernel import deal, outcome, turns
 from cribbage_env.kernel.state import (
     CRIB,
     DEAL_OVER,
     DISCARD,
+    GAME,
     HAND,
     NOBODY,
     OVER,
@@ -24,6 +27,7 @@ from cribbage_env.kernel.state import (
     PLAYED,
     SHOW,
     TASKS,
+    Games,
     Record,
 )
 from cribbage_env.moves import read_move
@@ -91,7 +95,7 @@ def to_line(
 
 def game_line(game: Game, bots: Sequence[str]) -> str:
     """A game as it stands, finished or not."""
-    return to_line(game.rules, list(game._deals()), bots, None)
+    return to_line(game.rules, list(deals_of(game)), bots, None)
 
 
 def _field(fields: Any, name: str, kind: type, length: int | None = None) -> Any:
@@ -185,7 +189,7 @@ def _replay(fields: Any, watch: _Watcher | None = None) -> Game:
             raise CribbageError("an unfinished game must list the deal that it stops in")
     elif g["phase"] != OVER:
         raise CribbageError("the moves stop before the game ends")
-    return Game._of(rules, games, past)
+    return game_from(rules, games, past)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -211,16 +215,21 @@ class GameRecord:
 
     def decisions(self) -> list[Decision]:
         """Every discard and play in order, forced ones included. Claims are in the events."""
-        decisions = []
+        return [decision for decision, _, _ in positions_of(self)]
 
-        def note(g: Record, cards: int) -> None:
-            view = view_of(g, int(g["turn"]), self.game.rules)
-            discarder = self._fields.get("discarder") if view.phase == "discard" else None
-            bot = discarder or self.bots[view.seat]
-            decisions.append(Decision(int(g["deal"]), bot, view, names(cards)))
 
-        _replay(self._fields, note)
-        return decisions
+def positions_of(record: GameRecord) -> list[tuple[Decision, Games, int]]:
+    """Each decision, with the kernel's record just before it and the cards that it moved."""
+    found = []
+
+    def note(g: Record, cards: int) -> None:
+        view = view_of(g, int(g["turn"]), record.game.rules)
+        discarder = record._fields.get("discarder") if view.phase == "discard" else None
+        decision = Decision(int(g["deal"]), discarder or record.bots[view.seat], view, names(cards))
+        found.append((decision, np.array([g], GAME), cards))
+
+    _replay(record._fields, note)
+    return found
 
 
 def _decode(line: str) -> Any:

@@ -24,6 +24,11 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
+def _pegging_rule(default: bool) -> bool:
+    """A rule that changes the play, so that a solved strategy holds for one setting of it."""
+    return dataclasses.field(default=default, metadata={"pegging": True})
+
+
 @dataclasses.dataclass(frozen=True)
 class Rules:
     """The rules of a game. The defaults are the standard ones; docs/rules.md explains each."""
@@ -32,10 +37,10 @@ class Rules:
     target: int = 121
     heels: str = "any"
     flushes: bool = True
-    ordered_runs: bool = False
-    go_on_call: bool = False
-    last_card: bool = True
-    go_scorer_leads: bool = False
+    ordered_runs: bool = _pegging_rule(False)
+    go_on_call: bool = _pegging_rule(False)
+    last_card: bool = _pegging_rule(True)
+    go_scorer_leads: bool = _pegging_rule(False)
     match_points: tuple[int, int, int] = (1, 2, 3)
     muggins: bool = False
 
@@ -81,6 +86,7 @@ class Rules:
         return 6 if self.players == 2 else 5
 
 
+PEGGING_RULES = tuple(rule.name for rule in dataclasses.fields(Rules) if "pegging" in rule.metadata)
 _STANDARD = Rules()
 
 

@@ -4,9 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cribbage_agents.api import Bot, evaluate
+    from cribbage_agents.arena.api import Bot, evaluate
     from cribbage_agents.arena.decisions import decision_rows
-    from cribbage_agents.bots.outside import BotFault
+    from cribbage_agents.bots.subprocess_policy import BotFault
     from cribbage_agents.lab.advise import Advice, advise
     from cribbage_agents.lab.exploit import Exploit, exploit
     from cribbage_agents.lab.review import Review, review
@@ -33,9 +33,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api": ("Bot", "evaluate"),
+    "arena.api": ("Bot", "evaluate"),
     "arena.decisions": ("decision_rows",),
-    "bots.outside": ("BotFault",),
+    "bots.subprocess_policy": ("BotFault",),
     "lab.advise": ("Advice", "advise"),
     "lab.exploit": ("Exploit", "exploit"),
     "lab.review": ("Review", "review"),

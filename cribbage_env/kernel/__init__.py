@@ -1,1 +1,4 @@
-"""The rules, written once and compiled. Private: it trusts its callers and checks no input."""
+"""The rules, written once and compiled: the low-level interface, for compiled code.
+
+It checks no input and may change in any release. `state.py` documents the record of a game.
+"""

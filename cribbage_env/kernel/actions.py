@@ -6,8 +6,8 @@ import numpy as np
 
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import CARDS, MAX_HAND, nth, only, without_lowest
-from cribbage_env.kernel.chance import below, derive
 from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.show import MAX_SHOW
 from cribbage_env.kernel.state import DISCARD, LOG_SIZE, Array, Record
 from cribbage_env.kernel.turns import claim_is_due, legal_cards
@@ -64,6 +64,19 @@ def action_choice(g: Record, action: int) -> int:
         return action - first if first <= action < first + CLAIMS else ILLEGAL
     cards = action_cards(g, action)
     return cards if cards else ILLEGAL
+
+
+@inlined
+def action_of(g: Record, choice: int) -> int:
+    """The action that moves these cards or claims these points."""
+    if claim_is_due(g):
+        return claim_action(g, choice)
+    if not _discards_two(g):
+        return lowest(choice)
+    hand = g["hand"][g["turn"]]
+    first = size(hand & (only(lowest(choice)) - 1))
+    second = size(hand & (without_lowest(choice) - 1))
+    return CARDS + first * (2 * MAX_HAND - 1 - first) // 2 + second - first - 1
 
 
 @compiled

@@ -2,9 +2,9 @@
 
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import CARDS, KEPT, NO_CARD, only
-from cribbage_env.kernel.chance import below, derive
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import EMPTY_PILE
+from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.state import (
     DISCARD,
     MAX_PLAYERS,

@@ -52,15 +52,33 @@ def _announce(outlook: str) -> None:
     print(f"cribbage-rl: compiling the engine, up to a minute; {outlook}.", file=sys.stderr)
 
 
+class _CodeFiles(caching.IndexDataCacheFile):  # type: ignore[misc]
+    """One file for each source stamp and signature, and no index that could point at another."""
+
+    def __init__(self, folder: str, function: str, stamp: str) -> None:
+        super().__init__(folder, function, stamp)
+        self._folder, self._function, self._stamp = Path(folder), function, stamp[:16]
+
+    def _name(self, key: Any) -> str:
+        signature = hashlib.sha256(f"{numba.__version__} {key}".encode()).hexdigest()[:16]
+        return f"{self._function}-{self._stamp}-{signature}.nbc"
+
+    def load(self, key: Any) -> Any:
+        with contextlib.suppress(OSError):
+            return self._load_data(self._name(key))
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name(key), data)
+        for path in self._folder.glob(f"{self._function}-*.nbc"):
+            if self._stamp not in path.name:
+                path.unlink()
+
+
 class _SourceCache(caching.FunctionCache):  # type: ignore[misc]
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        checked = ".checked" if numba.config.BOUNDSCHECK else ""
-        self._cache_file = caching.IndexDataCacheFile(
-            cache_path=self.cache_path,
-            filename_base=self._impl.filename_base + checked,
-            source_stamp=_source_stamp(function.__module__),
-        )
+        name = self._impl.filename_base + (".checked" if numba.config.BOUNDSCHECK else "")
+        self._cache_file = _CodeFiles(self.cache_path, name, _source_stamp(function.__module__))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         found = super().load_overload(sig, target_context)

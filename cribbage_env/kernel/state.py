@@ -41,34 +41,39 @@ MUGGINS = EVENTS.index("muggins")
 # 5 shows and 5 muggins.
 LOG_SIZE = 64
 
+# A set of cards has a bit for each (see cards.py). Sides are numbered as `side_of` says.
 GAME = np.dtype(
     [
+        # Randomness
         ("key", np.int64),  # Decides every card of the game.
         ("noise", np.int64),  # For bots that randomise. Tells nothing about the cards.
-        ("hand", np.int64, MAX_PLAYERS),  # The cards still held.
-        ("kept", np.int64, MAX_PLAYERS),
-        ("discards", np.int64, MAX_PLAYERS),
+        # The cards of this deal, as sets
+        ("hand", np.int64, MAX_PLAYERS),  # By seat: the cards still held.
+        ("kept", np.int64, MAX_PLAYERS),  # By seat: the four cards for the show, once chosen.
+        ("discards", np.int64, MAX_PLAYERS),  # By seat: what it gave to the crib.
         ("crib", np.int64),
-        ("played", np.int64),
-        ("pile", np.int64),
-        ("deal", np.int32),
+        ("played", np.int64),  # By any seat.
+        # Where the game stands
+        ("pile", np.int64),  # The ranks of the current count, packed as pegging.py says.
+        ("deal", np.int32),  # Counts the game's deals from 0.
         ("phase", np.int16),
-        ("turn", np.int16),
+        ("turn", np.int16),  # The seat that must move.
         ("dealer", np.int16),
-        ("starter", np.int16),  # Drawn with the deal, and hidden until the discards are in.
-        ("count", np.int16),
+        ("starter", np.int16),  # A card. Drawn with the deal, and hidden until the discards are in.
+        ("count", np.int16),  # From 0 to 31.
         ("said_go", np.int16),  # A bit for each seat, in this count.
-        ("winner", np.int16),
-        ("forfeit", np.int16),  # The seat that gave the game up, if one did.
-        ("scores", np.int16, MAX_SIDES),
-        ("first_scores", np.int16, MAX_SIDES),
+        ("winner", np.int16),  # A side, or NOBODY.
+        ("forfeit", np.int16),  # The seat that gave the game up, or NOBODY.
+        ("scores", np.int16, MAX_SIDES),  # By side. Never past the target.
+        ("first_scores", np.int16, MAX_SIDES),  # The scores that the game started from.
         ("rewarded", np.int16, MAX_SIDES),  # The scores when rewards were last paid.
+        # What is being played. Each field of `Rules` is copied to the field of its name.
         ("players", np.int16),
         ("sides", np.int16),
         ("target", np.int16),
-        ("heels", np.int16),
+        ("heels", np.int16),  # A position in HEELS.
         ("match_points", np.int16, 3),
-        ("task", np.int16),
+        ("task", np.int16),  # A position in TASKS.
         ("blind_discards", np.bool_),  # The deal itself picks the cards that go to the crib.
         ("flushes", np.bool_),
         ("ordered_runs", np.bool_),
@@ -76,18 +81,19 @@ GAME = np.dtype(
         ("last_card", np.bool_),
         ("go_scorer_leads", np.bool_),
         ("muggins", np.bool_),
-        ("claims", np.int8),  # How many of this deal's shows have been claimed.
-        ("logged", np.int16),  # The log holds the current deal.
-        ("log_kind", np.int8, LOG_SIZE),
+        # The events of this deal
+        ("claims", np.int8),  # How many of its shows have been claimed.
+        ("logged", np.int16),  # How many events there are.
+        ("log_kind", np.int8, LOG_SIZE),  # A position in EVENTS.
         ("log_seat", np.int8, LOG_SIZE),
-        ("log_card", np.int8, LOG_SIZE),  # Under muggins, a show has its claim here.
+        ("log_card", np.int8, LOG_SIZE),  # Or NO_CARD. Under muggins, a show has its claim here.
         ("log_points", np.int8, LOG_SIZE),
     ],
     align=True,
 )
 
-Record: TypeAlias = Any
-Games: TypeAlias = NDArray[np.void]
+Record: TypeAlias = Any  # One element of a structured array. `g` is always one of GAME.
+Games: TypeAlias = NDArray[np.void]  # An array of GAME.
 Array: TypeAlias = NDArray[Any]
 
 

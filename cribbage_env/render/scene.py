@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cribbage_env.events import Event
-from cribbage_env.game import Game
+from cribbage_env.game import Game, position_of
 from cribbage_env.kernel.cards import rank_of, value_of
 from cribbage_env.kernel.state import NOBODY
 from cribbage_env.notation import NAMES, names
@@ -66,7 +66,7 @@ def _open_scene(game: Game, events: Sequence[Event], upto: int) -> Scene:
     for seat in seats:
         cards = _cards(coming, "discard", seat) + _cards(coming, "play", seat)
         held.append(tuple(sorted(cards + game.view(seat).hand * is_last, key=NAMES.index)))
-    whole_crib = names(game._games[0]["crib"]) if is_last else _cards(past + coming, "crib")
+    whole_crib = names(position_of(game)[0]["crib"]) if is_last else _cards(past + coming, "crib")
     dealt_to_crib = set(whole_crib) - set(_cards(past + coming, "discard"))
     pile: list[tuple[int, str]] = []
     for event in past:
@@ -94,7 +94,7 @@ def history(game: Game) -> Iterator[tuple[Event, Scene]]:
 
 
 def forfeiter(game: Game) -> int | None:
-    seat = int(game._games[0]["forfeit"])
+    seat = int(position_of(game)[0]["forfeit"])
     return None if seat == NOBODY else seat
 
 

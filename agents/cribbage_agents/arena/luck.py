@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.board import (
+from cribbage_agents.baselines.odds import CRIB_OF_ONE, CRIB_OF_TWO
+from cribbage_agents.engine.board_values import (
     after_deal,
-    entry,
-    fit_board,
+    deal_points,
+    fit_board_values,
+    lookup,
     needs,
-    sample_deals,
 )
-from cribbage_agents.bots.player import Baseline
-from cribbage_agents.bots.table import play_alone
-from cribbage_agents.odds import CRIB_OF_ONE, CRIB_OF_TWO
+from cribbage_agents.engine.play import play_deals
+from cribbage_agents.engine.policy import Baseline
 from cribbage_env import position
 from cribbage_env.kernel.bits import size
 from cribbage_env.kernel.cards import (
@@ -32,14 +32,11 @@ from cribbage_env.kernel.cards import (
     of_rank,
     rank_of,
 )
-from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.outcome import WIN
 from cribbage_env.kernel.show import PLACE, RANK_POINTS, flush_points, rank_index, rank_sets
 from cribbage_env.kernel.state import (
-    DISCARD,
     MAX_SIDES,
-    PLAY,
     Array,
     Record,
     after,
@@ -101,10 +98,8 @@ def _average_pegging(board: Array, pegged: Array, shown: Array) -> None:
 def frozen_luck(rules: Rules) -> Luck:
     """The tables for these rules, fitted to fixed deals between `greedy` players."""
     blank = position.blank(rules, dealer=0)
-    games = blank.repeat(_DEALS[rules.sides])
-    start_all(games, _SEED, 0)
-    play_alone(games, Baseline("greedy"), DISCARD, PLAY)
-    board = fit_board(rules, blank, WIN, sample_deals(games)).value
+    games = play_deals(blank, Baseline("greedy"), _DEALS[rules.sides], _SEED)
+    board = fit_board_values(rules, WIN, deal_points(games)).value
     pegged = games["scores"].astype(np.int64)
     shown = np.zeros([n + (n > 1) for n in board.shape[:3]] + [rules.sides], np.float32)
     _average_pegging(board, pegged[: _PEGGINGS[rules.sides]], shown)
@@ -137,11 +132,11 @@ def add_deal_luck(g: Record, luck: Luck, out: Array) -> None:
         points = luck.hand[int(side == 0), rank_index(g["hand"][after(g, g["dealer"], steps)])]
         x, y, z = _REACH * (side == 0), _REACH * (side == 1), _REACH * (side == 2)
         dealer += points * (
-            entry(board, a - x, b - y, c - z, 0) - entry(board, a + x, b + y, c + z, 0)
+            lookup(board, a - x, b - y, c - z, 0) - lookup(board, a + x, b + y, c + z, 0)
         )
         if g["sides"] == MAX_SIDES:
             pone += points * (
-                entry(board, a - x, b - y, c - z, 1) - entry(board, a + x, b + y, c + z, 1)
+                lookup(board, a - x, b - y, c - z, 1) - lookup(board, a + x, b + y, c + z, 1)
             )
     scale = _show_matters(luck, a, b, c) / (2 * _REACH)
     _credit(g, scale * dealer, scale * pone, out)
@@ -178,12 +173,12 @@ def add_cut_luck(g: Record, luck: Luck, opening: Array, out: Array) -> None:
         heels = heels_points(g, rank * SUITS)
         a = opening[0] + 1 - _with_rank(first, rank) - heels
         b = opening[1] + 1 - _with_rank(second, rank)
-        surprise = size(starters) * (rank == rank_of(g["starter"])) - size(starters & of_rank(rank))
+        excess = size(starters) * (rank == rank_of(g["starter"])) - size(starters & of_rank(rank))
         if three:
             c = opening[2] + 1 - _with_rank(third, rank)
-            dealer += surprise * entry(luck.shown, a, b, c, 0)
-            pone += surprise * entry(luck.shown, a, b, c, 1)
+            dealer += excess * lookup(luck.shown, a, b, c, 0)
+            pone += excess * lookup(luck.shown, a, b, c, 1)
         else:
-            dealer += surprise * entry(luck.shown, a, b, 1, 0)
+            dealer += excess * lookup(luck.shown, a, b, 1, 0)
     scale = _show_matters(luck, opening[0], opening[1], opening[2]) / size(starters)
     _credit(g, scale * dealer, scale * pone, out)

@@ -7,7 +7,7 @@ import jinja2
 
 from cribbage_agents.arena import plots, wording
 from cribbage_agents.arena.summary import Results
-from cribbage_agents.text import write_csv
+from cribbage_agents.util.text import write_csv
 
 
 def to_html(results: Results) -> str:

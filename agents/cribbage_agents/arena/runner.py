@@ -15,10 +15,10 @@ from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.summary import is_finished
 from cribbage_agents.arena.tally import Tally
 from cribbage_agents.bots.child import Stopped
-from cribbage_agents.bots.outside import BotFault, Terms
-from cribbage_agents.bots.player import Composite, Player
-from cribbage_agents.bots.specs import load_player
-from cribbage_agents.processes import Ranks
+from cribbage_agents.bots.specs import load_policy
+from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions
+from cribbage_agents.engine.policy import Composite, Policy
+from cribbage_agents.util.processes import Ranks
 
 _ROUND_SECONDS = 0.25
 _BLOCKS_PER_THREAD = 4  # At least, so that no thread waits long for the others.
@@ -29,25 +29,27 @@ _Played = tuple[Tally, str] | BotFault | Stopped
 
 
 @contextlib.contextmanager
-def seated(plan: Plan, stop: threading.Event) -> Iterator[list[Player]]:
+def seated(plan: Plan, stop: threading.Event) -> Iterator[list[Policy]]:
     """The plan's bots, ready to play. No process of theirs outlives the context."""
-    terms = Terms(plan.rules, plan.time_limit, plan.forfeit, stop, discards=plan.task != "pegging")
+    options = BotOptions(
+        plan.rules, plan.time_limit, plan.forfeit, stop, discards=plan.task != "pegging"
+    )
     with contextlib.ExitStack() as stack:
 
-        def load(spec: str, terms: Terms) -> Player:
-            return stack.enter_context(contextlib.closing(load_player(spec, terms)))
+        def load(spec: str, options: BotOptions) -> Policy:
+            return stack.enter_context(contextlib.closing(load_policy(spec, options)))
 
-        players = [load(spec, terms) for spec in plan.bots]
+        policies = [load(spec, options) for spec in plan.bots]
         if plan.discarder is not None:
-            discarder = load(plan.discarder, dataclasses.replace(terms, discards=True))
-            players = [Composite(discarder, player) for player in players]
-        yield players
+            discarder = load(plan.discarder, dataclasses.replace(options, discards=True))
+            policies = [Composite(discarder, policy) for policy in policies]
+        yield policies
 
 
 @dataclasses.dataclass
 class Runner:
     plan: Plan
-    players: Sequence[Player]
+    policies: Sequence[Policy]
     threads: int
     ranks: Ranks = dataclasses.field(default_factory=Ranks)
     stop: threading.Event = dataclasses.field(default_factory=threading.Event)
@@ -64,13 +66,13 @@ class Runner:
         with ThreadPoolExecutor(self.threads) as pool:
             try:
                 for match, tally in enumerate(tallies):
-                    players = [self.players[bot] for bot in self.plan.matches[match]]
-                    slow = any(player.outside for player in players)
+                    policies = [self.policies[bot] for bot in self.plan.matches[match]]
+                    slow = any(policy.slow for policy in policies)
                     sets = sum(threads) * (1 if slow else MOST_SETS)
                     while not is_finished(self.plan, tally):
                         began = time.monotonic()
                         blocks = self._blocks(match, tally.sets, sets, sum(threads), slow)
-                        for played in self._play_round(pool, blocks, players, threads):
+                        for played in self._play_round(pool, blocks, policies, threads):
                             if isinstance(played, BotFault):
                                 raise played
                             if isinstance(played, Stopped):
@@ -87,9 +89,9 @@ class Runner:
         """Build tables and load compiled code once, and off every bot's clock."""
         if self.plan.measures_luck:
             frozen_luck(self.plan.rules)
-        for player in self.players:
-            if not player.outside:
-                play_block(self.plan, Block(0, 0, 1), [player] * self.plan.rules.sides)
+        for policy in self.policies:
+            if not policy.slow:
+                play_block(self.plan, Block(0, 0, 1), [policy] * self.plan.rules.sides)
 
     def _blocks(self, match: int, done: int, sets: int, threads: int, slow: bool) -> list[Block]:
         end = min(done + sets, self.plan.sets)
@@ -103,7 +105,7 @@ class Runner:
         self,
         pool: ThreadPoolExecutor,
         blocks: Sequence[Block],
-        players: Sequence[Player],
+        policies: Sequence[Policy],
         threads: Sequence[int],
     ) -> list[_Played]:
         """Each rank plays a run of the blocks, in proportion to its threads."""
@@ -115,7 +117,7 @@ class Runner:
             if self.stop.is_set() or faulted.is_set():
                 return Stopped()
             try:
-                return play_block(self.plan, block, players, self.recorded)
+                return play_block(self.plan, block, policies, self.recorded)
             except (BotFault, Stopped) as trouble:
                 faulted.set()
                 return trouble
@@ -128,13 +130,13 @@ class Runner:
 
 def play_all(
     plan: Plan,
-    players: Sequence[Player],
+    policies: Sequence[Policy],
     threads: int,
     ranks: Ranks | None = None,
     stop: threading.Event | None = None,
 ) -> list[Tally]:
     tallies = [Tally.empty(plan.rules.sides) for _ in plan.matches]
-    for _ in Runner(plan, players, threads, ranks or Ranks(), stop or threading.Event()).run(
+    for _ in Runner(plan, policies, threads, ranks or Ranks(), stop or threading.Event()).run(
         tallies
     ):
         pass

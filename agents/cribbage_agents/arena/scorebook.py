@@ -3,7 +3,7 @@
 import numpy as np
 
 from cribbage_agents.arena.luck import Luck, add_cut_luck, add_deal_luck
-from cribbage_agents.board import needs
+from cribbage_agents.engine.board_values import needs
 from cribbage_env.kernel.deal import next_deal, next_deal_like
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.outcome import match_points, skunk

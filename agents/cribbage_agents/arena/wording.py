@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from cribbage_agents.arena.summary import Results
-from cribbage_agents.text import printable
+from cribbage_agents.util.text import printable
 from cribbage_env.rules import Rules
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from cribbage_agents.odds import (
+from cribbage_agents.baselines.odds import (
     best_peg,
     crib_mean,
     crib_sign,

@@ -1,6 +1,6 @@
 """`greedy`: the best hand and the most points now, with no thought for the crib or the reply."""
 
-from cribbage_agents.odds import show_total
+from cribbage_agents.baselines.odds import show_total
 from cribbage_env.kernel.actions import split, split_count
 from cribbage_env.kernel.bits import lowest
 from cribbage_env.kernel.cards import of_rank, only, rank_of

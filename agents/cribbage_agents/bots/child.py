@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Sequence
 
-from cribbage_agents.text import printable
+from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError, quoted
 
 MAX_ANSWER = 65_536

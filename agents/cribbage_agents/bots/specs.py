@@ -1,4 +1,4 @@
-"""From the name of a bot, in any of its forms, to a player."""
+"""From the name of a bot, in any of its forms, to a policy."""
 
 import dataclasses
 import os
@@ -7,14 +7,14 @@ import shlex
 import sys
 from pathlib import Path
 
-from cribbage_agents import tensor_files
-from cribbage_agents.agent.weights import SHIPPED, Weights
 from cribbage_agents.baselines.choose import BASELINES
-from cribbage_agents.bots.outside import Outside, Terms
-from cribbage_agents.bots.player import Baseline, Composite, Player
-from cribbage_agents.folders import RUNS
-from cribbage_agents.rank_game import strategy
-from cribbage_agents.search.player import Searcher
+from cribbage_agents.bots.subprocess_policy import BotOptions, SubprocessPolicy
+from cribbage_agents.engine.policy import Baseline, Composite, Policy
+from cribbage_agents.neural.weights import SHIPPED, Weights
+from cribbage_agents.rank_game import tabular
+from cribbage_agents.search.policy import SearchPolicy
+from cribbage_agents.util import tensor_files
+from cribbage_agents.util.folders import RUNS
 from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.files import explained
 from cribbage_env.rules import Rules
@@ -51,30 +51,30 @@ def _parts(spec: str) -> dict[str, str]:
     return {"discard": _USUAL_PART, "pegging": _USUAL_PART} | parts
 
 
-def _composite(spec: str, terms: Terms) -> Player:
+def _composite(spec: str, options: BotOptions) -> Policy:
     parts = _parts(spec)
-    discard = load_player(parts["discard"], terms)
+    discard = load_policy(parts["discard"], options)
     try:
-        return Composite(discard, load_pegger(parts["pegging"], terms))
+        return Composite(discard, load_pegging_policy(parts["pegging"], options))
     except BaseException:
         discard.close()
         raise
 
 
-def _program(spec: str, terms: Terms) -> Player:
+def _program(spec: str, options: BotOptions) -> Policy:
     try:
         command = shlex.split(spec[len("cmd:") :])
     except ValueError as error:
         raise CribbageError(f"bot {quoted(spec)}: {str(error).lower()}") from None
     if not command:
         raise CribbageError("cmd: needs a command, as in 'cmd:node bot.js'")
-    return Outside(spec, command, terms, hosted=False)
+    return SubprocessPolicy(spec, command, options, hosted=False)
 
 
-def _trained(spec: str, path: Path, terms: Terms) -> Player:
+def _trained(spec: str, path: Path, options: BotOptions) -> Policy:
     weights = Weights.load(path)
-    weights.check_fit(spec, terms.rules, terms.discards)
-    return weights.agent()
+    weights.check_fit(spec, options.rules, options.discards)
+    return weights.policy()
 
 
 def _not_found(spec: str, path: Path) -> CribbageError:
@@ -94,44 +94,46 @@ def _is_strategy(spec: str) -> bool:
     if not spec or spec.lower() in (*BASELINES, *SHIPPED):
         return False
     path = _path(spec)
-    if os.path.lexists(path / strategy.FILE_NAME):
+    if os.path.lexists(path / tabular.FILE_NAME):
         return True
-    return tensor_files.peek(path).get("kind") == strategy.KIND
+    return tensor_files.peek(path).get("kind") == tabular.KIND
 
 
-def load_pegger(spec: str, terms: Terms, ranks: tuple[int, ...] = strategy.WHOLE_DECK) -> Player:
+def load_pegging_policy(
+    spec: str, options: BotOptions, ranks: tuple[int, ...] = tabular.WHOLE_DECK
+) -> Policy:
     """The part of a bot that plays, which may be a strategy for a deck of these ranks."""
     spec = spec_text(spec).strip()
     if _PARTS.match(spec):
-        return load_pegger(_parts(spec)["pegging"], terms, ranks)
+        return load_pegging_policy(_parts(spec)["pegging"], options, ranks)
     if not _is_strategy(spec):
-        return load_player(spec, dataclasses.replace(terms, discards=False))
-    table = strategy.Table.load(_path(spec))
-    table.check_fit(spec, terms.rules, ranks)
-    return table
+        return load_policy(spec, dataclasses.replace(options, discards=False))
+    strategy = tabular.TabularPolicy.load(_path(spec))
+    strategy.check_fit(spec, options.rules, ranks)
+    return strategy
 
 
-def _search(spec: str, terms: Terms) -> Player:
+def _search(spec: str, options: BotOptions) -> Policy:
     inner = spec[len(_SEARCH) :].strip()
     if _SEARCH in inner.lower():
         raise CribbageError(f"bot {quoted(spec)} would search inside a search; name a plain bot")
     if not inner:
         raise CribbageError("search: needs a bot, as in 'search:champion'")
-    return Searcher(load_player(inner, terms), terms.rules)
+    return SearchPolicy(load_policy(inner, options), options.rules)
 
 
-def load_player(spec: str, terms: Terms) -> Player:
+def load_policy(spec: Spec, options: BotOptions) -> Policy:
     spec = spec_text(spec).strip()
     if spec.lower() in BASELINES:
         return Baseline(spec.lower())
     if spec.lower() in SHIPPED:
-        return _trained(spec, SHIPPED[spec.lower()], terms)
+        return _trained(spec, SHIPPED[spec.lower()], options)
     if spec.lower().startswith("cmd:"):
-        return _program(spec, terms)
+        return _program(spec, options)
     if _PARTS.match(spec):
-        return _composite(spec, terms)
+        return _composite(spec, options)
     if spec.lower().startswith(_SEARCH):
-        return _search(spec, terms)
+        return _search(spec, options)
     if _is_strategy(spec):
         raise CribbageError(f"{quoted(spec)} only pegs; seat it as {quoted('pegging=' + spec)}")
     path = _path(spec)
@@ -139,8 +141,8 @@ def load_player(spec: str, terms: Terms) -> Player:
         if spec and path.exists():
             if path.suffix == ".py":
                 raise CribbageError(f"name the bot's class too, as in '{spec}:MyBot'")
-            return _trained(spec, path, terms)
+            return _trained(spec, path, options)
         if not _PYTHON.fullmatch(spec):
             raise _not_found(spec, path)
     host = [sys.executable, "-P", "-m", "cribbage_agents.bots.host", spec]
-    return Outside(spec, host, terms, hosted=True)
+    return SubprocessPolicy(spec, host, options, hosted=True)

@@ -10,7 +10,7 @@ import warnings
 import typer
 
 from cribbage_agents.cli import commands
-from cribbage_agents.text import printable
+from cribbage_agents.util.text import printable
 
 COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
 

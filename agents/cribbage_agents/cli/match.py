@@ -9,27 +9,27 @@ from typing import Any
 
 import typer
 
-from cribbage_agents import folders
-from cribbage_agents.arena.ledger import OWN_FILES, Ledger, write_reports
 from cribbage_agents.arena.plan import Plan, usual_games
+from cribbage_agents.arena.progress import OWN_FILES, MatchProgress, write_reports
 from cribbage_agents.arena.runner import Runner, seated
 from cribbage_agents.arena.summary import summarise
 from cribbage_agents.bots.child import Stopped
-from cribbage_agents.bots.outside import BotFault
-from cribbage_agents.cli import terminal
-from cribbage_agents.cli.results import print_results
-from cribbage_agents.processes import cores, joined_ranks, stop_requests
+from cribbage_agents.bots.subprocess_policy import BotFault
+from cribbage_agents.cli.output import terminal
+from cribbage_agents.cli.output.match import print_results
+from cribbage_agents.util import folders
+from cribbage_agents.util.processes import cores, joined_ranks, stop_requests
 from cribbage_env.errors import CribbageError
 
 _SAVE_SECONDS = 2
 _FREE_TO_CHANGE = ("games", "time_limit", "forfeit")
 
 
-def _ledger(settings: dict[str, Any], records: Path | None, resumed: Path | None) -> Ledger:
+def _ledger(settings: dict[str, Any], records: Path | None, resumed: Path | None) -> MatchProgress:
     if resumed is None:
         usual: dict[str, Any] = {"bots": (), "games": usual_games(settings.get("sprt"))}
-        return Ledger.new(Plan(**usual | settings), records)
-    ledger = Ledger.load(resumed)
+        return MatchProgress.new(Plan(**usual | settings), records)
+    ledger = MatchProgress.load(resumed)
     plan = dataclasses.replace(ledger.plan, **settings)
     for key, value in vars(plan).items():
         if key not in _FREE_TO_CHANGE and value != getattr(ledger.plan, key):
@@ -43,7 +43,7 @@ def _ledger(settings: dict[str, Any], records: Path | None, resumed: Path | None
     return dataclasses.replace(ledger, plan=plan)
 
 
-def _play(runner: Runner, ledger: Ledger, out: Path | None) -> BotFault | None:
+def _play(runner: Runner, ledger: MatchProgress, out: Path | None) -> BotFault | None:
     plan, leads, saved_at = ledger.plan, runner.ranks.leads, time.monotonic()
     total = plan.sets * plan.games_per_set * len(plan.matches)
     with terminal.progress("playing", leads) as show:
@@ -60,7 +60,7 @@ def _play(runner: Runner, ledger: Ledger, out: Path | None) -> BotFault | None:
     return None
 
 
-def _report(ledger: Ledger, fault: BotFault | None, out: Path | None, as_json: bool) -> bool:
+def _report(ledger: MatchProgress, fault: BotFault | None, out: Path | None, as_json: bool) -> bool:
     """Print and keep the results. Returns whether they are complete."""
     results = summarise(ledger.plan, ledger.tallies)
     if fault is not None:

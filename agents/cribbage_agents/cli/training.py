@@ -5,14 +5,14 @@ from pathlib import Path
 
 import typer
 
-from cribbage_agents import folders
 from cribbage_agents.arena import wording
 from cribbage_agents.arena.summary import Results
-from cribbage_agents.cli import terminal
-from cribbage_agents.cli.results import figure
-from cribbage_agents.learn import config as configs
+from cribbage_agents.cli.output import terminal
+from cribbage_agents.cli.output.match import figure
+from cribbage_agents.learn import config_file
 from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint
-from cribbage_agents.processes import joined_ranks, stop_requests
+from cribbage_agents.util import folders
+from cribbage_agents.util.processes import joined_ranks, stop_requests
 from cribbage_env.errors import CribbageError
 
 
@@ -39,13 +39,13 @@ def _print_results(against: dict[str, Results], folder: Path) -> None:
 
 def run(source: str | None, out: Path | None, overrides: Sequence[str], resume: bool) -> None:
     with joined_ranks() as ranks:
-        path = configs.locate(source or "default")
+        path = config_file.locate(source or "default")
         folder = out or ranks.lead(_latest_run if resume else lambda: folders.fresh_name(path.stem))
         checkpoint = ranks.lead(lambda: Checkpoint.load(folder)) if resume else None
         if checkpoint is not None and source is None:
-            config = configs.parse(checkpoint.config.to_toml(), FILE_NAME, overrides)
+            config = config_file.parse(checkpoint.config.to_toml(), FILE_NAME, overrides)
         else:
-            config = configs.load(path, overrides)
+            config = config_file.load(path, overrides)
 
         from cribbage_agents.learn.run import opened
 

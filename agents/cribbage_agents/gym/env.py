@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from cribbage_agents.gym.tables import Tables
+from cribbage_agents.gym.batch import SingleAgentBatch
 from cribbage_env.errors import IllegalMove
 from cribbage_env.game import Game
 from cribbage_env.kernel.state import Array
@@ -27,10 +27,10 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
         players = as_rules(arguments.get("rules"), arguments.get("players")).players
         shown = screen.read_options(render_mode, render_seat, players)
         self.render_mode, self.render_seat = shown
-        self._tables = Tables(1, True, **arguments)
-        self.rules = self._tables.rules
-        self.observation_space = self._tables.observation_space
-        self.action_space = self._tables.action_space
+        self._batch = SingleAgentBatch(1, True, **arguments)
+        self.rules = self._batch.rules
+        self.observation_space = self._batch.observation_space
+        self.action_space = self._batch.action_space
         self._over = False
         self._screen = screen.Screen()
 
@@ -38,7 +38,7 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Start the seed's first game, or with no seed the next game of the last one."""
-        self._tables.begin(seed, options)
+        self._batch.begin(seed, options)
         super().reset(seed=None if seed is None else int(seed))
         self._over = False
         return self._seen()
@@ -49,8 +49,8 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
         try:
             actions = np.array([operator.index(action)], np.int64)
         except (TypeError, OverflowError):
-            raise IllegalMove(self._tables.refusal(0, action)) from None
-        rewards, over, illegal = self._tables.answer(actions)
+            raise IllegalMove(self._batch.refusal(0, action)) from None
+        rewards, over, illegal = self._batch.answer(actions)
         self._over = bool(over[0])
         observation, info = self._seen(illegal)
         return observation, float(rewards[0]), self._over, False, info
@@ -58,7 +58,7 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
     def _seen(self, illegal: Array | None = None) -> tuple[Observation, dict[str, Any]]:
         if self.render_mode == "human":
             self.render()
-        observations, infos = self._tables.seen(illegal)
+        observations, infos = self._batch.seen(illegal)
         return (
             {name: rows[0] for name, rows in observations.items()},
             {name: rows.item() for name, rows in infos.items()},
@@ -66,17 +66,17 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
 
     def action_masks(self) -> Array:
         """True for each legal action."""
-        return self._tables.masks()[0]
+        return self._batch.masks()[0]
 
     @property
     def game(self) -> Game:
         """A copy of the game as it stands, hidden cards included."""
-        return self._tables.game(0)
+        return self._batch.game(0)
 
     def render(self) -> Any:
         fps = self.metadata["render_fps"]
         return self._screen.draw(lambda: self.game, self.render_mode, self.render_seat, fps)
 
     def close(self) -> None:
-        self._tables.close()
+        self._batch.close()
         self._screen.close()

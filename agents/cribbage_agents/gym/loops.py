@@ -1,30 +1,18 @@
-"""Moving a batch of games on from one of the learner's decisions to its next."""
+"""Reading the learner's actions and writing what it sees, compiled."""
 
 from typing import NamedTuple
 
-from cribbage_agents.baselines.choose import baseline_move
-from cribbage_agents.bots.player import NOT_COMPILED
 from cribbage_env.kernel.actions import ILLEGAL, action_choice, random_action, write_mask
-from cribbage_env.kernel.deal import next_deal, start
+from cribbage_env.kernel.deal import start
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.observation import write_observation
 from cribbage_env.kernel.outcome import best_other_score, pay
-from cribbage_env.kernel.state import DEAL_OVER, OVER, SHOW, Array, Games
-from cribbage_env.kernel.turns import is_forced, legal_cards, take_turn, true_count
+from cribbage_env.kernel.state import OVER, Array, Games
 
 LEARNER_SEAT = 0
-LEARNER = -1  # In the place of a bot's number.
 
 
-class Seating(NamedTuple):
-    """Who moves, by phase and seat."""
-
-    bot: Array
-    baseline: Array
-    """The baseline that the bot follows there, which the loop can call itself."""
-
-
-class Seen(NamedTuple):
+class LearnerView(NamedTuple):
     """What the learner is told, with a row for each game."""
 
     observation: Array
@@ -56,41 +44,6 @@ def read_actions(games: Games, actions: Array, moves: Array, illegal: Array) -> 
 
 
 @compiled
-def make_moves(games: Games, rows: Array, moves: Array) -> None:
-    for i in range(len(rows)):
-        if games[rows[i]]["phase"] != OVER:
-            take_turn(games[rows[i]], moves[i])
-
-
-@compiled
-def advance(
-    games: Games, rows: Array, seating: Seating, skip_forced: bool, last_deals: Games, asked: Array
-) -> int:
-    """Make the forced and baseline moves. Games that wait for a bot move to the front of `rows`."""
-    waiting = 0
-    for row in rows:
-        g = games[row]
-        while g["phase"] != OVER:
-            if g["phase"] == DEAL_OVER:
-                last_deals[row] = g
-                next_deal(g)
-            bot = seating.bot[g["phase"], g["turn"]]
-            baseline = seating.baseline[g["phase"], g["turn"]]
-            if is_forced(g) and (skip_forced or bot != LEARNER):
-                take_turn(g, legal_cards(g))
-            elif bot == LEARNER:
-                break
-            elif baseline != NOT_COMPILED:
-                claiming = g["phase"] == SHOW
-                take_turn(g, true_count(g, g["claims"]) if claiming else baseline_move(baseline, g))
-            else:
-                rows[waiting], asked[waiting] = row, bot
-                waiting += 1
-                break
-    return waiting
-
-
-@compiled
 def pay_all(games: Games, reward: int, rewards: Array, over: Array) -> None:
     for i in range(len(games)):
         pay(games[i], reward, rewards[i])
@@ -98,7 +51,7 @@ def pay_all(games: Games, reward: int, rewards: Array, over: Array) -> None:
 
 
 @compiled
-def write_seen(games: Games, out: Seen) -> None:
+def write_views(games: Games, out: LearnerView) -> None:
     for i in range(len(games)):
         g = games[i]
         write_observation(g, LEARNER_SEAT, out.observation[i])

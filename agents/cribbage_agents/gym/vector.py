@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from cribbage_agents.gym.batch import SingleAgentBatch
 from cribbage_agents.gym.env import Observation
-from cribbage_agents.gym.tables import Tables
 from cribbage_env.batch import MAX_GAMES
 from cribbage_env.errors import CribbageError, IllegalMove, unknown, whole_number
 from cribbage_env.kernel.state import Array
@@ -45,10 +45,10 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_GAMES)
         self.autoreset_mode = _mode(autoreset_mode)  # TorchRL looks here, not in the metadata.
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._tables = Tables(self.num_envs, False, **arguments)
-        self.rules = self._tables.rules
-        self.single_observation_space = self._tables.observation_space
-        self.single_action_space = self._tables.action_space
+        self._batch = SingleAgentBatch(self.num_envs, False, **arguments)
+        self.rules = self._batch.rules
+        self.single_observation_space = self._batch.observation_space
+        self.single_action_space = self._batch.action_space
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._all = np.ones(self.num_envs, np.bool_)
@@ -64,10 +64,10 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
             chosen = np.array(options.pop("reset_mask"))
             if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
                 raise CribbageError(f"reset_mask must be {self.num_envs} bools, one for each game")
-        self._tables.begin(seed, options, np.flatnonzero(chosen))
+        self._batch.begin(seed, options, np.flatnonzero(chosen))
         super().reset(seed=None if seed is None else int(seed))
         self._ended &= ~chosen
-        observations, infos = self._tables.seen()
+        observations, infos = self._batch.seen()
         return observations, _marked(infos, chosen)
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
@@ -79,7 +79,7 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
             )
         if self.autoreset_mode == AutoresetMode.DISABLED and self._ended.any():
             raise IllegalMove(f"game {self._ended.argmax()} is over: call reset()")
-        rewards, over, illegal = self._tables.answer(given.astype(np.int64))
+        rewards, over, illegal = self._batch.answer(given.astype(np.int64))
         finals: dict[str, Any] = {}
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
             restarting = over
@@ -89,13 +89,13 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
             rewards[restarting] = 0
             self._ended = over.copy()
         if restarting.any():
-            self._tables.begin(None, None, np.flatnonzero(restarting))
-        observations, infos = self._tables.seen(illegal & ~restarting)
+            self._batch.begin(None, None, np.flatnonzero(restarting))
+        observations, infos = self._batch.seen(illegal & ~restarting)
         return observations, rewards, over, ~self._all, _marked(infos, self._all) | finals
 
     def _finals(self, over: Array, illegal: Array) -> dict[str, Any]:
         """The infos that hold the last observation and info of each game that has just ended."""
-        observations, infos = self._tables.seen(illegal)
+        observations, infos = self._batch.seen(illegal)
         last = np.full(self.num_envs, None, object)
         for row in np.flatnonzero(over):
             last[row] = {name: rows[row].copy() for name, rows in observations.items()}
@@ -104,7 +104,7 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
 
     def action_masks(self) -> Array:
         """True for each legal action, with a row for each game."""
-        return self._tables.masks()
+        return self._batch.masks()
 
     def close_extras(self, **_: Any) -> None:
-        self._tables.close()
+        self._batch.close()

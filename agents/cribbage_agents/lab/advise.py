@@ -5,26 +5,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cribbage_agents.baselines.odds import show_total, unseen
 from cribbage_agents.bots.specs import Spec, spec_text, usual_bot
 from cribbage_agents.lab.deals import number_hands, seated, two_player_rules
-from cribbage_agents.lab.typed import read_position
-from cribbage_agents.odds import show_total, unseen
+from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.rank_game.hands import rank_counts, spelled
+from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.rollouts import (
     CRIB,
     HAND,
     PEGGING,
     POINTS,
     WIN_CHANCE,
-    Trial,
+    Samples,
     choices,
     mean_and_error,
     try_moves,
     usual_board,
 )
-from cribbage_agents.search.worlds import Position
 from cribbage_env.errors import CribbageError, whole_number
-from cribbage_env.game import Game
+from cribbage_env.game import Game, position_of
 from cribbage_env.kernel.cards import RANKS, of_rank
 from cribbage_env.kernel.show import RANK_POINTS, rank_index
 from cribbage_env.kernel.state import DISCARD, PLAY, Array, side_of
@@ -112,14 +112,14 @@ def _mean_show(position: Position, thrown: int) -> float:
     return float(np.average(RANK_POINTS[rank_index(kept)], weights=ways))
 
 
-def _ranked(position: Position, moves: Array, trial: Trial) -> tuple[MoveAdvice, ...]:
-    outcomes, discarding = trial.outcomes, position.game[0]["phase"] == DISCARD
+def _ranked(position: Position, moves: Array, rollouts: Samples) -> tuple[MoveAdvice, ...]:
+    outcomes, discarding = rollouts.outcomes, position.game[0]["phase"] == DISCARD
     if discarding:
         outcomes[:, :, HAND] = [_mean_show(position, int(cards)) for cards in moves]
         outcomes[:, :, POINTS] = outcomes[:, :, [HAND, CRIB, PEGGING]].sum(axis=2)
-    mean, error = mean_and_error(trial.weights, outcomes)
+    mean, error = mean_and_error(rollouts.weights, outcomes)
     best = np.take_along_axis(outcomes, mean.argmax(axis=0)[None, None], axis=1)
-    loss, loss_error = mean_and_error(trial.weights, best - outcomes)
+    loss, loss_error = mean_and_error(rollouts.weights, best - outcomes)
 
     def advice(m: int) -> MoveAdvice:
         low, high = np.clip(interval(mean[m, WIN_CHANCE], error[m, WIN_CHANCE]), 0, 1).tolist()
@@ -142,12 +142,12 @@ def _ranked(position: Position, moves: Array, trial: Trial) -> tuple[MoveAdvice,
     return tuple(map(advice, np.lexsort((-mean[:, POINTS], -mean[:, WIN_CHANCE].round(9)))))
 
 
-def _other_hand(trial: Trial, seat: int) -> OtherHand:
-    hands = trial.worlds["hand"][:, seat].copy()
+def _other_hand(rollouts: Samples, seat: int) -> OtherHand:
+    hands = rollouts.worlds["hand"][:, seat].copy()
     held = int(hands[0]).bit_count()
     number_hands(hands, hands)
     counts = rank_counts(held)
-    chances = np.bincount(hands, trial.weights, len(counts))
+    chances = np.bincount(hands, rollouts.weights, len(counts))
     likeliest = [hand for hand in np.argsort(-chances)[:_LIKELIEST] if chances[hand]]
     return OtherHand(
         seat,
@@ -183,14 +183,14 @@ def advise(
         position = read_position(hand, plays, dealer, starter, discards, scores, rules)
     elif plays or any(given is not None for given in (dealer, starter, discards, scores, rules)):
         raise CribbageError("a Game is the whole position: give nothing else with it")
-    elif hand._games[0]["phase"] > PLAY:
+    elif hand.phase not in ("discard", "play"):
         raise CribbageError("there is no discard or play to advise on")
     else:
-        rules, position = hand.rules, Position(hand._games.copy())
+        rules, position = hand.rules, Position(position_of(hand))
     g, name = position.game[0], usual_bot(rules) if bot is None else spec_text(bot)
     seat, moves, playing = int(g["turn"]), choices(g), g["phase"] == PLAY
     with seated(name, rules) as model:
-        trial = try_moves(position, moves, model, usual_board(rules), samples, kernel_seed(seed))
+        rollouts = try_moves(position, moves, model, usual_board(rules), samples, kernel_seed(seed))
     holders = [other for other in range(rules.players) if other != seat and g["hand"][other]]
     return Advice(
         "play" if playing else "discard",
@@ -202,7 +202,7 @@ def advise(
         name,
         samples,
         seed,
-        _ranked(position, moves, trial),
-        tuple(_other_hand(trial, other) for other in holders if playing),
+        _ranked(position, moves, rollouts),
+        tuple(_other_hand(rollouts, other) for other in holders if playing),
         _note(position),
     )

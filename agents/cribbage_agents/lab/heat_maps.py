@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from cribbage_agents.text import printable
+from cribbage_agents.util.text import printable
 from cribbage_env.kernel.cards import RANKS, SUITS
 from cribbage_env.kernel.state import Array
 from cribbage_env.notation import RANK_LETTERS

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.board import Board
-from cribbage_agents.bots.player import Player
 from cribbage_agents.bots.specs import Spec, spec_text, usual_bot
+from cribbage_agents.engine.board_values import BoardValues
+from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES, Interval, interval
-from cribbage_agents.lab.deals import Progress, quiet, seated
-from cribbage_agents.processes import in_threads, thread_count
+from cribbage_agents.lab.deals import seated
+from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.rollouts import (
     POINTS,
     WIN_CHANCE,
@@ -25,11 +25,12 @@ from cribbage_agents.search.rollouts import (
     try_moves,
     usual_board,
 )
-from cribbage_agents.search.worlds import Position
+from cribbage_agents.util.processes import in_threads, thread_count
+from cribbage_agents.util.progress import Progress, quiet
 from cribbage_env import records
 from cribbage_env.errors import CribbageError, whole_number
-from cribbage_env.kernel.chance import derive
-from cribbage_env.kernel.state import GAME, Games, Record
+from cribbage_env.kernel.rng import derive
+from cribbage_env.kernel.state import Games
 from cribbage_env.notation import names
 from cribbage_env.position import kernel_seed
 from cribbage_env.records import Decision, GameRecord
@@ -94,31 +95,25 @@ class _Case(NamedTuple):
 
 
 def _cases(record: GameRecord) -> Iterator[_Case]:
-    seen: list[tuple[Games, int]] = []
-
-    def note(g: Record, cards: int) -> None:
-        seen.append((np.array([g], GAME), cards))
-
-    records._replay(record._fields, note)
-    for number, (decision, (game, cards)) in enumerate(zip(record.decisions(), seen, strict=True)):
+    for number, (decision, game, cards) in enumerate(records.positions_of(record)):
         if len(choices(game[0])) > 1:
             yield _Case(record.line, number, decision, game, cards)
 
 
-def _judge(case: _Case, model: Player, board: Board, samples: int, seed: int) -> Verdict:
+def _judge(case: _Case, model: Policy, board: BoardValues, samples: int, seed: int) -> Verdict:
     """One set of cards picks the best moves and another prices them, or luck would add cost."""
     view, position = case.decision.view, Position(case.game)
     key = derive(derive(seed, case.line), case.number)
     moves = choices_from(case.game[0], case.cards)  # The move made is first, and so wins a tie.
-    trial = try_moves(position, moves, model, board, samples, derive(key, 0))
-    best = mean_and_error(trial.weights, trial.outcomes)[0].round(9).argmax(axis=0)
+    rollouts = try_moves(position, moves, model, board, samples, derive(key, 0))
+    best = mean_and_error(rollouts.weights, rollouts.outcomes)[0].round(9).argmax(axis=0)
     tried, places = np.unique([0, best[WIN_CHANCE], best[POINTS]], return_inverse=True)
     costs = errors = np.zeros(2)
     if len(tried) > 1:
-        trial = try_moves(position, moves[tried], model, board, 2 * samples, derive(key, 1))
-        outcomes = trial.outcomes[:, :, [WIN_CHANCE, POINTS]]
+        rollouts = try_moves(position, moves[tried], model, board, 2 * samples, derive(key, 1))
+        outcomes = rollouts.outcomes[:, :, [WIN_CHANCE, POINTS]]
         costs, errors = mean_and_error(
-            trial.weights, outcomes[:, places[1:], [0, 1]] - outcomes[:, 0]
+            rollouts.weights, outcomes[:, places[1:], [0, 1]] - outcomes[:, 0]
         )
     return Verdict(
         case.line,
@@ -174,7 +169,7 @@ def review(
     if not recorded:
         raise CribbageError(f"{path} has no games")
     verdicts: list[Verdict] = []
-    models: dict[Rules, Player] = {}
+    models: dict[Rules, Policy] = {}
     with contextlib.ExitStack() as stack:
         for done, record in enumerate(recorded):
             if (rules := record.game.rules) not in models:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from cribbage_agents.bots.player import Player
-from cribbage_agents.bots.table import lay_all
-from cribbage_agents.lab.deals import blank_deals
+from cribbage_agents.engine.play import make_moves
+from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game.hands import DEALER, PONE, RANKS_IN
+from cribbage_agents.rank_game.tabulate import blank_deal
 from cribbage_env.kernel.bits import size
 from cribbage_env.kernel.cards import DECK, KEPT, RANKS, nth, of_rank, only, rank_of
-from cribbage_env.kernel.chance import below, derive
 from cribbage_env.kernel.deal import start
 from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.show import show_points
 from cribbage_env.kernel.state import HIS_HEELS, PLAYED, Array, Games
 from cribbage_env.position import kernel_seed
@@ -36,14 +36,14 @@ def _deal_around(
 
 
 def with_kept_hands(
-    player: Player, rules: Rules, seed: int, first: int, seat: int, hands: Array
+    policy: Policy, rules: Rules, seed: int, first: int, seat: int, hands: Array
 ) -> Games:
     """Deals in which one seat has kept these hands and thrown two random cards."""
-    games, thrown = blank_deals(rules, len(hands)), np.empty(len(hands), np.int64)
+    games, thrown = blank_deal(rules).repeat(len(hands)), np.empty(len(hands), np.int64)
     _deal_around(games, kernel_seed(seed), first, seat, hands, thrown)
     rows = np.arange(len(games))
     for turn in (PONE, DEALER):
-        lay_all(games, rows, thrown if turn == seat else player.decide(games, rows))
+        make_moves(games, rows, thrown if turn == seat else policy.act(games, rows))
     return games
 
 

@@ -10,23 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from cribbage_agents import folders, tensor_files
 from cribbage_agents.bots.specs import Spec, spec_text
 from cribbage_agents.lab.deals import (
     UNIFORM,
-    Progress,
     kept_hands,
-    quiet,
     read_ranks,
     two_player_rules,
 )
-from cribbage_agents.lab.memory import check_memory
-from cribbage_agents.processes import thread_count
 from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hands import AFTER_A_CARD, ALL_HANDS
-from cribbage_agents.rank_game.strategy import CERTAIN, FILE_NAME, Table
-from cribbage_agents.rank_game.tree import WEIGHT, first_entry, grow, hands_after, open_ranks
-from cribbage_agents.rank_game.walk import read_chances
+from cribbage_agents.rank_game.tabular import CERTAIN, FILE_NAME, TabularPolicy
+from cribbage_agents.rank_game.tree import WEIGHT, build_tree, first_entry, hands_after, open_ranks
+from cribbage_agents.rank_game.walk import read_probabilities
+from cribbage_agents.util import folders, tensor_files
+from cribbage_agents.util.memory import check_memory
+from cribbage_agents.util.processes import thread_count
+from cribbage_agents.util.progress import Progress, quiet
 from cribbage_env.errors import CribbageError, number_between, whole_number
 from cribbage_env.kernel.cards import RANKS
 from cribbage_env.kernel.jit import compiled
@@ -84,8 +83,8 @@ class _Work:
             check_memory("solve", tensor_files.peek(path)["ranks"], _BYTES_AN_ENTRY)
         header, tensors = tensor_files.load(path, _KIND)
         try:
-            rules, ranks = Table.read_game(header)
-            entries = ((grow(rules, ranks).entries,), "float32")
+            rules, ranks = TabularPolicy.read_game(header)
+            entries = ((build_tree(rules, ranks).entries,), "float32")
             shapes = {"kept": ((2, ALL_HANDS), "float64"), "regrets": entries, "average": entries}
             if {name: (t.shape, t.dtype.name) for name, t in tensors.items()} != shapes:
                 raise ValueError("its entries do not fit its tree")
@@ -99,14 +98,18 @@ class _Work:
 
 
 @compiled
-def _round_off(nodes: Array, average: Array, chance: Array, spare: Array, weights: Array) -> None:
+def _round_off(
+    nodes: Array, average: Array, probability: Array, scratch: Array, weights: Array
+) -> None:
     for at in range(len(nodes)):
         node = nodes[at]
-        read_chances(node, average, chance, spare)
+        read_probabilities(node, average, probability, scratch)
         low, high = open_ranks(node)
         for rank in range(low, high):
             for rest in range(hands_after(node, node["turn"])):
-                weights[first_entry(node, rank) + rest] = int(CERTAIN * chance[rank, rest] + 0.5)
+                weights[first_entry(node, rank) + rest] = int(
+                    CERTAIN * probability[rank, rest] + 0.5
+                )
 
 
 def _stored_form(game: RankGame, average: Array) -> Array:
@@ -164,12 +167,12 @@ def solve(
             given = {"hands": hands and text, "rules": rules and game_rules, "seed": seed}
             work = _resumed(out, given | {"ranks": ranks and deck})
         else:
-            regrets, average = np.zeros((2, grow(game_rules, deck).entries), np.float32)
+            regrets, average = np.zeros((2, build_tree(game_rules, deck).entries), np.float32)
             work = _Work(
                 game_rules, deck, text, seed_or_zero, USUAL_TARGET, 0, kept, regrets, average
             )
         target = work.target = target or work.target
-        game = RankGame(grow(work.rules, work.ranks), work.kept, threads)
+        game = RankGame(build_tree(work.rules, work.ranks), work.kept, threads)
         saved_at, gap = time.monotonic(), np.inf
         while gap > target and work.iterations < iterations and not stop.is_set():
             work.iterations += 1
@@ -189,5 +192,5 @@ def solve(
             gap = game.respond(weights).exploitability
         value = game.value(weights)
         about = {"hands": work.hands, "seed": work.seed, "value": value, "exploitability": gap}
-        Table(work.rules, work.ranks, weights, work.kept, about).save(out / FILE_NAME)
+        TabularPolicy(work.rules, work.ranks, weights, work.kept, about).save(out / FILE_NAME)
     return Solution(str(out), work.hands, value, gap, work.iterations, target, gap <= target)

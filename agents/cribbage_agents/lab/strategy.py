@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cribbage_agents.lab.typed import read_position
+from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hands import hand_number, without_rank
-from cribbage_agents.rank_game.strategy import Table, node_of, read_mix
+from cribbage_agents.rank_game.tabular import TabularPolicy, node_of, read_mix
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.cards import KEPT, RANKS, of_rank
 from cribbage_env.kernel.state import PLAY, Record
@@ -21,17 +21,17 @@ class Strategy:
     """A strategy from `solve` or `exploit`. Positions are typed as for `advise`."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._table = Table.load(Path(path))
+        self._policy = TabularPolicy.load(Path(path))
 
     @functools.cached_property
     def _game(self) -> RankGame:
-        return RankGame(self._table.tree, self._table.kept, threads=1)
+        return RankGame(self._policy.tree, self._policy.kept, threads=1)
 
     def _position(self, hand: Cards, plays: Cards, dealer: bool | None) -> Record:
-        g = read_position(hand, plays, dealer, None, None, None, self._table.rules).game[0]
+        g = read_position(hand, plays, dealer, None, None, None, self._policy.rules).game[0]
         if g["phase"] != PLAY:
             raise CribbageError(f"a strategy only pegs: give it {KEPT} cards at most")
-        for rank in set(range(RANKS)) - set(self._table.ranks):
+        for rank in set(range(RANKS)) - set(self._policy.ranks):
             if (g["hand"][g["turn"]] | g["played"]) & of_rank(rank):
                 raise CribbageError(f"this strategy's cut-down deck has no {RANK_LETTERS[rank]}")
         return g
@@ -41,7 +41,7 @@ class Strategy:
     ) -> dict[str, float]:
         """The chance of playing each rank that can be played."""
         g, mix = self._position(hand, plays, dealer), np.empty(RANKS, np.int64)
-        total = read_mix(self._table.tree.nodes, self._table.weights, g, mix)
+        total = read_mix(self._policy.tree.nodes, self._policy.weights, g, mix)
         return {RANK_LETTERS[rank]: int(mix[rank]) / total for rank in _playable(g)}
 
     def points(
@@ -53,10 +53,10 @@ class Strategy:
         """
         g = self._position(hand, plays, dealer)
         cards, seat = int(g["hand"][g["turn"]]), int(g["turn"])
-        at = node_of(self._table.tree.nodes, g) if cards.bit_count() > 1 else -1
+        at = node_of(self._policy.tree.nodes, g) if cards.bit_count() > 1 else -1
         if at < 0:
             return {}
-        whole_play = self._game.choices(self._table.weights, at)[2]
+        whole_play = self._game.choices(self._policy.weights, at)[2]
         so_far, found = int(g["scores"][seat] - g["scores"][1 - seat]), {}
         for rank in _playable(g):
             points = whole_play[rank, without_rank(cards.bit_count(), hand_number(cards), rank)]

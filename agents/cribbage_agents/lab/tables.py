@@ -10,28 +10,27 @@ from typing import Any
 
 import numpy as np
 
-from cribbage_agents import folders
-from cribbage_agents.board import fit_board, sample_deals
-from cribbage_agents.bots.player import Player
 from cribbage_agents.bots.specs import Spec, spec_text
-from cribbage_agents.bots.table import play_alone
+from cribbage_agents.engine.board_values import deal_points, fit_board_values
+from cribbage_agents.engine.play import self_play
+from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab import sampling
 from cribbage_agents.lab.deals import (
     BATCH,
-    Progress,
     discarded,
-    quiet,
     seated,
     two_player_rules,
 )
-from cribbage_agents.processes import in_threads, thread_count
 from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, ROLES, rank_counts, spelled
-from cribbage_agents.text import write_csv
+from cribbage_agents.util import folders
+from cribbage_agents.util.processes import in_threads, thread_count
+from cribbage_agents.util.progress import Progress, quiet
+from cribbage_agents.util.text import write_csv
 from cribbage_env import files, position
 from cribbage_env.errors import whole_number
 from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.outcome import WIN
-from cribbage_env.kernel.state import PLAY, Array
+from cribbage_env.kernel.state import Array
 from cribbage_env.notation import RANK_LETTERS
 from cribbage_env.rules import Rules
 
@@ -74,21 +73,21 @@ def _means(prefix: str, sums: Array) -> Row:
     return {prefix: _number(mean), f"{prefix}_margin95": _number(1.96 * error)}
 
 
-def _own_deals(player: Player, rules: Rules, seed: int, first: int, count: int) -> list[Array]:
-    games = discarded(player, rules, seed, first, count)
+def _own_deals(policy: Policy, rules: Rules, seed: int, first: int, count: int) -> list[Array]:
+    games = discarded(policy, rules, seed, first, count)
     cribs = sampling.crib_sums(games)
-    play_alone(games, player, PLAY)
+    self_play(games, policy)
     replies = np.zeros((RANKS, RANKS), np.int64)
     np.add.at(replies, tuple(sampling.read_play(games)[:2]), 1)
-    return [cribs, replies, sample_deals(games[: count if first < _BOARD_DEALS else 0])]
+    return [cribs, replies, deal_points(games[: count if first < _BOARD_DEALS else 0])]
 
 
-def _set_hands(player: Player, rules: Rules, seed: int, first: int, count: int) -> list[Array]:
+def _set_hands(policy: Policy, rules: Rules, seed: int, first: int, count: int) -> list[Array]:
     hands = np.arange(first, first + count) % ALL_HANDS
     leads, sums = np.zeros((ALL_HANDS, RANKS), np.int64), np.zeros((2, ALL_HANDS, 3))
     for seat in (PONE, DEALER):
-        games = sampling.with_kept_hands(player, rules, seed, first, seat, hands)
-        play_alone(games, player, PLAY)
+        games = sampling.with_kept_hands(policy, rules, seed, first, seat, hands)
+        self_play(games, policy)
         lead, _, net = sampling.read_play(games)
         np.add.at(sums[seat], hands, (net if seat == DEALER else -net)[:, None] ** np.arange(3))
         np.add.at(leads, (hands, lead), seat == PONE)
@@ -96,10 +95,10 @@ def _set_hands(player: Player, rules: Rules, seed: int, first: int, count: int) 
 
 
 def _measure(
-    player: Player, rules: Rules, deals: int, seed: int, threads: int, progress: Progress
+    policy: Policy, rules: Rules, deals: int, seed: int, threads: int, progress: Progress
 ) -> tuple[list[Row], list[Row], list[Row], list[Row], list[Row]]:
     def batch(first: int) -> list[Array]:
-        given = (player, rules, seed, first, min(BATCH, deals - first))
+        given = (policy, rules, seed, first, min(BATCH, deals - first))
         return _own_deals(*given) + _set_hands(*given)
 
     batches = []
@@ -108,7 +107,7 @@ def _measure(
         progress(min(len(batches) * BATCH / deals, 1), "")
     cribs, replies, scorings, leads, sums = zip(*batches, strict=True)
     crib, reply, lead, pegged = (np.sum(parts, 0) for parts in (cribs, replies, leads, sums))
-    board = fit_board(rules, position.blank(rules), WIN, np.concatenate(scorings)).value
+    board = fit_board_values(rules, WIN, np.concatenate(scorings)).value
     hands = np.lexsort(-rank_counts().T[::-1]).tolist()
     return (
         [{"hand": spelled(KEPT, hand)} | _shares(lead[hand]) for hand in hands],
@@ -159,11 +158,11 @@ def tables(
     deals = whole_number("deals", deals, ALL_HANDS, 10**7)
     rules, threads = two_player_rules(rules), thread_count(threads)
     position.kernel_seed(seed)
-    with seated(bot, rules) as player, contextlib.ExitStack() as stack:
+    with seated(bot, rules) as policy, contextlib.ExitStack() as stack:
         if out is not None:
             stack.enter_context(folders.claimed(Path(out), resume=False, resumable=False))
         found = Tables(
-            spec_text(bot), deals, seed, *_measure(player, rules, deals, seed, threads, progress)
+            spec_text(bot), deals, seed, *_measure(policy, rules, deals, seed, threads, progress)
         )
         if out is not None:
             _write(found, Path(out))

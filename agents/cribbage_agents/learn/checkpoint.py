@@ -3,9 +3,9 @@
 import dataclasses
 from pathlib import Path
 
-from cribbage_agents import tensor_files
-from cribbage_agents.learn import config as configs
+from cribbage_agents.learn import config_file
 from cribbage_agents.learn.config import Config
+from cribbage_agents.util import tensor_files
 from cribbage_env.errors import CribbageError, whole_number
 from cribbage_env.kernel.state import Array
 
@@ -35,7 +35,7 @@ class Checkpoint:
         try:
             ranks = range(whole_number("ranks", header["ranks"], 1, 2**16))
             return cls(
-                configs.parse(header["config"], path.name),
+                config_file.parse(header["config"], path.name),
                 whole_number("step", header["step"], 0, 2**63),
                 float(header["seconds"]),
                 [tensor_files.under(f"rank{rank}", tensors) for rank in ranks],

@@ -1,30 +1,42 @@
 """What the training loop needs from a learner."""
 
 import dataclasses
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 import torch
 
-from cribbage_agents.agent.weights import Weights
-from cribbage_agents.bots.player import Player
+from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
-from cribbage_agents.processes import Ranks
+from cribbage_agents.neural.weights import Weights
+from cribbage_agents.util.processes import Ranks
 from cribbage_env.kernel.state import Array
+
+T = TypeVar("T")
 
 
 @dataclasses.dataclass(frozen=True)
-class Setting:
+class LearnerContext:
     """All that a learner is built from."""
 
     config: Config
     device: torch.device
     ranks: Ranks
     pool: Executor
-    opponent: Player | None
+    opponent: Policy | None
     start_from: Weights | None
+
+    def start_torch(self, work: Callable[..., T], *args: object) -> Callable[[], T]:
+        """Start work that calls torch. Returns a function that waits for its result.
+
+        Off the CPU it is done by the thread that waits, since not every back end allows others.
+        """
+        if self.device.type == "cpu":
+            return self.pool.submit(work, *args).result
+        return functools.partial(work, *args)
 
     def random(self, *address: int) -> np.random.Generator:
         """This rank's generator for one piece of work, so none has state to save."""

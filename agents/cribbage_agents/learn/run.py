@@ -16,19 +16,20 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from cribbage_agents import folders, plugins
-from cribbage_agents.agent import weights
 from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.runner import play_all
 from cribbage_agents.arena.summary import Results, summarise
-from cribbage_agents.bots.outside import Terms
-from cribbage_agents.bots.player import Player
-from cribbage_agents.bots.specs import load_player
+from cribbage_agents.bots.specs import load_policy
+from cribbage_agents.bots.subprocess_policy import BotOptions
+from cribbage_agents.engine.policy import Policy
+from cribbage_agents.learn import learners
 from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint
 from cribbage_agents.learn.config import Config
-from cribbage_agents.learn.curves import Curves
-from cribbage_agents.learn.learner import Learner, Setting
-from cribbage_agents.processes import Ranks, cores
+from cribbage_agents.learn.learner import Learner, LearnerContext
+from cribbage_agents.learn.metrics import MetricsWriter
+from cribbage_agents.neural import weights
+from cribbage_agents.util import folders, plugins
+from cribbage_agents.util.processes import Ranks, cores
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted
 
@@ -64,12 +65,12 @@ class Run:
         config: Config,
         folder: Path,
         learner: Learner,
-        rivals: dict[str, Player],
+        opponents: dict[str, Policy],
         ranks: Ranks,
         stop: threading.Event,
     ) -> None:
         self._config, self._folder, self._learner = config, folder, learner
-        self._rivals, self._ranks, self._stop = rivals, ranks, stop
+        self._opponents, self._ranks, self._stop = opponents, ranks, stop
         self.step, self.seconds = 0, 0.0
 
     @property
@@ -95,7 +96,7 @@ class Run:
         began = time.monotonic() - self.seconds
         self._save()
         ranks.lead(self._describe)
-        curves, saved_at = ranks.lead(lambda: Curves(self._folder, self.step)), self.seconds
+        curves, saved_at = ranks.lead(lambda: MetricsWriter(self._folder, self.step)), self.seconds
         remark = ""
         while self.progress < 1 and not any(ranks.gather(self._stop.is_set())):
             before = self.progress
@@ -150,13 +151,17 @@ class Run:
 
     def evaluate(self, games: int) -> dict[str, Results]:
         """The agent's results against each of the config's opponents."""
-        config, agent, results = self._config, self._learner.weights().agent(), {}
+        config, agent, results = self._config, self._learner.weights().policy(), {}
         others = config.rules.sides - 1
-        for name, rival in self._rivals.items():
+        for name, opponent in self._opponents.items():
             bots, seed = (str(self._folder), *[name] * others), config.seed + _WATCHING_SEED
             plan = Plan(bots, games, seed, config.rules, config.task, luck=False)
             tallies = play_all(
-                plan, [agent, *[rival] * others], config.threads or cores(), self._ranks, self._stop
+                plan,
+                [agent, *[opponent] * others],
+                config.threads or cores(),
+                self._ranks,
+                self._stop,
             )
             results[name] = summarise(plan, tallies)
         return results
@@ -181,22 +186,24 @@ def opened(
     torch.manual_seed(config.seed)
     with contextlib.ExitStack() as stack:
 
-        def seat(spec: str) -> Player:
-            terms = Terms(config.rules, discards=config.task != "pegging")
-            return stack.enter_context(contextlib.closing(load_player(spec, terms)))
+        def seat(spec: str) -> Policy:
+            options = BotOptions(config.rules, discards=config.task != "pegging")
+            return stack.enter_context(contextlib.closing(load_policy(spec, options)))
 
         frozen = [] if config.opponent.lower() == "self" else [config.opponent]
-        rivals = {spec: seat(spec) for spec in dict.fromkeys(config.evaluation.opponents + frozen)}
-        setting = Setting(
+        opponents = {
+            spec: seat(spec) for spec in dict.fromkeys(config.evaluation.opponents + frozen)
+        }
+        context = LearnerContext(
             config,
             _device(config.device),
             ranks,
-            opponent=rivals[config.opponent] if frozen else None,
+            opponent=opponents[config.opponent] if frozen else None,
             start_from=None if checkpoint else _starting_weights(config),
             pool=stack.enter_context(ThreadPoolExecutor(config.threads or cores())),
         )
-        learner = plugins.find("learner", config.learner_name).Learner(setting)
-        run = Run(config, folder, learner, rivals, ranks, stop)
+        learner = plugins.find(learners, "learner", config.learner_name).Learner(context)
+        run = Run(config, folder, learner, opponents, ranks, stop)
         ranks.lead(lambda: stack.enter_context(folders.claimed(folder, checkpoint is not None)))
         if checkpoint is not None:
             run.restore(checkpoint)

@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from cribbage_agents.folders import make_way_for
+from cribbage_agents.util.folders import make_way_for
 from cribbage_env import files
 from cribbage_env.render import artwork
 from cribbage_env.render.artwork import Artwork, Point

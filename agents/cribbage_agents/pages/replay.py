@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cribbage_agents.pages import page
 from cribbage_agents.pages.page import Json
-from cribbage_agents.text import printable
+from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError
 from cribbage_env.events import Event
 from cribbage_env.game import Game

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from cribbage_agents.pages import page
-from cribbage_agents.text import printable
+from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError, quoted, whole_number
 from cribbage_env.kernel.outcome import skunk_level
 from cribbage_env.render.scene import SKUNKS

@@ -37,8 +37,8 @@ def _describe(nodes: Array, keys: Array, lengths: Array) -> None:
 
 
 @compiled
-def _play_out(table: Games, nodes: Array, points: Array) -> None:
-    g, at = table[0], 0
+def _play_out(scratch: Games, nodes: Array, points: Array) -> None:
+    g, at = scratch[0], 0
     for i in range(len(nodes)):
         node = nodes[i]
         low, high = open_ranks(node)
@@ -58,5 +58,5 @@ def tabulate_endings(tree: Tree) -> Endings:
     _, examples, kinds = np.unique(keys, return_index=True, return_inverse=True)
     ends = np.cumsum(lengths[examples])
     points = np.empty(ends[-1], np.int8)
-    _play_out(tree.table.copy(), tree.nodes[examples], points)
+    _play_out(tree.scratch.copy(), tree.nodes[examples], points)
     return Endings((ends - lengths[examples])[kinds], points)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.processes import in_threads
 from cribbage_agents.rank_game.endings import tabulate_endings
 from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, WITH_RANK, rank_counts
 from cribbage_agents.rank_game.tree import (
@@ -24,10 +23,11 @@ from cribbage_agents.rank_game.walk import (
     SHARED_DEPTH,
     Stack,
     Walk,
+    counterfactual_reach,
     new_stack,
-    times_met,
     walk_from,
 )
+from cribbage_agents.util.processes import in_threads
 from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import Array
@@ -46,9 +46,9 @@ class Response(NamedTuple):
 
 
 @compiled
-def _meetings(nodes: Array, at: int, other_reach: Array, times: Array) -> None:
+def _counterfactual_reaches(nodes: Array, at: int, other_reach: Array, times: Array) -> None:
     for hand in range(len(times)):
-        times[hand] = times_met(nodes[at], hand, other_reach)
+        times[hand] = counterfactual_reach(nodes[at], hand, other_reach)
 
 
 def uniform_hands(nodes: Array) -> Array:
@@ -65,10 +65,10 @@ class RankGame:
         self.tree, self._threads = tree, threads
         self._endings = tabulate_endings(tree)
         uniform = uniform_hands(tree.nodes)
-        liking = np.divide(kept, uniform, out=np.zeros(kept.shape), where=uniform > 0)
-        self._prior = liking / _FACTORIALS[rank_counts()].prod(axis=1)
+        preference = np.divide(kept, uniform, out=np.zeros(kept.shape), where=uniform > 0)
+        self._prior = preference / _FACTORIALS[rank_counts()].prod(axis=1)
         times = np.empty(ALL_HANDS)
-        _meetings(tree.nodes, 0, self._prior[DEALER], times)
+        _counterfactual_reaches(tree.nodes, 0, self._prior[DEALER], times)
         self._deals = float(times @ self._prior[PONE])
 
     def _plan(self, mode: int, seat: int, weights: Array) -> Walk:
@@ -137,9 +137,9 @@ class RankGame:
         times, width = np.zeros(hands_at(node, seat)), hands_after(node, seat)
         points = np.full((RANKS, width), np.nan)
         if self._enter(self._plan(FOLLOW, seat, strategy), stack, at):
-            _meetings(self.tree.nodes, at, stack.reach[depth, 1 - seat], times)
+            _counterfactual_reaches(self.tree.nodes, at, stack.reach[depth, 1 - seat], times)
             for rank in range(*open_ranks(node)):
                 met = times[WITH_RANK[node["held"][seat] - 1, rank, :width]]
                 np.divide(stack.outcome[depth, rank, :width], met, out=points[rank], where=met > 0)
         share = times * stack.reach[depth, seat, : len(times)] / self._deals
-        return share, stack.chance[depth, :, :width], points
+        return share, stack.probability[depth, :, :width], points

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.board import OUT_OF_REACH
+from cribbage_agents.engine.board_values import OUT_OF_REACH
 from cribbage_agents.rank_game.hands import DEALER, FITTING, KING, PONE, RANKS_IN
 from cribbage_env import position
 from cribbage_env.kernel.bits import size
@@ -23,7 +23,6 @@ from cribbage_env.kernel.turns import play
 from cribbage_env.notation import RANK_LETTERS
 from cribbage_env.rules import Rules
 
-PEGGING_RULES = ("ordered_runs", "go_on_call", "last_card", "go_scorer_leads")
 DEPTHS = 2 * KEPT - 1
 NO_NODE = -1
 _BITS = 3  # For each rank in a deck.
@@ -55,7 +54,7 @@ class Tree(NamedTuple):
     nodes: Array  # In order of the number of cards played.
     levels: Array  # Where each number of cards played starts, and the end.
     entries: int
-    table: Games  # A game under the tree's rules, for the kernel to move in.
+    scratch: Games  # A game under the tree's rules, for the kernel to move in.
 
 
 @inlined
@@ -143,7 +142,7 @@ def follow(g: Record, node: Record, rank: int, stuck: int, child: Record) -> Non
 
 
 @compiled
-def _grow(table: Games, level: Array, first: int, below: Array) -> int:
+def _expand(scratch: Games, level: Array, first: int, below: Array) -> int:
     """Write the children of a level whose first node has this number. Returns how many."""
     made = 0
     for i in range(len(level)):
@@ -152,7 +151,7 @@ def _grow(table: Games, level: Array, first: int, below: Array) -> int:
         for rank in range(low, low if is_ending(node) else high):
             found = 0
             for stuck in range(4 if unplayed(node["deck"], rank) else 0):
-                follow(table[0], node, rank, stuck, below[made])
+                follow(scratch[0], node, rank, stuck, below[made])
                 if not found & (1 << below[made]["gos"]):
                     found |= 1 << below[made]["gos"]
                     below[made]["parent"] = first + i
@@ -172,10 +171,11 @@ def _number_entries(nodes: Array) -> int:
     return entries
 
 
-def table_for(rules: Rules) -> Games:
-    table = position.blank(rules, dealer=DEALER)
-    table["target"] = OUT_OF_REACH
-    return table
+def endless_game(rules: Rules) -> Games:
+    """A game that has not been dealt and that no score can end. Seat 0 is the pone."""
+    scratch = position.blank(rules, dealer=DEALER)
+    scratch["target"] = OUT_OF_REACH
+    return scratch
 
 
 def root(ranks: tuple[int, ...]) -> Array:
@@ -187,23 +187,23 @@ def root(ranks: tuple[int, ...]) -> Array:
 
 
 @functools.lru_cache(maxsize=1)
-def grow(rules: Rules, ranks: tuple[int, ...]) -> Tree:
-    table, levels, starts = table_for(rules), [root(ranks)], [0]
+def build_tree(rules: Rules, ranks: tuple[int, ...]) -> Tree:
+    scratch, levels, starts = endless_game(rules), [root(ranks)], [0]
     for _ in range(DEPTHS):
-        room = np.zeros(3 * len(ranks) * int(_growing(levels[-1])) + 1, NODE)
-        made = _grow(table, levels[-1], starts[-1], room)
+        room = np.zeros(3 * len(ranks) * int(_expandable(levels[-1])) + 1, NODE)
+        made = _expand(scratch, levels[-1], starts[-1], room)
         starts.append(starts[-1] + len(levels[-1]))
         levels.append(room[:made].copy())
     nodes = np.concatenate(levels).astype(NODE, copy=False)
-    return Tree(nodes, np.array(starts), _number_entries(nodes), table)
+    return Tree(nodes, np.array(starts), _number_entries(nodes), scratch)
 
 
 @compiled
-def _growing(level: Array) -> int:
-    growing = 0
+def _expandable(level: Array) -> int:
+    found = 0
     for i in range(len(level)):
-        growing += not is_ending(level[i])
-    return growing
+        found += not is_ending(level[i])
+    return found
 
 
 @inlined

@@ -1,5 +1,7 @@
 """One walk of the tree for one seat, with a vector over each seat's hands at every node.
 
+This is the vector form of a best response, and of counterfactual regret minimisation (CFR).
+
 Two hands are as likely as the product of a weight for each and the ways to draw all eight cards.
 Those ways are public by the end of the play, so no walk ever needs a matrix of hand against hand.
 """
@@ -70,10 +72,10 @@ class Stack(NamedTuple):
     node: Array
     next_child: Array
     reach: Array  # [seat, hand]: its prior, times the chance that it plays its way here.
-    chance: Array  # [rank, hand left]: of the seat in turn playing the rank.
+    probability: Array  # [rank, hand left]: of the seat in turn playing the rank.
     outcome: Array  # [rank, hand left]: the walking seat's value after the rank.
     value: Array  # [hand]
-    spare: Array
+    scratch: Array
 
 
 def new_stack() -> Stack:
@@ -89,25 +91,25 @@ def new_stack() -> Stack:
 
 
 @compiled
-def read_chances(node: Record, weights: Array, chance: Array, spare: Array) -> None:
+def read_probabilities(node: Record, weights: Array, probability: Array, scratch: Array) -> None:
     """Scale each hand's weights to add up to 1. A hand with none plays its ranks alike."""
     low, high = open_ranks(node)
     left, width = node["held"][node["turn"]] - 1, hands_after(node, node["turn"])
     for hand in range(hands_at(node, node["turn"])):
-        spare[0, hand] = 0.0
+        scratch[0, hand] = 0.0
     for rank in range(low, high):
         first = first_entry(node, rank)
         for rest in range(width):
-            chance[rank, rest] = max(float(weights[first + rest]), 1e-30)
-            spare[0, WITH_RANK[left, rank, rest]] += chance[rank, rest]
+            probability[rank, rest] = max(float(weights[first + rest]), 1e-30)
+            scratch[0, WITH_RANK[left, rank, rest]] += probability[rank, rest]
     for rank in range(low, high):
         for rest in range(width):
-            share = chance[rank, rest] / spare[0, WITH_RANK[left, rank, rest]]
-            chance[rank, rest] = share if share > 1e-15 else 0.0
+            share = probability[rank, rest] / scratch[0, WITH_RANK[left, rank, rest]]
+            probability[rank, rest] = share if share > 1e-15 else 0.0
 
 
 @inlined
-def _inherit(walk: Walk, stack: Stack, depth: int, node: Record) -> bool:
+def _update_reach(walk: Walk, stack: Stack, depth: int, node: Record) -> bool:
     """Work out the reach of a node from its parent's. False if the other seat never comes here."""
     reach, reached = stack.reach, False
     for seat in range(2):
@@ -115,7 +117,10 @@ def _inherit(walk: Walk, stack: Stack, depth: int, node: Record) -> bool:
         for hand in range(hands_at(node, seat)):
             if moved:
                 before = WITH_RANK[node["held"][seat], node["rank"], hand]
-                share = reach[depth - 1, seat, before] * stack.chance[depth - 1, node["rank"], hand]
+                share = (
+                    reach[depth - 1, seat, before]
+                    * stack.probability[depth - 1, node["rank"], hand]
+                )
             else:
                 share = reach[depth - 1, seat, hand] if depth else walk.prior[seat, hand]
             reach[depth, seat, hand] = share
@@ -138,7 +143,9 @@ def _end(walk: Walk, stack: Stack, depth: int, at: int, rank: int) -> None:
         deck = drawn(node["deck"], rank)
         if other == node["turn"]:
             before = WITH_RANK[other_left, rank, theirs]
-            weight = ways * stack.reach[depth, other, before] * stack.chance[depth, rank, theirs]
+            weight = (
+                ways * stack.reach[depth, other, before] * stack.probability[depth, rank, theirs]
+            )
         else:
             weight = ways * stack.reach[depth, other, theirs]
         if other_left:
@@ -153,10 +160,10 @@ def _end(walk: Walk, stack: Stack, depth: int, at: int, rank: int) -> None:
 @compiled
 def _open(walk: Walk, stack: Stack, depth: int, at: int) -> bool:
     node = walk.nodes[at]
-    if not _inherit(walk, stack, depth, node):
+    if not _update_reach(walk, stack, depth, node):
         return False
     stack.node[depth], stack.next_child[depth] = at, node["child"]
-    read_chances(node, walk.weights, stack.chance[depth], stack.spare)
+    read_probabilities(node, walk.weights, stack.probability[depth], stack.scratch)
     low, high = open_ranks(node)
     for rank in range(low, high):
         for hand in range(hands_after(node, walk.seat) if node["turn"] == walk.seat else 0):
@@ -170,7 +177,7 @@ def _open(walk: Walk, stack: Stack, depth: int, at: int) -> bool:
 
 
 @compiled
-def times_met(node: Record, hand: int, other_reach: Array) -> float:
+def counterfactual_reach(node: Record, hand: int, other_reach: Array) -> float:
     """How often the seat in turn would be here with a hand, if it always played its way here."""
     seat, other = node["turn"], 1 - node["turn"]
     ways, deck = draw_hand(node["deck"], node["held"][seat], hand)
@@ -185,8 +192,8 @@ def _respond(walk: Walk, stack: Stack, depth: int, node: Record) -> None:
     """Take each hand's best rank, and note what the strategy loses here by not doing so."""
     low, high = open_ranks(node)
     held, leak, worst = node["held"][walk.seat], walk.leaks[stack.node[depth]], 0.0
-    best, usual = stack.spare[0], stack.value[depth]
-    choice = stack.spare[1]
+    best, usual = stack.scratch[0], stack.value[depth]
+    choice = stack.scratch[1]
     for hand in range(hands_at(node, walk.seat)):
         best[hand], choice[hand] = 0.0, -1.0
     for rank in range(low, high):
@@ -204,24 +211,24 @@ def _respond(walk: Walk, stack: Stack, depth: int, node: Record) -> None:
             if lost > worst:
                 worst, leak["hand"], leak["better"], leak["gain"] = lost, hand, rank, gap
     if worst > 0:
-        leak["gain"] /= times_met(node, leak["hand"], stack.reach[depth, 1 - walk.seat])
+        leak["gain"] /= counterfactual_reach(node, leak["hand"], stack.reach[depth, 1 - walk.seat])
         most = 0.0
         for rank in range(low, high):
             rest = without_rank(held, leak["hand"], rank)
-            if rest >= 0 and rank != leak["better"] and stack.chance[depth, rank, rest] > most:
-                most, leak["played"] = stack.chance[depth, rank, rest], rank
+            if rest >= 0 and rank != leak["better"] and stack.probability[depth, rank, rest] > most:
+                most, leak["played"] = stack.probability[depth, rank, rest], rank
 
 
 @compiled
 def _close(walk: Walk, stack: Stack, depth: int) -> None:
     node = walk.nodes[stack.node[depth]]
     low, high = open_ranks(node)
-    turn, value, chance = node["turn"], stack.value[depth], stack.chance[depth]
+    turn, value, probability = node["turn"], stack.value[depth], stack.probability[depth]
     left, width = node["held"][turn] - 1, hands_after(node, turn)
     for rank in range(low, high if turn == walk.seat else low):
         for rest in range(width):
             hand = WITH_RANK[left, rank, rest]
-            value[hand] += chance[rank, rest] * stack.outcome[depth, rank, rest]
+            value[hand] += probability[rank, rest] * stack.outcome[depth, rank, rest]
     if walk.mode == RESPOND and turn == walk.seat:
         _respond(walk, stack, depth, node)
     for rank in range(low, high if walk.mode == LEARN and left else low):
@@ -233,11 +240,11 @@ def _close(walk: Walk, stack: Stack, depth: int) -> None:
                 walk.weights[first + rest] = regret * walk.discounts[0 if regret > 0 else 1]
             else:
                 reach = stack.reach[depth, turn, hand] + _OFF_PATH
-                walk.average[first + rest] += walk.discounts[2] * reach * chance[rank, rest]
+                walk.average[first + rest] += walk.discounts[2] * reach * probability[rank, rest]
 
 
 @inlined
-def _hand_up(walk: Walk, stack: Stack, depth: int, node: Record, value: Array) -> None:
+def _back_up(walk: Walk, stack: Stack, depth: int, node: Record, value: Array) -> None:
     """Add a node's value to its parent, which is at this depth."""
     chose = walk.nodes[node["parent"]]["turn"] == walk.seat
     total = stack.outcome[depth, node["rank"]] if chose else stack.value[depth]
@@ -263,9 +270,9 @@ def walk_from(walk: Walk, stack: Stack, path: Array, first_shared: int) -> bool:
             _close(walk, stack, depth)
             depth -= 1
             if depth >= top:
-                _hand_up(walk, stack, depth, node, stack.value[depth + 1])
+                _back_up(walk, stack, depth, node, stack.value[depth + 1])
         elif child >= first_shared:
-            _hand_up(walk, stack, depth, walk.nodes[child], walk.shared[child - first_shared])
+            _back_up(walk, stack, depth, walk.nodes[child], walk.shared[child - first_shared])
         elif _open(walk, stack, depth + 1, child):
             depth += 1
     return True

@@ -35,16 +35,16 @@ def advise(
     Example: cribbage-rl advise 4H 6D JD --plays "3S 8C" --starter 2C --scores 100,110
     """
     import cribbage_agents
-    from cribbage_agents.cli import findings
+    from cribbage_agents.cli.output import lab
+    from cribbage_agents.cli.output.terminal import print_json
     from cribbage_agents.cli.settings import read_numbers, read_rules
-    from cribbage_agents.cli.terminal import print_json
     from cribbage_env.errors import CribbageError
 
     if strategy is not None:
         if any(given is not None for given in (starter, discards, scores, bot, rules, rule)):
             raise CribbageError("a --strategy reads only the hand, the plays and the role")
         mix = cribbage_agents.Strategy(strategy).mix(hand, plays, dealer=dealer)
-        print_json({"mix": mix}) if json else findings.print_mix(mix)
+        print_json({"mix": mix}) if json else lab.print_mix(mix)
         return
     advice = cribbage_agents.advise(
         hand,
@@ -58,4 +58,4 @@ def advise(
         samples=samples,
         seed=seed,
     )
-    print_json(advice) if json else findings.print_advice(advice)
+    print_json(advice) if json else lab.print_advice(advice)

@@ -18,7 +18,7 @@ def board(
 
     Example: cribbage-rl board Ann Ben --out board.html
     """
-    from cribbage_agents.cli import terminal
+    from cribbage_agents.cli.output import terminal
     from cribbage_agents.pages import page, scorekeeper
 
     page.save(out, scorekeeper.to_html(names or [], lanes, target))

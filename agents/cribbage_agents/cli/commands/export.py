@@ -17,8 +17,8 @@ def export(
     Example: cribbage-rl export games.jsonl --out decisions.csv
     """
     from cribbage_agents.arena.decisions import COLUMNS, decision_rows
-    from cribbage_agents.folders import make_way_for
-    from cribbage_agents.text import write_csv
+    from cribbage_agents.util.folders import make_way_for
+    from cribbage_agents.util.text import write_csv
     from cribbage_env import files
 
     if out is None:

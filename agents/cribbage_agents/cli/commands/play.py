@@ -29,10 +29,10 @@ def play(
 
     Example: cribbage-rl play champion --rule muggins=true
     """
-    from cribbage_agents.cli import sitting
+    from cribbage_agents.cli.play import session
     from cribbage_agents.cli.settings import read_rules
 
     bots = bots or []
     if players is None and len(bots) in (2, 3):
         players = len(bots) + 1
-    sitting.run(bots, read_rules(rules, players, rule or []), seed, records)
+    session.run(bots, read_rules(rules, players, rule or []), seed, records)

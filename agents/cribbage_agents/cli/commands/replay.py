@@ -15,7 +15,7 @@ def replay(
 
     Example: cribbage-rl replay games.jsonl --game 3 --out third.html
     """
-    from cribbage_agents.cli import terminal
+    from cribbage_agents.cli.output import terminal
     from cribbage_agents.pages import page, replay
 
     page.save(out, replay.to_html(replay.nth_record(records, game)))

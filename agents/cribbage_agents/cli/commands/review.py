@@ -25,7 +25,7 @@ def review(
     Example: cribbage-rl review games.jsonl --games 10
     """
     import cribbage_agents
-    from cribbage_agents.cli import findings, terminal
+    from cribbage_agents.cli.output import lab, terminal
 
     with terminal.progress("reviewing", True) as show:
         found = cribbage_agents.review(
@@ -37,4 +37,4 @@ def review(
             threads=threads,
             progress=show,
         )
-    terminal.print_json(found) if json else findings.print_review(found, every)
+    terminal.print_json(found) if json else lab.print_review(found, every)

@@ -20,7 +20,7 @@ def score(
 
     Example: cribbage-rl score 5H 5C 5S JD --starter 5D
     """
-    from cribbage_agents.cli import counts
+    from cribbage_agents.cli.output.score import print_hand, print_play
     from cribbage_agents.cli.settings import read_rules
     from cribbage_env.errors import CribbageError
 
@@ -28,6 +28,6 @@ def score(
     if play and (crib or starter is not None):
         raise CribbageError("--play takes neither --starter nor --crib")
     if play:
-        counts.print_play(cards, house, json)
+        print_play(cards, house, json)
     else:
-        counts.print_hand(cards, starter, crib, house, json)
+        print_hand(cards, starter, crib, house, json)

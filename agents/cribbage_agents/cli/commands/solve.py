@@ -30,9 +30,9 @@ def solve(
     Example: cribbage-rl solve --hands uniform --out runs/solution
     """
     import cribbage_agents
-    from cribbage_agents.cli import findings, terminal
+    from cribbage_agents.cli.output import lab, terminal
     from cribbage_agents.cli.settings import read_rules
-    from cribbage_agents.processes import stop_requests
+    from cribbage_agents.util.processes import stop_requests
 
     with stop_requests() as stop, terminal.progress("solving", True) as show:
         found = cribbage_agents.solve(
@@ -48,7 +48,7 @@ def solve(
             progress=show,
             stop=stop,
         )
-    terminal.print_json(found) if json else findings.print_solution(found)
+    terminal.print_json(found) if json else lab.print_solution(found)
     if not found.complete:
         terminal.note(
             f"The target of {found.target:g} is not reached. {terminal.how_to_resume(out)}"

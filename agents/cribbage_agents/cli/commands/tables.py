@@ -23,10 +23,10 @@ def tables(
     Example: cribbage-rl tables champion --out runs/tables
     """
     import cribbage_agents
-    from cribbage_agents import folders
-    from cribbage_agents.cli import terminal
+    from cribbage_agents.cli.output import terminal
     from cribbage_agents.cli.settings import read_rules
-    from cribbage_agents.text import printable
+    from cribbage_agents.util import folders
+    from cribbage_agents.util.text import printable
 
     out = out or folders.fresh_name("tables")
     with terminal.progress("playing", True) as show:

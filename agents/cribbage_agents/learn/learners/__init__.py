@@ -1,1 +1,1 @@
-"""Each module here is a learner, with a `Settings` model and a `Learner` class."""
+"""Each folder here is a learner, which offers a `Settings` model and a `Learner` class."""

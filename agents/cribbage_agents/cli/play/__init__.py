@@ -1,0 +1,1 @@
+"""The `play` command's game between a person and bots."""

@@ -1,0 +1,1 @@
+"""Policies, and the loops that play batches of games with them."""

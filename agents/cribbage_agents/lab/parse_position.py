@@ -1,0 +1,249 @@
+"""From a two-player position as it is typed to one that can be searched, or to what is wrong."""
+
+import collections
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cribbage_agents.rank_game.hands import DEALER, PONE, ROLES
+from cribbage_agents.rank_game.tabular import WHOLE_DECK
+from cribbage_agents.rank_game.tree import NODE, endless_game, follow, open_ranks, root
+from cribbage_agents.search.determinization import Position
+from cribbage_env import position
+from cribbage_env.errors import CribbageError, switch, whole_number
+from cribbage_env.kernel.cards import CARDS, KEPT, MAX_COUNT, MAX_VALUE, SUITS, value_of
+from cribbage_env.kernel.state import DISCARD, NO_HEELS, Games, Record
+from cribbage_env.kernel.turns import discard, play
+from cribbage_env.notation import Cards, Face, as_text, check_distinct, parse
+from cribbage_env.rules import Rules
+
+_GO = re.compile(r"\bgo\b", re.IGNORECASE)
+_THROWN = 2
+
+
+class _Play(NamedTuple):
+    seat: int
+    face: Face
+
+
+def _read_plays(plays: Cards) -> list[tuple[Face, int]]:
+    """Each card, and how many gos follow it."""
+    read: list[tuple[Face, int]] = []
+    for number, piece in enumerate(_GO.split(as_text(plays))):
+        if number and not read:
+            raise CribbageError("the play cannot start with a go")
+        if number:
+            read[-1] = (read[-1][0], read[-1][1] + 1)
+        read += [(face, 0) for face in parse(piece)]
+    check_distinct(face for face, _ in read)
+    return read
+
+
+def _outcomes(scratch: Games, node: Record, face: Face) -> dict[int, Record]:
+    """Where a play can lead, by the number of gos that follow it."""
+    role, total = ROLES[node["turn"]], node["count"] + value_of(face.rank)
+    if not node["held"].any():
+        raise CribbageError(f"{face} is played after both hands are out")
+    if total > MAX_COUNT:
+        raise CribbageError(
+            f"{face} takes the count to {total}, past {MAX_COUNT}; write go where one was said"
+        )
+    if face.rank < node["floor"][node["turn"]]:
+        raise CribbageError(f"the {role} cannot have {face}: it would have been played before a go")
+    found = np.zeros(4, NODE)
+    for stuck in range(4):
+        follow(scratch[0], node, face.rank, stuck, found[stuck])
+    return {int(child["gos"]).bit_count(): child for child in found}
+
+
+def _follow_plays(rules: Rules, plays: Cards) -> tuple[list[_Play], list[Record]]:
+    """Whose each card is, and where the play may stand: one go may be written for two."""
+    scratch, made, open_nodes = endless_game(rules), [], [root(WHOLE_DECK)[0]]
+    for face, gos in _read_plays(plays):
+        node = next((n for n in open_nodes if face.rank < open_ranks(n)[1]), open_nodes[0])
+        outcomes = _outcomes(scratch, node, face)
+        made.append(_Play(int(node["turn"]), face))
+        if gos and (count := node["count"] + value_of(face.rank)) + MAX_VALUE <= MAX_COUNT:
+            raise CribbageError(f"nobody can say go after {face}, on a count of {count}")
+        # People also say go as they take the point, and leave out one that is a foregone matter.
+        gos = min(max(gos, min(outcomes)), max(outcomes))
+        open_nodes = [outcomes[gos]]
+        if gos or node["said_go"]:
+            open_nodes.append(outcomes[max(outcomes)])
+    return made, open_nodes
+
+
+def _still_held(hand: list[Face], made: list[_Play], seat: int, left: int) -> list[Face]:
+    """A hand may be given as it is now, or as all four cards that were kept."""
+    for by, face in made:
+        if by != seat and face.suit is not None and face in hand:
+            raise CribbageError(
+                f"{face} is in the {ROLES[seat]}'s hand, but is played in the {ROLES[by]}'s turn"
+            )
+    if len(hand) == left:
+        return hand
+    if len(hand) != KEPT:
+        raise CribbageError(
+            f"the {ROLES[seat]} has {left} cards left after these plays, not {len(hand)}: "
+            + " ".join(map(str, hand))
+        )
+    held = list(hand)
+    for i, (by, face) in enumerate(made):
+        if by == seat:
+            alike = [c for c in held if c == face] or [
+                c for c in held if c.rank == face.rank and None in (c.suit, face.suit)
+            ]
+            if not alike:
+                raise CribbageError(
+                    f"{face} is played in the {ROLES[seat]}'s turn, but is not in its hand"
+                )
+            held.remove(alike[0])
+            made[i] = _Play(seat, face if alike[0].suit is None else alike[0])
+    return held
+
+
+def _to_move(hand: list[Face], made: list[_Play], node: Record, seat: int) -> list[Face]:
+    if not node["held"].any():
+        raise CribbageError(f"the play is over after {made[-1].face}")
+    held = _still_held(hand, made, seat, int(node["held"][seat]))
+    if node["turn"] != seat:
+        when = f"after {made[-1].face}" if made else "before the lead"
+        raise CribbageError(f"{when} it is the {ROLES[1 - seat]}'s turn, not the {ROLES[seat]}'s")
+    low, high = open_ranks(node)
+    least = min(held, key=lambda face: face.rank)
+    if least.rank < low:
+        raise CribbageError(f"the {ROLES[seat]} cannot say go with {least}, which could be played")
+    if least.rank >= high:
+        raise CribbageError(
+            f"even {least} takes the count of {node['count']} past {MAX_COUNT}: this is a go"
+        )
+    return held
+
+
+class _Deck:
+    """Gives out cards: those that were typed, and stand-ins for the rest."""
+
+    def __init__(self, typed: Sequence[Face]) -> None:
+        check_distinct(typed)
+        self._free = set(range(CARDS)) - {face.card for face in typed}
+        self._suits = collections.Counter(face.suit for face in typed)
+        self.suitless = 0
+
+    def card(self, face: Face) -> int:
+        if face.card is not None:
+            return face.card
+        alike = self._free & set(range(SUITS * face.rank, SUITS * (face.rank + 1)))
+        card = min(alike, key=lambda card: (self._suits[card % SUITS], card))
+        self._suits[card % SUITS] += 1
+        self._free.remove(card)
+        self.suitless |= 1 << card
+        return card
+
+    def cards(self, faces: Sequence[Face]) -> int:
+        return sum(1 << self.card(face) for face in faces)
+
+    def stand_ins(self, count: int) -> int:
+        """The highest cards left, which fit any go."""
+        cards = sorted(self._free, reverse=True)[:count]
+        self._free -= set(cards)
+        return sum(1 << card for card in cards)
+
+
+def _set_scores(games: Games, rules: Rules, seat: int, scores: Sequence[int] | None) -> None:
+    """`scores` is the mover's and then the other's. Without them, the deal began at 0-0."""
+    if scores is not None:
+        if not isinstance(scores, Sequence) or len(scores) != 2:
+            raise CribbageError("scores are two numbers: yours, and then theirs")
+        for owner, score in zip((seat, 1 - seat), scores, strict=True):
+            score = whole_number(f"the {ROLES[owner]}'s score", score, 0, rules.target - 1)
+            if score < (pegged := games["scores"][0, owner]):
+                raise CribbageError(
+                    f"the {ROLES[owner]} has pegged {pegged} in this deal, so cannot be on {score}"
+                    "; give your score and then theirs, as they stand now"
+                )
+            games["scores"][0, owner] = score
+    games["target"] = rules.target
+    if games["scores"].max() >= rules.target:
+        raise CribbageError(f"these plays have already ended a game to {rules.target}")
+
+
+def _discarding(hand: list[Face], seat: int, rules: Rules) -> Position:
+    deck, games = _Deck(hand), position.blank(rules, dealer=DEALER)
+    g = games[0]
+    g["hand"][seat] = deck.cards(hand)
+    g["phase"], g["turn"] = DISCARD, PONE
+    if seat == DEALER:
+        thrown = deck.stand_ins(_THROWN)
+        g["hand"][PONE] = thrown | deck.stand_ins(KEPT)
+        discard(g, thrown)
+    return Position(games, suitless=deck.suitless)
+
+
+def _playing(
+    held: list[Face],
+    made: list[_Play],
+    seat: int,
+    thrown: list[Face],
+    cut: list[Face],
+    rules: Rules,
+) -> Position:
+    deck = _Deck([*held, *(face for _, face in made), *thrown, *cut])
+    games = endless_game(rules)
+    g = games[0]
+    g["hand"][seat] = deck.cards(held)
+    order = [deck.card(face) for _, face in made]
+    for (by, _), card in zip(made, order, strict=True):
+        g["hand"][by] |= 1 << card
+    own, starter = deck.cards(thrown), deck.cards(cut)
+    g["hand"][1 - seat] |= deck.stand_ins(KEPT - int(g["hand"][1 - seat]).bit_count())
+    g["starter"] = (starter or deck.stand_ins(1)).bit_length() - 1
+    g["heels"] = g["heels"] if cut else NO_HEELS
+    g["phase"], g["turn"] = DISCARD, PONE
+    for thrower in (PONE, DEALER):
+        discard(g, own if own and thrower == seat else deck.stand_ins(_THROWN))
+    for card in order:
+        play(g, card)
+    return Position(games, bool(thrown), bool(cut), deck.suitless)
+
+
+def read_position(
+    hand: Cards,
+    plays: Cards,
+    dealer: bool | None,
+    starter: str | None,
+    discards: Cards | None,
+    scores: Sequence[int] | None,
+    rules: Rules,
+) -> Position:
+    """Seat 0 is the pone. Without `dealer`, the plays say whose turn it is."""
+    faces = parse(hand)
+    if len(faces) not in (*range(1, KEPT + 1), rules.hand_size):
+        raise CribbageError(
+            f"a hand is 6 cards to discard from, or 1 to 4 in the play, not {len(faces)}"
+        )
+    role = None if dealer is None else int(switch("dealer", dealer))
+    made, nodes = _follow_plays(rules, plays)
+    if len(faces) == rules.hand_size:
+        if made or starter is not None or discards is not None:
+            raise CribbageError(
+                "six cards are a hand to discard from, before any starter or play; "
+                "for the play, give the cards that are still held"
+            )
+        found = _discarding(faces, role or PONE, rules)
+    else:
+        thrown = [] if discards is None else parse(discards, "the discards", (_THROWN,))
+        cut = [] if starter is None else parse(starter, "the starter", (1,))
+        errors = []
+        for node in nodes:
+            seat, mine = int(node["turn"]) if role is None else role, list(made)
+            try:
+                found = _playing(_to_move(faces, mine, node, seat), mine, seat, thrown, cut, rules)
+                break
+            except CribbageError as error:
+                errors.append(error)
+        else:
+            raise errors[0]
+    _set_scores(found.game, rules, int(found.game[0]["turn"]), scores)
+    return found

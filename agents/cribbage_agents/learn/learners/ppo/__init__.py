@@ -1,0 +1,5 @@
+"""Proximal policy optimisation, from the environment's own observations."""
+
+from cribbage_agents.learn.learners.ppo.learner import Learner, Settings
+
+__all__ = ["Learner", "Settings"]

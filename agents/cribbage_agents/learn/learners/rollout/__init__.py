@@ -1,0 +1,5 @@
+"""The default learner: policy iteration with rollouts."""
+
+from cribbage_agents.learn.learners.rollout.learner import Learner, Settings
+
+__all__ = ["Learner", "Settings"]

@@ -1,0 +1,168 @@
+"""The rollout learner's data: play a deal, then go back and roll out each decision's other moves.
+
+Every move is rolled out on the deal's own hidden cards, so that the luck they share cancels.
+"""
+
+import dataclasses
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cribbage_agents.engine.board_values import (
+    BoardValues,
+    before_deal,
+    deal_points,
+)
+from cribbage_agents.engine.play import play
+from cribbage_agents.engine.policy import Policy, one_hot, phase_of
+from cribbage_agents.engine.rollouts import VALUE, evaluate, roll_out
+from cribbage_agents.neural.policy import NeuralPolicy
+from cribbage_env.kernel.deal import next_deal, start
+from cribbage_env.kernel.jit import compiled
+from cribbage_env.kernel.outcome import POINTS
+from cribbage_env.kernel.state import (
+    DISCARD,
+    OVER,
+    SHOW,
+    Array,
+    Games,
+)
+from cribbage_env.kernel.turns import show
+
+_DECIDED = 0.002  # Where a point is worth less than this, the game is all but over.
+
+
+class TrainingBatch(NamedTuple):
+    """Decisions, with what the network should say of each move that was tried."""
+
+    context: Array
+    moves: Array
+    target: Array  # [decision, move]: its advantage over the first move less its prior, in points.
+    tried: Array  # [decision, move]: False for padding.
+    weight: Array  # [decision]: near 0 where the game is all but decided.
+
+
+class _Decisions(NamedTuple):
+    """Decisions that were met in play: the games' rows, the positions, and their `Features`."""
+
+    rows: Array
+    positions: Games
+    context: Array
+    moves: Array
+    prior: Array
+    cards: Array
+
+
+@compiled
+def _read_slopes(games: Games, board: BoardValues, slopes: Array) -> None:
+    for i in range(len(games)):
+        for side in range(games[i]["sides"]):
+            slopes[i, side] = before_deal(board.slope, games[i], side)
+
+
+@compiled
+def _deal_again(games: Games, blank: Games) -> None:
+    for i in range(len(games)):
+        g = games[i]
+        if g["phase"] == SHOW:
+            show(g)
+        if g["phase"] == OVER:
+            seed = g["key"]
+            games[i] = blank[0]
+            start(g, seed, 0)
+        else:
+            next_deal(g)
+
+
+@dataclasses.dataclass(frozen=True)
+class SelfPlay:
+    """Turns one deal of each game into training batches. The last three fields are `Settings`."""
+
+    policy: NeuralPolicy
+    opponent: Policy | None
+    blank: Games
+    reward: int
+    board: BoardValues
+    discards_tried: int
+    discard_share: float
+    explore: float
+
+    def play_deal(
+        self, games: Games, random: np.random.Generator
+    ) -> tuple[dict[int, TrainingBatch], Array]:
+        """Play on by one deal. Returns a batch for each phase, and the deals' points."""
+        recorder = _RecordingPolicy(self, random)
+        policies = [policy for policy in (self.policy, self.opponent) if policy is not None]
+        sides = games[0]["sides"]
+        seating = np.full((len(games), games[0]["players"]), len(policies) - 1)
+        seating[:, ::sides] = 0  # The first dealer is random, so one side will do for the learner.
+        slopes = np.ones((len(games), sides))
+        if self.reward != POINTS:
+            _read_slopes(games, self.board, slopes)
+        play(games, seating, [recorder, *policies[1:]], until=SHOW)
+        batches = {
+            phase: self._make_targets(recorder.decisions(phase), games, seating, policies, slopes)
+            for phase in recorder.recorded
+        }
+        deals = deal_points(games)
+        _deal_again(games, self.blank)
+        return batches, deals
+
+    def _make_targets(
+        self, met: _Decisions, games: Games, seating: Array, policies: list[Policy], slopes: Array
+    ) -> TrainingBatch:
+        decision, move = np.nonzero(met.cards)
+        branches, rows = met.positions.take(decision), met.rows[decision]
+        seats, discarding = branches["turn"].astype(np.int64), (branches["phase"] == DISCARD).all()
+        roll_out(
+            branches, met.cards[decision, move], games["discards"][rows], seating[rows], policies
+        )
+        outcomes = evaluate(
+            branches, seats, self.reward, self.board, every_starter=bool(discarding)
+        )
+        value = np.zeros(met.cards.shape)
+        value[decision, move] = outcomes[:, VALUE]
+        # Dividing by the worth of a point makes positions all over the board weigh alike.
+        slope = slopes[met.rows, met.positions["turn"] % slopes.shape[1]]
+        advantage = (value - value[:, :1]) / (slope[:, None] + 1e-6)
+        return TrainingBatch(
+            context=met.context,
+            moves=met.moves,
+            target=(advantage - met.prior).astype(np.float32),
+            tried=met.cards != 0,
+            weight=np.square(slope / (slope + _DECIDED)).astype(np.float32),
+        )
+
+
+class _RecordingPolicy(Policy):
+    """Plays as the agent does, with some exploration, and records the moves to roll out."""
+
+    def __init__(self, self_play: SelfPlay, random: np.random.Generator) -> None:
+        self._self_play, self._random = self_play, random
+        self.recorded: dict[int, list[_Decisions]] = {}  # By phase.
+
+    def probabilities(self, games: Games, rows: Array) -> Array:
+        self_play, phase = self._self_play, phase_of(games, rows)
+        features, values = self_play.policy.move_values(games, rows)
+        noisy = values + self._random.gumbel(size=values.shape)  # Its best is a softmax sample.
+        if phase == DISCARD:  # Try mostly the best few, since the rest are seldom in doubt.
+            kept = np.flatnonzero(self._random.random(len(rows)) < self_play.discard_share)
+            best_few = np.argsort(-noisy[kept], axis=1)[:, : self_play.discards_tried]
+            tried: Any = (kept[:, None], best_few)
+        else:  # Try every rank, wherever there are two or more.
+            kept = tried = np.flatnonzero(features.cards[:, 1])
+            exploring = self._random.random(len(rows)) < self_play.explore
+            values[exploring] = noisy[exploring]
+        decisions = _Decisions(
+            rows=rows[kept],
+            positions=games.take(rows[kept]),
+            context=features.context[kept],
+            moves=features.moves[tried],
+            prior=features.prior[tried],
+            cards=features.cards[tried],
+        )
+        self.recorded.setdefault(phase, []).append(decisions)
+        return one_hot(games, rows, features.cards[np.arange(len(rows)), values.argmax(axis=1)])
+
+    def decisions(self, phase: int) -> _Decisions:
+        return _Decisions(*map(np.concatenate, zip(*self.recorded[phase], strict=True)))

@@ -1,0 +1,49 @@
+"""Self-play's own state as plain arrays, checked on the way back: compiled code checks no bounds.
+
+Games are stored by what defines them between deals, so the kernel's record is free to change.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cribbage_agents.engine.board_values import DEAL, BoardValues
+from cribbage_env.kernel.deal import deal
+from cribbage_env.kernel.state import Array, Games
+from cribbage_env.rules import Rules
+
+_DEFINING = ("key", "noise", "deal", "dealer", "scores")
+
+
+def _within(values: Array, limit: int) -> None:
+    if ((values < 0) | (values >= limit)).any():
+        raise ValueError("a stored number is out of range")
+
+
+def between_deals(games: Games) -> dict[str, Array]:
+    return {field: games[field] for field in _DEFINING}
+
+
+def resume_games(blank: Games, count: int, stored: Mapping[str, Array]) -> Games:
+    games = blank.repeat(count)
+    for field in _DEFINING:
+        games[field] = stored[field]
+    _within(games["dealer"], blank[0]["players"])
+    _within(games["scores"], blank[0]["target"])
+    for g in games:
+        deal(g)
+    return games
+
+
+def checked_board(rules: Rules, value: Array, slope: Array) -> BoardValues:
+    if value.shape != slope.shape or value.shape[3:] != (rules.sides,) or not value.size:
+        raise ValueError("the board table has the wrong shape")
+    return BoardValues(value.astype(np.float32), slope.astype(np.float32))
+
+
+def checked_deals(stored: Mapping[str, Array]) -> Array:
+    deals = np.zeros(len(stored["scorings"]), DEAL)
+    for field in DEAL.names or ():
+        deals[field] = stored[field]
+    _within(deals["scorings"], deals["side"].shape[1] + 1)
+    return deals

@@ -1,0 +1,157 @@
+"""Networks with their optimisers, as every learner needs them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import nn
+
+from cribbage_agents.learn.config import AnyCase, Section
+from cribbage_agents.learn.learner import LearnerContext
+from cribbage_agents.neural import networks
+from cribbage_agents.neural.torch_state import (
+    optimiser_arrays,
+    restore_optimiser,
+    to_arrays,
+    to_tensors,
+)
+from cribbage_agents.neural.weights import ENCODINGS, PHASES, Weights
+from cribbage_agents.util import plugins, tensor_files
+from cribbage_env.errors import CribbageError
+from cribbage_env.kernel.state import DISCARD, PLAY, Array
+
+_WARM_UP = 0.01
+
+Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16)]
+
+
+class NetworkSettings(Section):
+    network: Annotated[str, AnyCase] = "mlp"
+    discard_hidden: Widths = Field([128, 64])
+    play_hidden: Widths = Field([192, 64])
+    learning_rate: float = Field(0.005, gt=0, le=1)
+    weight_decay: float = Field(0.01, ge=0, le=1)
+
+
+class TrainState:
+    """A network with its optimiser. Under torchrun, gradients are averaged over the ranks."""
+
+    def __init__(
+        self, network: nn.Module, context: LearnerContext, weight_decay: float = 0.0
+    ) -> None:
+        self.network = network.to(context.device)
+        self._parameters = list(network.parameters())
+        self._optimiser = torch.optim.AdamW(
+            self._parameters, betas=(0.9, 0.99), weight_decay=weight_decay, fused=True
+        )
+        # A group of its own, because networks train side by side on threads.
+        self._group = torch.distributed.new_group() if context.ranks.size > 1 else None
+
+    def anneal(self, learning_rate: float, progress: float) -> None:
+        warm = min(0.1 + progress / _WARM_UP, 1.0)
+        self._optimiser.param_groups[0]["lr"] = learning_rate * warm * (1 - progress)
+
+    def step(self, loss: torch.Tensor) -> None:
+        """One gradient step."""
+        self._optimiser.zero_grad()
+        loss.backward()
+        if self._group is not None:
+            gradients = [p.grad for p in self._parameters if p.grad is not None]
+            flat = torch.cat([gradient.flatten() for gradient in gradients])
+            torch.distributed.all_reduce(flat, group=self._group)
+            flat /= self._group.size()
+            for gradient, mean in zip(
+                gradients, flat.split([g.numel() for g in gradients]), strict=True
+            ):
+                gradient.copy_(mean.view_as(gradient))
+        self._optimiser.step()
+
+    def arrays(self) -> dict[str, Array]:
+        return to_arrays(self.network.state_dict())
+
+    def start_from(self, arrays: Mapping[str, Array]) -> None:
+        try:
+            self.network.load_state_dict(to_tensors(arrays))
+        except RuntimeError:
+            raise CribbageError(
+                "the stored networks are not of the kind and size in the config"
+            ) from None
+
+    def state(self) -> dict[str, Array]:
+        optimiser = tensor_files.prefixed("optimiser", optimiser_arrays(self._optimiser))
+        return tensor_files.prefixed("network", self.arrays()) | optimiser
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        self.start_from(tensor_files.under("network", state))
+        restore_optimiser(self._optimiser, tensor_files.under("optimiser", state))
+
+
+def fast_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 products on a CPU that has the instructions: they are about four times as fast."""
+    native = torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported()  # noqa: SLF001
+    return torch.autocast("cpu", torch.bfloat16, enabled=device.type == "cpu" and native)
+
+
+class Networks:
+    """An agent in training: a network for the discards and one for the play."""
+
+    def __init__(self, context: LearnerContext, settings: NetworkSettings, encoding: str) -> None:
+        self._config, self._settings, self._encoding = context.config, settings, encoding
+        self._hidden = {"discard": settings.discard_hidden, "play": settings.play_hidden}
+        self.by_phase = [self._new(context, phase) for phase in range(len(PHASES))]
+        # The phases with something to learn, the slower first.
+        self.trained_phases = [PLAY] if context.config.task == "pegging" else [PLAY, DISCARD]
+
+    def _new(self, context: LearnerContext, phase: int) -> TrainState:
+        _, *widths = ENCODINGS[self._encoding].shape(self._config.rules.players, phase)
+        module = plugins.find(networks, "network", self._settings.network)
+        try:
+            network = module.Network(*widths, self._hidden[PHASES[phase]])
+        except ValueError as error:
+            raise CribbageError(f"learner.{PHASES[phase]}_hidden: {error}") from None
+        train_state = TrainState(network, context, self._settings.weight_decay)
+        if context.start_from is not None:
+            train_state.start_from(tensor_files.under(PHASES[phase], context.start_from.tensors))
+        return train_state
+
+    def anneal(self, progress: float) -> None:
+        for network in self.by_phase:
+            network.anneal(self._settings.learning_rate, progress)
+
+    def weights(self) -> Weights:
+        tensors: dict[str, Array] = {}
+        for name, network in zip(PHASES, self.by_phase, strict=True):
+            tensors |= tensor_files.prefixed(name, network.arrays())
+        config, network_name = self._config, self._settings.network
+        return Weights(
+            config.rules,
+            config.task,
+            config.reward,
+            self._encoding,
+            network_name,
+            self._hidden,
+            tensors,
+        )
+
+    def state(self) -> dict[str, Array]:
+        state: dict[str, Array] = {}
+        for name, network in zip(PHASES, self.by_phase, strict=True):
+            state |= tensor_files.prefixed(name, network.state())
+        return state
+
+    def restore(self, state: Mapping[str, Array]) -> None:
+        for name, network in zip(PHASES, self.by_phase, strict=True):
+            network.restore(tensor_files.under(name, state))
+
+
+def minibatches(
+    shards: Sequence[Sequence[Array]], count: int, random: np.random.Generator, device: torch.device
+) -> Iterator[list[torch.Tensor]]:
+    """The shards' rows, shuffled together and dealt into so many batches."""
+    parts = [
+        torch.from_numpy(np.concatenate(part)).to(device) for part in zip(*shards, strict=True)
+    ]
+    for rows in torch.from_numpy(random.permutation(len(parts[0]))).to(device).tensor_split(count):
+        yield [part.index_select(0, rows) for part in parts]

@@ -1,0 +1,1 @@
+"""Each module here turns positions into a network's `Features`."""

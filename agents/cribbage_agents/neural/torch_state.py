@@ -1,0 +1,49 @@
+"""Between torch's modules and optimisers and the plain arrays that files hold."""
+
+from collections.abc import Mapping, Sequence
+
+import torch
+from torch import nn
+
+from cribbage_agents.neural import networks
+from cribbage_agents.neural.features import Features
+from cribbage_agents.neural.policy import Forward
+from cribbage_agents.util import plugins, tensor_files
+from cribbage_env.kernel.state import Array
+
+
+def to_arrays(tensors: Mapping[str, torch.Tensor]) -> dict[str, Array]:
+    return {name: tensor.detach().cpu().numpy().copy() for name, tensor in tensors.items()}
+
+
+def to_tensors(arrays: Mapping[str, Array]) -> dict[str, torch.Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}
+
+
+def optimiser_arrays(optimiser: torch.optim.Optimizer) -> dict[str, Array]:
+    arrays: dict[str, Array] = {}
+    for index, state in optimiser.state_dict()["state"].items():
+        arrays |= tensor_files.prefixed(str(index), to_arrays(state))
+    return arrays
+
+
+def restore_optimiser(optimiser: torch.optim.Optimizer, arrays: Mapping[str, Array]) -> None:
+    indices = {name.partition(".")[0] for name in arrays}
+    state = {int(index): to_tensors(tensor_files.under(index, arrays)) for index in indices}
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+
+
+def torch_forward(
+    network: str, widths: Sequence[int], hidden: Sequence[int], arrays: Mapping[str, Array]
+) -> Forward:
+    """Play with a network that has no compiled twin."""
+    with torch.device("meta"):  # Allocates nothing, whatever sizes a file claims.
+        module: nn.Module = plugins.find(networks, "network", network).Network(*widths, hidden)
+    module.load_state_dict(to_tensors(arrays), assign=True)
+    module.eval()
+
+    @torch.no_grad()
+    def forward(features: Features) -> Array:
+        return module(torch.from_numpy(features.context), torch.from_numpy(features.moves)).numpy()
+
+    return forward

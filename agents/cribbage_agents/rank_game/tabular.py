@@ -1,0 +1,149 @@
+"""A strategy for the rank game: as a file, and as a policy."""
+
+import dataclasses
+import functools
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
+from cribbage_agents.rank_game.hands import ALL_HANDS, hand_number, without_rank
+from cribbage_agents.rank_game.tree import (
+    NO_NODE,
+    WEIGHT,
+    Tree,
+    build_tree,
+    child_of,
+    first_entry,
+)
+from cribbage_agents.util import tensor_files
+from cribbage_env.errors import CribbageError, quoted, whole_number
+from cribbage_env.kernel.bits import lowest, size
+from cribbage_env.kernel.cards import RANKS, of_rank, rank_of
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.state import PLAYED, SAID_GO, SHOW, Array, Games, Record
+from cribbage_env.kernel.turns import legal_cards
+from cribbage_env.notation import RANK_LETTERS
+from cribbage_env.rules import PEGGING_RULES, Rules
+
+KIND = "strategy"
+FILE_NAME = "strategy.safetensors"
+WHOLE_DECK = tuple(range(RANKS))
+CERTAIN = 4095  # Finer steps would only make files longer: these cost about 0.0001 points a deal.
+
+
+@inlined
+def node_of(nodes: Array, g: Record) -> int:
+    """The node of a game in which the seat in turn has a choice."""
+    at, rank, gos = 0, -1, 0
+    for event in range(g["logged"]):
+        if g["log_kind"][event] == SAID_GO:
+            gos |= 1 << int(g["log_seat"][event] == g["dealer"])
+        elif g["log_kind"][event] == PLAYED:
+            if rank >= 0 and at != NO_NODE:
+                at = child_of(nodes, at, rank, gos)
+            rank, gos = rank_of(g["log_card"][event]), 0
+    return child_of(nodes, at, rank, gos) if rank >= 0 and at != NO_NODE else at
+
+
+@compiled
+def read_mix(nodes: Array, weights: Array, g: Record, mix: Array) -> int:
+    """Write a weight for each rank that the seat in turn could play. Returns their sum."""
+    cards, legal = g["hand"][g["turn"]], legal_cards(g)
+    at = node_of(nodes, g) if size(cards) > 1 else NO_NODE
+    total = 0
+    for rank in range(RANKS):
+        mix[rank] = 0
+        if legal & of_rank(rank) and at != NO_NODE:
+            rest = without_rank(size(cards), hand_number(cards), rank)
+            mix[rank] = weights[first_entry(nodes[at], rank) + rest]
+            total += int(mix[rank])
+    if total == 0:
+        for rank in range(RANKS):
+            mix[rank] = legal & of_rank(rank) != 0
+            total += int(mix[rank])
+    return total
+
+
+@compiled
+def _write_probabilities(
+    nodes: Array, weights: Array, games: Games, rows: Array, mix: Array, out: Array
+) -> None:
+    for i in range(len(rows)):
+        total, legal = read_mix(nodes, weights, games[rows[i]], mix), legal_cards(games[rows[i]])
+        for rank in range(RANKS):
+            if mix[rank]:
+                out[i, lowest(legal & of_rank(rank))] = mix[rank] / total
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class TabularPolicy(Policy):
+    """A weight for each entry of the tree: a hand plays its ranks in proportion to them."""
+
+    rules: Rules
+    ranks: tuple[int, ...]
+    weights: Array
+    kept: Array  # How often each seat had each hand, in the game that it was made for.
+    about: dict[str, Any]  # How it was made.
+
+    @functools.cached_property
+    def tree(self) -> Tree:
+        return build_tree(self.rules, self.ranks)
+
+    def probabilities(self, games: Games, rows: Array) -> Array:
+        if phase_of(games, rows) == SHOW:
+            return correct_claims(games, rows)
+        mix, out = np.empty(RANKS, np.int64), no_probabilities(games, rows)
+        _write_probabilities(self.tree.nodes, self.weights, games, rows, mix, out)
+        return out
+
+    def save(self, path: Path) -> None:
+        header = {"rules": dataclasses.asdict(self.rules), "ranks": self.ranks, "about": self.about}
+        packed = np.frombuffer(zlib.compress(self.weights.data, 1), np.uint8)
+        tensor_files.save(path, KIND, header, {"weights": packed, "kept": self.kept})
+
+    @staticmethod
+    def read_game(header: dict[str, Any]) -> tuple[Rules, tuple[int, ...]]:
+        rules = Rules(**header["rules"])
+        ranks = {whole_number("a rank", rank, 0, RANKS - 1) for rank in header["ranks"]}
+        if rules.players != 2 or len(ranks) < 2:
+            raise ValueError("it is not for the rank game")
+        return rules, tuple(sorted(ranks))
+
+    @classmethod
+    def load(cls, path: Path) -> "TabularPolicy":
+        """Read a strategy's file, or the one in a folder from `solve`."""
+        if path.is_dir():
+            path /= FILE_NAME
+        header, tensors = tensor_files.load(path, KIND)
+        try:
+            rules, ranks = cls.read_game(header)
+            length = build_tree(rules, ranks).entries * WEIGHT.itemsize
+            weights = zlib.decompressobj().decompress(tensors["weights"].data, length + 1)
+            if len(weights) != length or tensors["kept"].shape != (2, ALL_HANDS):
+                raise ValueError("its entries do not fit its tree")
+            return cls(
+                rules,
+                ranks,
+                np.frombuffer(bytearray(weights), WEIGHT),
+                tensors["kept"],
+                dict(header["about"]),
+            )
+        except (KeyError, TypeError, ValueError, zlib.error) as error:
+            raise CribbageError(f"{path} does not hold a usable strategy: {error}") from None
+
+    def check_fit(self, name: str, rules: Rules, ranks: tuple[int, ...]) -> None:
+        if ranks != self.ranks:
+            deck = " ".join(RANK_LETTERS[rank] for rank in self.ranks)
+            raise CribbageError(
+                f"{quoted(name)} is a strategy for a deck of the ranks {deck}; "
+                "a cut-down deck is only for exploit, with the same --ranks"
+            )
+        for rule in ("players", *PEGGING_RULES):
+            if getattr(rules, rule) != getattr(self.rules, rule):
+                raise CribbageError(
+                    f"{quoted(name)} is a strategy for {rule}={getattr(self.rules, rule)}, and "
+                    f"cannot play with {rule}={getattr(rules, rule)}"
+                )

@@ -1,0 +1,1 @@
+"""What any command needs: output paths, processes, tensor files, safe text and plugins."""

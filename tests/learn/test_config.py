@@ -1,0 +1,92 @@
+import tomllib
+
+import pytest
+
+from cribbage_agents.learn import config_file
+from helpers import DATA, ROOT
+
+
+@pytest.mark.parametrize("name", config_file.presets())
+def test_a_resolved_config_reads_back_the_same(name):
+    loaded = config_file.load(config_file.locate(name))
+    assert config_file.parse(loaded.to_toml(), name) == loaded
+
+
+@pytest.mark.parametrize(("name", "learner"), [("default", "rollout"), ("ppo", "ppo")])
+def test_the_documented_configs_list_every_default(name, learner):
+    written = tomllib.loads((ROOT / f"configs/{name}.toml").read_text())
+    defaults = tomllib.loads(config_file.parse(f"learner.name = '{learner}'", "").to_toml())
+    assert written["learner"] == defaults["learner"]
+    if name == "default":
+        assert written | {"rules": 0} == defaults | {"rules": 0}
+
+
+def test_a_config_of_format_1_still_loads():
+    assert config_file.load(DATA / "run-1/config.toml").learner.play_hidden == [4, 4]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_as_people_save_them(tmp_path, encoding):
+    clean, path = ROOT / "configs/default.toml", tmp_path / "mon réglage.toml"
+    text = clean.read_text().replace("[rules]", "[Rules]").replace('"win"', '"Win"')
+    path.write_bytes(text.replace("\n", "\r\n\r\n").encode(encoding))
+    assert config_file.load(path) == config_file.load(clean)
+
+
+def test_overrides():
+    loaded = config_file.parse(
+        "", "", ["rules.preset=kitty", "rules.players=4", "learner.play_hidden=[8, 8]", "minutes=2"]
+    )
+    assert (
+        loaded.rules.target,
+        loaded.rules.players,
+        loaded.learner.play_hidden,
+        loaded.minutes,
+    ) == (120, 4, [8, 8], 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("minuets = 3", "did you mean 'minutes'"),
+        ("learning_rate = 0.1", "did you mean 'learner.learning_rate'"),
+        ("[learner]\nlearning_rat = 0.1", "did you mean 'learner.learning_rate'"),
+        ("[learner]\nlearning_rate = -1", "learner.learning_rate cannot be -1"),
+        ("[learner]\nname = 'pop'", "did you mean 'ppo'"),
+        ("[learner]\nnetwork = 'mpl'", "did you mean 'mlp'"),
+        ("[learner]\nplay_hidden = [8]", "learner.play_hidden"),
+        ("[lerner]\nshards = 1", "did you mean 'learner'"),
+        ("minutes = 'three'", "minutes cannot be 'three'"),
+        ("minutes = nan", "finite"),
+        ("reward = 'wins'", "did you mean 'win'"),
+        ("task = 'pegging'", 'reward = "points"'),
+        ("rules = 'kitty'", "[rules]"),
+        ("[rules]\nplayers = 5", "players must be from 2 to 4"),
+        ("[rules]\nflush = false", "did you mean 'flushes'"),
+        ("[evaluation]\nopponents = ['gredy']", "did you mean 'greedy'"),
+        ("opponent = 'exprt'", "did you mean 'expert'"),
+        ("start_from = 'nowhere'", "nowhere"),
+        ("device = 'cuda:99'", "'cuda:99' is not available"),
+        ("format = 2", "format 2"),
+        ("seed = ", "not valid TOML"),
+        ("a = " + "[" * 5000, "nested"),
+        ("a." * 20_000 + "b = 1", "nested"),
+        ("#" * 100_000, "limit"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_bad_config_gets_one_clear_line_and_no_folder(cli, tmp_path, text, words):
+    (tmp_path / "c.toml").write_text(text)
+    cli("train", "--config", "c.toml").refused(words)
+    assert not (tmp_path / "runs").exists()
+
+
+def test_bad_paths_and_flags(cli, tmp_path):
+    (tmp_path / "mine.toml").touch()
+    cli("train", "--config", "mnie.toml").refused("did you mean 'mine.toml'")
+    cli("train", "--config", "kity").refused("did you mean 'kitty'")
+    cli("train", "--config", ".").refused("cannot read")
+    cli("train", "--set", "seed").refused("KEY=VALUE")
+    cli("train", "--minutes", 0).refused("minutes")
+    cli("train", "--out", "mine.toml").refused("mine.toml")
+    cli("train", "--resume").refused("no run")

@@ -1,0 +1,232 @@
+import errno
+import json
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+import threading
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import cribbage_env as ce
+from cribbage_agents import evaluate
+from cribbage_agents.learn import config_file
+from cribbage_agents.learn.checkpoint import Checkpoint
+from cribbage_agents.util import tensor_files
+from helpers import DATA, script, torchrun, wait_for
+
+
+def small(name="default", **changes):
+    settings = {"evaluation.times": 0, "evaluation.final_games": 0, "rules.target": 31}
+    settings |= {"learner.shards": 2, "learner.games_per_shard": 32}
+    if name != "ppo":
+        settings |= {"learner.rounds": 1, "learner.board_deals": 256}
+    settings |= {key.replace("__", "."): value for key, value in changes.items()}
+    return ["--config", name, *(f"--set={key}={value}" for key, value in settings.items())]
+
+
+def weights_of(folder):
+    return {
+        k: v.tolist()
+        for k, v in tensor_files.load(folder / "weights.safetensors", "weights")[1].items()
+    }
+
+
+def test_a_short_run_learns_and_leaves_a_complete_folder(cli, tmp_path):
+    watch = (
+        "--set",
+        "evaluation.times=2",
+        "--set",
+        "evaluation.games=100",
+        "--set",
+        "evaluation.final_games=4000",
+    )
+    done = cli("train", "--steps", 6, "--out", "run", *watch)
+    against = json.loads((tmp_path / "run/evaluation.json").read_text())["against"]
+    assert f"{against['greedy']['bots'][0]['win_rate']:.2%}" in done.out
+    # The priors alone win about 54%.
+    assert against["greedy"]["bots"][0]["win_rate_ci95"][0] > 0.58
+    assert config_file.load(tmp_path / "run/config.toml").steps == 6
+    assert "torch" in json.loads((tmp_path / "run/versions.json").read_text())
+    curves = EventAccumulator(str(tmp_path / "run")).Reload()
+    assert [point.step for point in curves.Scalars("win_rate/expert")] == [3, 6]
+    before = weights_of(tmp_path / "run")
+    cli("train", "--steps", 1, "--out", "run").refused("already exists")
+    assert weights_of(tmp_path / "run") == before
+
+
+def test_self_play_never_learns_from_the_bots_that_it_is_watched_against(cli, tmp_path):
+    cli("train", *small(), "--steps", 3, "--out", "alone", "--threads", 1)
+    cli(
+        "train", *small(evaluation__times=3, evaluation__games=10), "--steps", 3, "--out", "watched"
+    )
+    cli("train", *small(opponent="greedy"), "--steps", 3, "--out", "exploiter")
+    assert (
+        weights_of(tmp_path / "alone")
+        == weights_of(tmp_path / "watched")
+        != weights_of(tmp_path / "exploiter")
+    )
+
+
+@pytest.mark.filterwarnings("ignore:champion was trained under other rules")
+@pytest.mark.parametrize("name", config_file.presets())
+def test_every_preset_trains_and_can_be_seated(cli, tmp_path, name):
+    assert cli("train", *small(name), "--steps", 2, "--out", "run").status == 0
+    trained = config_file.load(tmp_path / "run/config.toml")
+    others = ["random"] * (trained.rules.sides - 1)
+    results = evaluate(tmp_path / "run", *others, games=300, rules=trained.rules, task=trained.task)
+    assert results["games"] == 300
+    assert np.any(weights_of(tmp_path / "run")["play.out.weight"])
+
+
+@pytest.mark.parametrize("players", [3, 4])
+def test_ppo_trains_whole_games_at_larger_tables(cli, tmp_path, players):
+    assert (
+        cli(
+            "train",
+            *small("ppo", rules__players=players, task="game", reward="win"),
+            "--steps",
+            1,
+            "--out",
+            "run",
+        ).status
+        == 0
+    )
+    assert np.any(weights_of(tmp_path / "run")["discard.out.weight"])
+
+
+def test_the_champion_beats_expert_and_keeps_its_play():
+    bot = evaluate("champion", "expert", games=6000, seed=1)["bots"][0]
+    assert bot["luck_adjusted_win_rate_ci95"][0] > 0.535
+    first = evaluate("champion-v1", "greedy", games=100)["bots"][0]
+    assert first["points_spread"] == pytest.approx(6.93, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["default", "ppo"])
+def test_agents_claim_correctly_so_muggins_changes_no_weight(cli, tmp_path, name):
+    for muggins in ("false", "true"):
+        cli("train", *small(name, rules__muggins=muggins), "--steps", 2, "--out", muggins)
+    assert weights_of(tmp_path / "true") == weights_of(tmp_path / "false")
+
+
+def test_other_rules_get_a_warning_or_an_error(cli):
+    done = cli("evaluate", DATA / "run-1", "greedy", "--games", 2)
+    assert done.status == 0
+    assert "warning: " in done.err
+    assert "target=15" in done.err
+    cli("evaluate", DATA / "run-1", "greedy", "--players", 4).refused("trained for 2 players")
+
+
+@pytest.mark.parametrize(
+    ("name", "how"),
+    [("default", signal.SIGKILL), ("default", signal.SIGINT), ("ppo", signal.SIGTERM)],
+)
+def test_a_stopped_run_resumes_to_the_same_weights(cli, tmp_path, name, how):
+    args = (*small(name, checkpoint_seconds=0), "--steps", 40, "--threads", 1)
+    cli("train", *args, "--out", "whole")
+    process, stopped = (
+        subprocess.Popen(script("train", *args, "--out", "stopped")),
+        tmp_path / "stopped",
+    )
+    wait_for(lambda: (stopped / "config.toml").exists() and Checkpoint.load(stopped).step >= 2)
+    process.send_signal(signal.SIGSTOP)
+    try:
+        cli("train", "--resume", "--out", "stopped").refused("another process")
+    finally:
+        process.send_signal(how)
+        process.send_signal(signal.SIGCONT)
+    assert process.wait() == (-how if how == signal.SIGKILL else 130)
+    assert Checkpoint.load(stopped).step < 40
+    cli("train", "--resume", "--out", "stopped", "--seed", 5).refused("cannot change seed")
+    assert cli("train", "--resume", "--out", "stopped").status == 0
+    assert weights_of(stopped) == weights_of(tmp_path / "whole")
+
+
+def test_the_final_evaluation_can_be_stopped_too(cli, tmp_path):
+    def stop_once_trained():
+        run = tmp_path / "run"
+        wait_for(lambda: (run / "config.toml").exists() and Checkpoint.load(run).step)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=stop_once_trained).start()
+    done = cli("train", *small(evaluation__final_games=10**9), "--steps", 1, "--out", "run")
+    assert done.status == 130
+    assert not (tmp_path / "run/evaluation.json").exists()
+
+
+def test_two_ranks_keep_the_same_weights_and_learn(tmp_path):
+    torchrun(
+        "train",
+        *small(rules__target=121, learner__games_per_shard=256, learner__rounds=4),
+        "--steps",
+        8,
+        "--out",
+        tmp_path / "run",
+    )
+    first, second = Checkpoint.load(tmp_path / "run").states
+    assert all(np.array_equal(first[name], second[name]) for name in first if ".network." in name)
+    assert not np.array_equal(first["games.key"], second["games.key"])
+    assert evaluate(tmp_path / "run", "greedy", games=4000)["bots"][0]["win_rate_ci95"][0] > 0.57
+
+
+def test_a_run_of_format_1_still_plays_and_resumes(cli, tmp_path):
+    shutil.copytree(DATA / "run-1", tmp_path / "runs/old")
+    results = evaluate("runs/old", "greedy", games=200, rules=ce.Rules(target=15))
+    assert results["bots"][0]["points_spread"] == pytest.approx(0.705, abs=0.02)
+    assert cli("train", "--resume", "--steps", 21).status == 0
+    assert Checkpoint.load(tmp_path / "runs/old").step == 21
+
+
+class Trap:
+    def __reduce__(self):
+        return os.mkdir, ("sprung",)
+
+
+@pytest.mark.parametrize("file", ["weights", "checkpoint"])
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda data: data[: len(data) // 2], "damaged"),
+        (lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
+        (lambda data: data.replace(b'format\\": 1', b'format\\": 7', 1), "format 7"),
+        (lambda data: pickle.dumps(Trap()), "not a cribbage-rl"),
+        (lambda data: safetensors.numpy.save({"w": np.zeros(2)}), "not a cribbage-rl"),
+    ],
+)
+def test_damaged_and_foreign_files_are_refused(cli, tmp_path, file, damage, words):
+    path = shutil.copytree(DATA / "run-1", tmp_path / "run") / f"{file}.safetensors"
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    args = (
+        ("evaluate", "run", "greedy")
+        if file == "weights"
+        else ("train", "--resume", "--out", "run")
+    )
+    cli(*args).refused(path.name, words)
+    assert path.read_bytes() == damaged
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_a_full_disk_keeps_the_last_checkpoint(cli, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    run = shutil.copytree(DATA / "run-1", tmp_path / "run")
+    before = {path: path.read_bytes() for path in run.iterdir()}
+    monkeypatch.setattr(os, "fsync", full)
+    done = cli("train", "--resume", "--out", "run", "--steps", 21)
+    assert done.status == 2
+    assert "checkpoint.safetensors: No space left" in done.err
+    assert {path: path.read_bytes() for path in run.iterdir()} == before
+
+
+def test_a_loss_that_is_not_a_number_keeps_the_last_checkpoint(cli, tmp_path, monkeypatch):
+    run = shutil.copytree(DATA / "run-1", tmp_path / "run")
+    monkeypatch.setattr("cribbage_agents.learn.learners.rollout.self_play._DECIDED", float("nan"))
+    done = cli("train", "--resume", "--out", "run", "--steps", 21)
+    assert done.status == 2
+    assert "not a number at step 21" in done.err
+    assert (Checkpoint.load(run).step, weights_of(run)) == (20, weights_of(DATA / "run-1"))

@@ -10,6 +10,7 @@ import reference
 from cribbage_agents import Bot
 from cribbage_agents.neural.encodings.engineered import encode
 from helpers import random_deal, random_rules
+from redealing import redeal
 
 
 def plain_greedy(view):
@@ -59,16 +60,6 @@ def test_expert_minds_the_crib_and_the_reply():
         led[bot.move(game)[0][0]] += 1
     assert thrown["dealer"] > 4 * thrown["pone"]
     assert led["4"] > 4 * led["5"]
-
-
-def redeal(rng, rules, cards, moves, view):
-    """The same deal as the seat saw it, with every card that it has not seen shuffled."""
-    seen = {*cards["hands"][view.seat], *(card for _, card in view.plays), view.starter}
-    hidden = [card for card in reference.DECK if card not in seen]
-    swap = dict(zip(hidden, rng.sample(hidden, len(hidden)), strict=True))
-    hands = [[swap.get(card, card) for card in hand] for hand in cards["hands"]]
-    others = {key: swap.get(cards[key], cards[key]) for key in ("crib_card", "starter")}
-    return {"hands": hands, **others}, [[swap.get(card, card) for card in move] for move in moves]
 
 
 def what_the_seat_gets(env, bots):

@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from test_baselines import redeal
 
 import cribbage_agents as ca
 import cribbage_env as ce
@@ -15,6 +14,7 @@ from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.search.determinization import EPSILON, Position, resampled, weighted_worlds
 from cribbage_env.notation import names
 from helpers import DATA, random_deal, random_rules
+from redealing import redeal
 from reference import DECK
 
 # The pone shows three cards, and says go on 22: its last is a ten or a face card.

@@ -54,6 +54,17 @@ def _combinations(ranks: tuple[int, ...]) -> list[tuple[str, list[int], int]]:
     ]
 
 
+def count_of(pile: Cards) -> int:
+    """What these cards add up to in the play."""
+    return sum(value_of(face.rank) for face in parse(pile))
+
+
+def split_starter(cards: Cards, starter: str | None) -> tuple[list[str], str | None]:
+    """A hand and its starter, which may be given as a fifth card."""
+    faces = list(map(str, parse(cards, "a hand", (KEPT,) if starter else (KEPT, KEPT + 1))))
+    return faces[:KEPT], faces[KEPT] if faces[KEPT:] else starter
+
+
 def score_hand(
     hand: Cards, starter: str | None = None, crib: bool = False, *, rules: Rules | str | None = None
 ) -> Score:

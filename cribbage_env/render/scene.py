@@ -4,19 +4,16 @@ import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from cribbage_env.events import Event
+from cribbage_env.events import SHOWS, SKUNKS, Event
 from cribbage_env.game import Game, position_of
-from cribbage_env.kernel.cards import rank_of, value_of
 from cribbage_env.kernel.state import NOBODY
 from cribbage_env.notation import NAMES, names
 from cribbage_env.render.track import SPARE
 from cribbage_env.rules import Rules
+from cribbage_env.score import count_of
 
 Card = str | None
 """None is a card that lies face down."""
-
-SKUNKS = ("", " with a skunk", " with a double skunk")
-SHOWS = ("hand", "crib")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,7 +37,7 @@ class Scene:
 
     @property
     def count(self) -> int:
-        return sum(value_of(rank_of(NAMES.index(card))) for _, card in self.pile)
+        return count_of(card for _, card in self.pile)
 
 
 def _pegs(events: Sequence[Event]) -> tuple[tuple[int, int], ...]:
@@ -68,12 +65,7 @@ def _open_scene(game: Game, events: Sequence[Event], upto: int) -> Scene:
         held.append(tuple(sorted(cards + game.view(seat).hand * is_last, key=NAMES.index)))
     whole_crib = names(position_of(game)[0]["crib"]) if is_last else _cards(past + coming, "crib")
     dealt_to_crib = set(whole_crib) - set(_cards(past + coming, "discard"))
-    pile: list[tuple[int, str]] = []
-    for event in past:
-        if event.kind == "play":
-            pile.append((event.seat, event.cards[0]))
-        elif event.kind in ("reset", *SHOWS):
-            pile.clear()
+    player_of = {event.cards[0]: event.seat for event in past if event.kind == "play"}
     return Scene(
         rules=game.rules,
         dealer=past[0].seat,
@@ -82,7 +74,7 @@ def _open_scene(game: Game, events: Sequence[Event], upto: int) -> Scene:
         played=tuple(_cards(past, "play", seat) for seat in seats),
         crib=(*dealt_to_crib, *_cards(past, "discard")),
         starter=next(iter(_cards(past, "starter")), None),
-        pile=tuple(pile),
+        pile=tuple((player_of[card], card) for card in past[-1].pile),
     )
 
 
@@ -156,4 +148,4 @@ def reasons(event: Event) -> str:
         for kind, count in times.items()
     )
     # By the time that a show is drawn, its starter has been taken in for the next deal.
-    return f"with {event._beside[0]}: {counted}" if counted and event.kind in SHOWS else counted
+    return f"with {event.starter}: {counted}" if counted and event.kind in SHOWS else counted

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 
-from cribbage_env.kernel.outcome import SKUNK_MARGIN
+from cribbage_env.kernel.outcome import SKUNK_MARGIN, skunk_level
 
 GROUP = 5
 SPARE = -1
@@ -43,6 +43,10 @@ class Track:
 
     def is_numbered(self, hole: int) -> bool:
         return 0 < hole < self.target and hole % GROUP == 0
+
+    def skunk(self, best_loser: int) -> int:
+        """1 for a skunk, 2 for a double skunk, else 0, when the best loser stops in this hole."""
+        return skunk_level(self.target, best_loser)
 
     @property
     def skunk_lines(self) -> dict[int, int]:

@@ -73,7 +73,7 @@ def test_a_whole_game_with_muggins_and_slips(play):
     game, out = saved(path).game, done.out
     assert (done.status, saved(path).bots, game.over) == (0, ("you", "champion"), True)
     assert "warning" not in done.err
-    assert f"champion wins, 121 to {game.scores[0]}." in out
+    assert f"champion wins with a skunk, 121 to {game.scores[0]}." in out
     assert out.endswith(f"The game is saved in {path}\n")
     assert out.isascii()
     assert "\x1b" not in out
@@ -90,7 +90,7 @@ def test_a_whole_game_with_muggins_and_slips(play):
         for item in event.items:
             assert re.search(rf"{item.kind} +{' '.join(item.cards)} +{item.points}\n", told)
     calls = [(event.seat, event.points) for event in game.events if event.kind == "muggins"]
-    assert calls == [(1, 1)] * out.count("champion calls muggins and pegs 1.") != []
+    assert calls == [(1, 1)] * out.count("champion calls muggins for 1.") != []
     assert "The claim is corrected" in out
 
 

@@ -155,7 +155,7 @@ def test_a_replay_says_how_a_game_was_left(cli):
     Path("games.jsonl").write_text(f"{json.dumps(record)}\n{json.dumps(forfeited)}")
     for number, words in (
         (1, "The record stops here: Unfinished at 9 to 5."),
-        (2, "a won: b forfeited."),
+        (2, "a wins: b forfeited."),
     ):
         cli("replay", "games.jsonl", "--game", number, "--out", f"{number}.html")
         end = data_of(f"{number}.html")["steps"][-1]
@@ -167,11 +167,11 @@ def test_the_replay_steps_by_keys_and_buttons(visit):
     game = next(ce.read_records(GAMES)).game
     events = game.events
     page = visit("replay", GAMES)
-    assert (scores(page), page.inner_text("#headline").strip()) == ((0, 0), "greedy dealt")
+    assert (scores(page), page.inner_text("#headline").strip()) == ((0, 0), "greedy deals")
     assert page.locator("#seats .card").count() == 12
     assert page.is_disabled("#previous")
     page.keyboard.press("ArrowRight")
-    assert page.inner_text("#headline").startswith("expert discarded")
+    assert page.inner_text("#headline").startswith("expert discards")
     page.keyboard.press("PageDown")
     page.click("#previous")
     page.keyboard.press("ArrowLeft")
@@ -183,7 +183,7 @@ def test_the_replay_steps_by_keys_and_buttons(visit):
     assert scores(page) == show.scores
     assert pegs(page, 0) == (show.scores[0], show.scores[0] - show.points)
     page.click("#last")
-    assert (scores(page), page.inner_text("#headline").strip()) == (game.scores, "greedy won")
+    assert (scores(page), page.inner_text("#headline").strip()) == (game.scores, "greedy wins")
     page.keyboard.press("Home")
     page.clock.install()
     page.click("#auto")
@@ -205,7 +205,7 @@ def test_the_replay_fits_a_phone_and_keeps_names_as_text(visit):
     page.fill("#slider", str(at - 1))
     assert page.inner_text("#note").startswith(f"Claimed {events[at - 1].claimed}, but it is worth")
     page.tap("#next")
-    assert "called muggins" in page.inner_text("#headline")
+    assert "calls muggins" in page.inner_text("#headline")
     assert scores(page) == events[at].scores * 2
     assert fits(page)
 

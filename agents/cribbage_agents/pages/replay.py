@@ -8,27 +8,12 @@ from cribbage_agents.pages import page
 from cribbage_agents.pages.page import Json
 from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError
-from cribbage_env.events import Event
+from cribbage_env.events import SHOWS, SKUNKS, Event, sentence
 from cribbage_env.game import Game
 from cribbage_env.records import GameRecord, read_records
-from cribbage_env.render.scene import SHOWS, SKUNKS, Scene, forfeiter, history
+from cribbage_env.render.scene import Scene, forfeiter, history
 from cribbage_env.rules import Rules
 
-# In the past tense, which suits any name, such as "you" or two partners.
-_DEEDS = {
-    "deal": "dealt",
-    "discard": "discarded",
-    "starter": "turned the starter",
-    "heels": "pegged his heels",
-    "play": "played",
-    "go": "said go",
-    "go_point": "pegged the go",
-    "last_card": "pegged the last card",
-    "reset": "got the lead",
-    "hand": "showed",
-    "crib": "showed the crib",
-    "muggins": "called muggins",
-}
 _NOTES = {
     "heels": "The starter is a jack, which scores for the dealer.",
     "go": "Every card left in this hand would take the count past 31.",
@@ -55,9 +40,9 @@ def _seat_names(bots: Sequence[str]) -> list[str]:
     ]
 
 
-def _note(event: Event, scene: Scene) -> str:
+def _note(event: Event) -> str:
     if event.kind == "play":
-        return f"The count is {scene.count}."
+        return f"The count is {event.count}."
     if event.kind not in SHOWS:
         return _NOTES.get(event.kind, "")
     worth = sum(item.points for item in event.items if item.points > 0)
@@ -73,38 +58,37 @@ def _table(scene: Scene) -> Json:
     return {name: getattr(scene, name) for name in shown}
 
 
-def _ending(game: Game, names: Sequence[str], sides: Sequence[str]) -> Json:
+def _ending(game: Game, names: Sequence[str]) -> Json:
     scores = " to ".join(map(str, sorted(game.scores, reverse=True)))
     if not game.over:
         return {"headline": "The record stops here", "note": f"Unfinished at {scores}."}
     if game.winner is None:
         return {"headline": "A tie", "note": f"The score is {scores}."}
-    seat = forfeiter(game)
+    seat, winners = forfeiter(game), names[game.winner :: game.rules.sides]
     return {
         "seat": game.winner,
-        "headline": f"{sides[game.winner]} won{SKUNKS[game.skunk]}",
+        "headline": sentence(winners, "win{s}") + SKUNKS[game.skunk],
         "note": f"The score is {scores}." if seat is None else f"{names[seat]} forfeited.",
     }
 
 
-def _steps(game: Game, names: Sequence[str], sides: Sequence[str]) -> Iterator[Json]:
+def _steps(game: Game, names: Sequence[str]) -> Iterator[Json]:
     step: Json = {}
     for event, scene in history(game):
-        cards = (*event.cards, scene.starter) if event.kind in SHOWS else event.cards
         step = {
             "deal": event.deal,
             "kind": event.kind,
             "seat": event.seat,
-            "headline": f"{names[event.seat]} {_DEEDS[event.kind]}",
-            "cards": cards,
+            "headline": event.headline(names[event.seat]),
+            "cards": (*event.cards, event.starter) if event.starter else event.cards,
             "points": event.points if event.points or event.kind in SHOWS else None,
             "items": [dataclasses.asdict(item) for item in event.items],
-            "note": _note(event, scene),
+            "note": _note(event),
             "table": _table(scene),
         }
         yield step
     blank: Json = {"kind": "end", "seat": None, "cards": [], "points": None, "items": []}
-    yield step | blank | _ending(game, names, sides)
+    yield step | blank | _ending(game, names)
 
 
 def _rules_in_brief(rules: Rules) -> str:
@@ -119,12 +103,11 @@ def _rules_in_brief(rules: Rules) -> str:
 
 def to_html(record: GameRecord) -> str:
     rules, names = record.game.rules, _seat_names(record.bots)
-    sides = [" and ".join(names[side :: rules.sides]) for side in range(rules.sides)]
     teams = (dict.fromkeys(record.bots[side :: rules.sides]) for side in range(rules.sides))
     data = {
         "names": names,
         "rules": _rules_in_brief(rules),
         "layouts": page.layouts(rules.target, rules.sides),
-        "steps": list(_steps(record.game, names, sides)),
+        "steps": list(_steps(record.game, names)),
     }
     return page.fill("replay.html", printable(" vs ".join(map(" and ".join, teams))), data)

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from cribbage_agents.pages import page
 from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError, quoted, whole_number
-from cribbage_env.kernel.outcome import skunk_level
-from cribbage_env.render.scene import SKUNKS
+from cribbage_env.events import SKUNKS
+from cribbage_env.render.track import Track
 from cribbage_env.rules import Rules
 
 MAX_NAME = 40
@@ -29,7 +29,7 @@ def to_html(names: Sequence[str], lanes: int | None, target: int) -> str:
         "colours": _COLOURS,
         "maxName": MAX_NAME,
         # How the game is won, by the best losing score.
-        "wins": [f"wins{SKUNKS[skunk_level(target, score)]}" for score in range(target)],
+        "wins": [f"wins{SKUNKS[Track.wide(target).skunk(score)]}" for score in range(target)],
         "layouts": {n: page.layouts(target, n, True) for n in range(_FEWEST, _MOST + 1)},
     }
     return page.fill("scorekeeper.html", "Cribbage board", data)

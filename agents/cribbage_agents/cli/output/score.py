@@ -1,15 +1,13 @@
 """What `score` prints."""
 
 import dataclasses
-import itertools
 from collections.abc import Sequence
 from typing import Any
 
 from cribbage_agents.cli.output.terminal import print_json, print_table
-from cribbage_env.kernel.cards import KEPT, value_of
 from cribbage_env.notation import parse
 from cribbage_env.rules import Rules
-from cribbage_env.score import Score, score_hand, score_play
+from cribbage_env.score import Score, count_of, score_hand, score_play, split_starter
 
 
 def _fields(count: Score) -> dict[str, Any]:
@@ -19,8 +17,7 @@ def _fields(count: Score) -> dict[str, Any]:
 def print_hand(
     cards: Sequence[str], starter: str | None, crib: bool, rules: Rules | None, as_json: bool
 ) -> None:
-    faces = list(map(str, parse(cards, "a hand", (KEPT,) if starter else (KEPT, KEPT + 1))))
-    count = score_hand(faces[:KEPT], faces[KEPT] if faces[KEPT:] else starter, crib, rules=rules)
+    count = score_hand(*split_starter(cards, starter), crib, rules=rules)
     if as_json:
         print_json(_fields(count) | {"note": count.note})
         return
@@ -31,12 +28,11 @@ def print_hand(
 
 
 def print_play(cards: Sequence[str], rules: Rules | None, as_json: bool) -> None:
-    faces = parse(cards)
-    names = list(map(str, faces))
+    names = list(map(str, parse(cards)))
     score_play(names, rules=rules)  # It refuses what is not one count.
-    scores = [score_play(names[: n + 1], rules=rules) for n in range(len(names))]
-    counts = itertools.accumulate(value_of(face.rank) for face in faces)
-    plays, total = list(zip(names, counts, scores, strict=True)), sum(s.total for s in scores)
+    piles = (names[: n + 1] for n in range(len(names)))
+    plays = [(pile[-1], count_of(pile), score_play(pile, rules=rules)) for pile in piles]
+    total = sum(score.total for _, _, score in plays)
     if as_json:
         listed = [{"card": card, "count": count} | _fields(score) for card, count, score in plays]
         print_json({"total": total, "plays": listed})

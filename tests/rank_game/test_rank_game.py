@@ -13,12 +13,12 @@ import cribbage_env as ce
 import rank_reference
 from cribbage_agents.engine.play import play
 from cribbage_agents.engine.policy import Baseline
-from cribbage_agents.lab.deals import quiet
 from cribbage_agents.rank_game.game import RankGame, uniform_hands
 from cribbage_agents.rank_game.tabular import WHOLE_DECK, TabularPolicy
 from cribbage_agents.rank_game.tabulate import tabulate
 from cribbage_agents.rank_game.tree import build_tree
 from cribbage_agents.util import memory, tensor_files
+from cribbage_agents.util.progress import quiet
 from cribbage_env import position
 from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.state import SHOW

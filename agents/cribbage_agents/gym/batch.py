@@ -12,19 +12,19 @@ from cribbage_agents.engine.play import make_moves
 from cribbage_agents.gym import loops
 from cribbage_agents.gym.opponents import Opponents
 from cribbage_env import position
-from cribbage_env.batch import BatchEnv
 from cribbage_env.errors import CribbageError, IllegalMove, number_between, switch
 from cribbage_env.game import Game, game_from
 from cribbage_env.kernel.batch import NEXT_GAME
 from cribbage_env.kernel.state import GAME, OVER, PEGGING_ALONE, Array, Games
 from cribbage_env.moves import action_refusal
 from cribbage_env.rules import Rules, as_rules
+from cribbage_env.slots import Slots
 
 _MOST_REDEALS = 1000
 
 
-class SingleAgentBatch(BatchEnv):
-    """A `BatchEnv` whose other seats bots fill. `begin` and `answer` replace `reset` and `step`."""
+class SingleAgentBatch(Slots):
+    """Slots in which the learner has one seat, and bots fill the others."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class SingleAgentBatch(BatchEnv):
         illegal_reward: float | None = None,
     ) -> None:
         rules = as_rules(rules, players)
-        super().__init__(games, rules, reward=reward, task=task, skip_forced=skip_forced)
+        super().__init__(games, rules, reward, task, skip_forced)
         self._strict = switch("strict", strict)
         if illegal_reward is not None:
             if strict:
@@ -51,41 +51,41 @@ class SingleAgentBatch(BatchEnv):
             illegal_reward = number_between("illegal_reward", illegal_reward, -math.inf, math.inf)
         self._illegal_reward = illegal_reward
         self._warned = False
-        self._all = np.arange(self._size)
-        self._last_deals = np.zeros(self._size, GAME)
-        self._past: list[list[bytes]] = [[] for _ in range(self._size * keep_deals)]
+        self._all = np.arange(self.size)
+        self._last_deals = np.zeros(self.size, GAME)
+        self._past: list[list[bytes]] = [[] for _ in range(self.size * keep_deals)]
         self._dealt_in_full = discarder is not None
-        self._blank["blind_discards"] &= not self._dealt_in_full
-        self._numbers -= NEXT_GAME  # Each start moves on by one game.
-        pegging = self._blank[0]["task"] == PEGGING_ALONE
-        self._opponents = Opponents(self._size, rules, opponents, discarder, bool(pegging))
+        self.blank["blind_discards"] &= not self._dealt_in_full
+        self.rewind(None, self._all)
+        pegging = self.blank[0]["task"] == PEGGING_ALONE
+        self._opponents = Opponents(self.size, rules, opponents, discarder, bool(pegging))
 
     def begin(
         self, seed: int | None, options: Mapping[str, Any] | None, rows: Array | None = None
     ) -> None:
         """Start a game in these slots, or in all, and play up to the learner's first decision."""
-        whole = rows is None or len(rows) == self._size
-        games = np.zeros(self._size, GAME) if whole else self._started()
-        blank = self._blank
+        whole = rows is None or len(rows) == self.size
+        games = np.zeros(self.size, GAME) if whole else self.started()
+        blank = self.blank
         if options is not None and options != {}:
-            blank = position.blank_from_options(self.rules, self._task, options)
+            blank = position.blank_from_options(self.rules, self.task, options)
             if self._dealt_in_full and options.get("hands") is None:
                 blank["blind_discards"] = False
         if seed is not None:
-            self._seed, self._numbers = position.kernel_seed(seed), self._all - NEXT_GAME
+            self.rewind(seed, self._all)
         self._start(games, self._all if rows is None else rows, blank)
 
     def _start(self, games: Games, rows: Array, blank: Games) -> None:
-        self._games = None  # A bot's fault leaves nothing to step.
+        self.games = None  # A bot's fault leaves nothing to step.
         for row in rows if self._past else ():
             self._past[row] = []
         # Near the target, a play can be won before the learner's first card. That is no episode.
         for _ in range(_MOST_REDEALS):
-            self._numbers[rows] += NEXT_GAME
-            loops.start_rows(games, rows, blank, self._seed, self._numbers)
+            self.numbers[rows] += NEXT_GAME
+            loops.start_rows(games, rows, blank, self.seeds, self.numbers)
             self._opponents.play(games, rows, False, self._last_deals)
             if not len(rows := rows[games["phase"][rows] == OVER]):
-                self._games = games
+                self.games = games
                 return
         raise CribbageError("from this position, the game ends before the learner's first turn")
 
@@ -94,26 +94,26 @@ class SingleAgentBatch(BatchEnv):
 
         Returns the learner's rewards, which games are over, and which actions were illegal.
         """
-        games = self._started()
-        moves, illegal = np.empty(self._size, np.int64), np.empty(self._size, np.bool_)
+        games = self.started()
+        moves, illegal = np.empty(self.size, np.int64), np.empty(self.size, np.bool_)
         if loops.read_actions(games, actions, moves, illegal):
             self._refuse(games, actions, illegal)
-        self._games = None
+        self.games = None
         make_moves(games, self._all, moves)
-        self._opponents.play(games, self._all, self._skip_forced, self._last_deals)
-        self._games = games
+        self._opponents.play(games, self._all, self.skip_forced, self._last_deals)
+        self.games = games
         for row, past in enumerate(self._past):
             if games["deal"][row] > len(past):
                 past.append(self._last_deals[row].tobytes())
-        paid, over = np.empty((self._size, self.rules.players)), np.empty(self._size, np.bool_)
-        loops.pay_all(games, self._reward, paid, over)
+        paid, over = np.empty((self.size, self.rules.players)), np.empty(self.size, np.bool_)
+        loops.pay_all(games, self.reward, paid, over)
         rewards = paid[:, loops.LEARNER_SEAT].copy()
         if self._illegal_reward is not None:
             rewards[illegal] = self._illegal_reward
         return rewards, over, illegal
 
     def _refuse(self, games: Games, actions: Array, illegal: Array) -> None:
-        outside = illegal & ((actions < 0) | (actions >= self._action_count))
+        outside = illegal & ((actions < 0) | (actions >= self.action_count))
         if self._strict or outside.any():
             row = int((illegal if self._strict else outside).argmax())
             raise IllegalMove(self.refusal(row, int(actions[row])))
@@ -130,17 +130,17 @@ class SingleAgentBatch(BatchEnv):
 
     def refusal(self, row: int, action: object) -> str:
         """Why an action is illegal in this slot."""
-        return f"game {row}: " * (self._size > 1) + action_refusal(self._started()[row], action)
+        return f"game {row}: " * (self.size > 1) + action_refusal(self.started()[row], action)
 
     def seen(self, illegal: Array | None = None) -> tuple[dict[str, Array], dict[str, Array]]:
         """The learner's observations and infos, in new arrays."""
-        size = self._size
+        size = self.size
         seen = loops.LearnerView(
-            np.empty((size, self._observation_size), np.uint8),
-            np.empty((size, self._action_count), np.int8),
+            np.empty((size, self.observation_size), np.uint8),
+            np.empty((size, self.action_count), np.int8),
             *np.empty((3, size), np.int64),
         )
-        loops.write_views(self._started(), seen)
+        loops.write_views(self.started(), seen)
         infos = {
             "score": seen.score,
             "opponent_score": seen.opponent_score,
@@ -150,13 +150,13 @@ class SingleAgentBatch(BatchEnv):
         return {"observation": seen.observation, "action_mask": seen.action_mask}, infos
 
     def masks(self) -> Array:
-        masks = np.empty((self._size, self._action_count), np.int8)
-        loops.write_masks(self._started(), masks)
+        masks = np.empty((self.size, self.action_count), np.int8)
+        loops.write_masks(self.started(), masks)
         return masks.view(np.bool_)
 
     def game(self, row: int) -> Game:
         """A copy of a slot's game. It needs `keep_deals`."""
-        return game_from(self.rules, self._started()[row : row + 1], self._past[row])
+        return game_from(self.rules, self.started()[row : row + 1], self._past[row])
 
     def close(self) -> None:
         self._opponents.close()

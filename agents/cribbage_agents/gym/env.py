@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from cribbage_agents.gym.batch import SingleAgentBatch
+from cribbage_env import spaces
 from cribbage_env.errors import IllegalMove
 from cribbage_env.game import Game
 from cribbage_env.kernel.state import Array
@@ -29,8 +30,8 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
         self.render_mode, self.render_seat = shown
         self._batch = SingleAgentBatch(1, True, **arguments)
         self.rules = self._batch.rules
-        self.observation_space = self._batch.observation_space
-        self.action_space = self._batch.action_space
+        self.observation_space = spaces.observation_space(self.rules)
+        self.action_space = spaces.action_space(self.rules)
         self._over = False
         self._screen = screen.Screen()
 

@@ -23,10 +23,10 @@ class LearnerView(NamedTuple):
 
 
 @compiled
-def start_rows(games: Games, rows: Array, blank: Games, seed: int, numbers: Array) -> None:
+def start_rows(games: Games, rows: Array, blank: Games, seeds: Array, numbers: Array) -> None:
     for row in rows:
         games[row] = blank[0]
-        start(games[row], seed, numbers[row])
+        start(games[row], seeds[row], numbers[row])
 
 
 @compiled

@@ -9,9 +9,10 @@ from gymnasium.vector.utils import batch_space
 
 from cribbage_agents.gym.batch import SingleAgentBatch
 from cribbage_agents.gym.env import Observation
-from cribbage_env.batch import MAX_GAMES
+from cribbage_env import spaces
 from cribbage_env.errors import CribbageError, IllegalMove, unknown, whole_number
 from cribbage_env.kernel.state import Array
+from cribbage_env.slots import MAX_GAMES
 
 
 def _mode(given: AutoresetMode | str) -> AutoresetMode:
@@ -47,8 +48,8 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
         self._batch = SingleAgentBatch(self.num_envs, False, **arguments)
         self.rules = self._batch.rules
-        self.single_observation_space = self._batch.observation_space
-        self.single_action_space = self._batch.action_space
+        self.single_observation_space = spaces.observation_space(self.rules)
+        self.single_action_space = spaces.action_space(self.rules)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._all = np.ones(self.num_envs, np.bool_)
@@ -71,12 +72,7 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
         return observations, _marked(infos, chosen)
 
     def step(self, actions: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
-        given = np.asarray(actions)
-        if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
-            raise IllegalMove(
-                f"actions must be {self.num_envs} whole numbers, one for each game, "
-                f"not {given.dtype} of shape {given.shape}"
-            )
+        given = self._batch.whole_numbers(actions)
         if self.autoreset_mode == AutoresetMode.DISABLED and self._ended.any():
             raise IllegalMove(f"game {self._ended.argmax()} is over: call reset()")
         rewards, over, illegal = self._batch.answer(given.astype(np.int64))

@@ -22,19 +22,28 @@ def _wins(tally: Tally, sides: int) -> tuple[Array, Array]:
     return counts @ outcomes + _PRIOR_WINS, (centred.T * counts) @ centred + unseen
 
 
+def _by_pair(bots: int, seated: Array, matrices: Array) -> Array:
+    """Add up each match's matrix over its seats into one matrix over all the bots."""
+    total = np.zeros((bots, bots))
+    np.add.at(total, (seated[:, :, None], seated[:, None, :]), matrices)
+    return total
+
+
 def ratings(bots: int, matches: Sequence[tuple[Sequence[int], Tally]]) -> list[Estimate]:
     """Ratings that average 0, with sandwich intervals, from independent matches."""
-    results = [(list(seated), *_wins(tally, len(seated))) for seated, tally in matches]
-    strength = np.zeros(bots)
+    seated = np.array([seated for seated, _ in matches])
+    sides = seated.shape[1]
+    wins, covariance = map(np.array, zip(*(_wins(t, sides) for _, t in matches), strict=True))
+    games = wins.sum(axis=1, keepdims=True)
+    noise, strength = _by_pair(bots, seated, covariance), np.zeros(bots)
     for _ in range(200):
-        slope, curve, noise = np.zeros(bots), np.zeros((bots, bots)), np.zeros((bots, bots))
-        for seated, wins, covariance in results:
-            chance = np.exp(strength[seated]) / np.exp(strength[seated]).sum()
-            slope[seated] += wins - wins.sum() * chance
-            curve[np.ix_(seated, seated)] += wins.sum() * (
-                np.diag(chance) - np.outer(chance, chance)
-            )
-            noise[np.ix_(seated, seated)] += covariance
+        odds = np.exp(strength[seated])
+        probability = odds / odds.sum(axis=1, keepdims=True)
+        expected = games * probability
+        slope = np.bincount(seated.ravel(), (wins - expected).ravel(), bots)
+        curve = _by_pair(
+            bots, seated, expected[:, :, None] * (np.eye(sides) - probability[:, None])
+        )
         inverse = np.linalg.pinv(curve, rcond=1e-11, hermitian=True)
         step = inverse @ slope
         strength += step / max(np.abs(step).max(), 1.0)

@@ -1,12 +1,21 @@
 """Intervals and the sequential test. docs/statistics.md gives the reasons."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from cribbage_env.kernel.jit import compiled
+from cribbage_env.kernel.state import Array
+
+CONFIDENCE = 0.95
 Z = 1.959963984540054
 SPRT_ERROR = 0.05
 SPRT_BOUND = math.log((1 - SPRT_ERROR) / SPRT_ERROR)
+
+_BISECTIONS = 44
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
 
 Histogram = Mapping[float, int]  # How many sets had each share, from 0 to 1.
 
@@ -17,35 +26,72 @@ class Estimate(NamedTuple):
     high: float
 
 
-def _bisect(holds: Callable[[float], bool], inside: float, outside: float) -> float:
-    """Where `holds` stops being true. Importing scipy's would add a quarter to a short match."""
-    for _ in range(44):
-        middle = (inside + outside) / 2
-        inside, outside = (middle, outside) if holds(middle) else (inside, middle)
-    return inside
+def _arrays(histogram: Histogram) -> tuple[Array, Array]:
+    return np.array(list(histogram), float), np.array(list(histogram.values()), float)
 
 
-def _tilt(histogram: Histogram, mean: float) -> float:
+@compiled
+def _slope(shares: Array, sets: Array, mean: float, tilt: float) -> float:
+    """It falls as the tilt rises, and is zero at the tilt that best explains the mean."""
+    total = 0.0
+    for i in range(len(shares)):
+        total += sets[i] * (shares[i] - mean) / (1 + tilt * (shares[i] - mean))
+    return total
+
+
+@compiled
+def _tilt(shares: Array, sets: Array, mean: float) -> float:
     """The t for which weights of 1 / (1 + t * (share - mean)) best explain a given true mean.
 
     At either end of t's range, the weight left over lies on a share of 0 or 1 that was never seen.
     """
+    low, high = -1 / (1 - mean), 1 / mean
+    for _ in range(_BISECTIONS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _slope(shares, sets, mean, middle) > 0 else (low, middle)
+    return low
 
-    def below(tilt: float) -> bool:
-        return sum(n * (x - mean) / (1 + tilt * (x - mean)) for x, n in histogram.items()) > 0
 
-    return _bisect(below, -1 / (1 - mean), 1 / mean)
+@compiled
+def _rate_bound(shares: Array, sets: Array, seen: float, outside: float) -> float:
+    """The last mean, from `seen` towards `outside`, with sets * (seen - mean) * tilt <= Z * Z."""
+    inside, total = seen, sets.sum()
+    for _ in range(_BISECTIONS if seen != outside else 0):
+        mean = (inside + outside) / 2
+        # The slope at the furthest tilt allowed says whether the best one lies beyond it.
+        furthest = Z * Z / (total * (seen - mean))
+        in_range = -1 / (1 - mean) < furthest < 1 / mean
+        rejected = in_range and furthest * _slope(shares, sets, mean, furthest) > 0
+        inside, outside = (inside, mean) if rejected else (mean, outside)
+    return inside
 
 
 def rate(histogram: Histogram) -> Estimate:
     """The score interval: Wilson's for single games, Tango's for pairs, and so on for any set."""
-    sets = sum(histogram.values())
-    seen = sum(share * n for share, n in histogram.items()) / sets
+    seen = sum(share * n for share, n in histogram.items()) / sum(histogram.values())
+    shares, sets = _arrays(histogram)
+    return Estimate(
+        seen, _rate_bound(shares, sets, seen, 0.0), _rate_bound(shares, sets, seen, 1.0)
+    )
 
-    def plausible(mean: float) -> bool:
-        return 0 < mean < 1 and sets * (seen - mean) * _tilt(histogram, mean) <= Z * Z
 
-    return Estimate(seen, _bisect(plausible, seen, 0.0), _bisect(plausible, seen, 1.0))
+@compiled
+def student_quantile(freedom: float) -> float:
+    """The t that holds CONFIDENCE of Student's distribution, for any degrees of freedom.
+
+    With t = sqrt(freedom) * sinh(u), the density of u is a multiple of cosh(u) ** -freedom.
+    Gauss-Legendre quadrature integrates that, and Newton's method climbs to the answer.
+    """
+    half_area = math.exp(math.lgamma(freedom / 2) - math.lgamma((freedom + 1) / 2))
+    half_area *= math.sqrt(math.pi) / 2
+    u, step = math.asinh(Z / math.sqrt(freedom)), math.inf
+    while step > 1e-6 * u:
+        area = 0.0
+        for i in range(len(_NODES)):
+            area += _WEIGHTS[i] * math.cosh(u * (_NODES[i] + 1) / 2) ** -freedom * u / 2
+        step = (CONFIDENCE * half_area - area) * math.cosh(u) ** freedom
+        u += step
+    return math.sqrt(freedom) * math.sinh(u)
 
 
 def mean(moments: Sequence[int], surprise: float) -> Estimate | None:
@@ -56,8 +102,7 @@ def mean(moments: Sequence[int], surprise: float) -> Estimate | None:
     squares = (xx * n * n - 2 * xn * x * n + nn * x * x) / (n * n)
     sets = n * n / nn  # As good as this many of equal size.
     freedom = max(sets - 1, 0.25)
-    student = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
-    half = student * math.sqrt(squares * sets / freedom + (Z * surprise) ** 2) / n
+    half = student_quantile(freedom) * math.sqrt(squares * sets / freedom + (Z * surprise) ** 2) / n
     return Estimate(x / n, x / n - half, x / n + half)
 
 
@@ -75,7 +120,7 @@ def log_likelihood_ratio(histogram: Histogram, null: float, alternative: float) 
     """The generalised SPRT's statistic: each mean gets the distribution that suits it best."""
 
     def misfit(mean: float) -> float:
-        tilt = _tilt(histogram, mean)
+        tilt = _tilt(*_arrays(histogram), mean)
         return sum(n * math.log1p(tilt * (x - mean)) for x, n in histogram.items())
 
     return misfit(null) - misfit(alternative)

@@ -1,16 +1,17 @@
 """From sums to the figures that are reported: the object that `--json` prints."""
 
 import dataclasses
-import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from cribbage_agents.arena import statistics
 from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.ratings import ratings
+from cribbage_agents.arena.scorebook import SOURCES
 from cribbage_agents.arena.statistics import Estimate, Histogram
 from cribbage_agents.arena.tally import LUCK_UNIT, MEANS, POINT_SOURCES, RATES, Tally
+from cribbage_env.rules import Rules
 
 FORMAT = 1
 Results = dict[str, Any]
@@ -18,24 +19,45 @@ Results = dict[str, Any]
 # How far off a rare set may be, in the units of the sums.
 _SURPRISE = {"luck_adjusted_win_rate": LUCK_UNIT / 2, "points_spread": 10, "match_points": 1}
 _SURPRISE |= dict.fromkeys(POINT_SOURCES, 1)
+_BEST_HAND = 29
+
+
+class _Seat(NamedTuple):
+    """One bot's part in one match."""
+
+    tally: Tally
+    seat: int
+    estimates: dict[str, Estimate]
 
 
 def histogram(plan: Plan, tally: Tally, name: str, seat: int) -> Histogram:
     most = plan.games_per_set * (1 if name.startswith("first_") else plan.rules.sides)
-    shares: Counter[float] = Counter()
+    shares: dict[float, int] = defaultdict(int)
     for totals, sets in sorted(tally.rates[name].items()):
         shares[totals[seat] / most] += sets
     return shares
 
 
-def _estimate(plan: Plan, tally: Tally, name: str, seat: int) -> Estimate | None:
-    if name in RATES:
-        return statistics.rate(histogram(plan, tally, name, seat))
-    found = statistics.mean(tally.means[name][seat], _SURPRISE[name])
-    target = plan.rules.target
-    possible = {"luck_adjusted_win_rate": (0, 1), "points_spread": (-target, target)}
-    low, high = possible.get(name, (0, math.inf))
-    return found and Estimate(*(min(max(figure, low), high) for figure in found))
+def _possible(rules: Rules) -> dict[str, tuple[int, int]]:
+    """The least and the most that each mean can be."""
+    most = {"pegging": rules.target, "hand": _BEST_HAND, "crib": _BEST_HAND, "heels": 2}
+    return {
+        "luck_adjusted_win_rate": (0, 1),
+        "points_spread": (-rules.target, rules.target),
+        "match_points": (0, max(rules.match_points)),
+        **{name: (0, most[SOURCES[source]]) for name, (_, source) in POINT_SOURCES.items()},
+    }
+
+
+def _estimates(plan: Plan, tally: Tally, seat: int) -> dict[str, Estimate]:
+    """A seat's figures in one match, leaving out those that have no cases."""
+    found = {name: statistics.rate(histogram(plan, tally, name, seat)) for name in RATES}
+    for name, (low, high) in _possible(plan.rules).items():
+        if mean := statistics.mean(tally.means[name][seat], _SURPRISE[name]):
+            found[name] = Estimate(*[min(max(figure, low), high) for figure in mean])
+    if plan.task == "pegging":
+        found.pop("dealer_heels", None)
+    return found
 
 
 def _fields(name: str, estimate: Estimate | None) -> Results:
@@ -44,18 +66,16 @@ def _fields(name: str, estimate: Estimate | None) -> Results:
     return {name: estimate.value, f"{name}_ci95": [estimate.low, estimate.high]}
 
 
-def _bot(plan: Plan, bot: int, seats: Sequence[tuple[Tally, int]]) -> Results:
+def _bot(plan: Plan, bot: int, seats: Sequence[_Seat]) -> Results:
     """A bot's figures over these matches, each of which weighs the same."""
     figures: Results = {"name": plan.bots[bot]}
-    figures["games"] = sum(tally.sets for tally, _ in seats) * plan.games_per_set
+    figures["games"] = sum(seat.tally.sets for seat in seats) * plan.games_per_set
     for name in (*RATES, *MEANS):
-        estimates = [e for tally, seat in seats if (e := _estimate(plan, tally, name, seat))]
-        if plan.task == "pegging" and name == "dealer_heels":
-            estimates = []
+        estimates = [seat.estimates[name] for seat in seats if name in seat.estimates]
         figures |= _fields(name, statistics.average(estimates) if estimates else None)
-    figures["forfeits"] = sum(tally.forfeits[seat] for tally, seat in seats)
-    decisions = sum(tally.decisions[seat] for tally, seat in seats)
-    seconds = sum(tally.nanoseconds[seat] for tally, seat in seats) / 1e9
+    figures["forfeits"] = sum(tally.forfeits[seat] for tally, seat, _ in seats)
+    decisions = sum(tally.decisions[seat] for tally, seat, _ in seats)
+    seconds = sum(tally.nanoseconds[seat] for tally, seat, _ in seats) / 1e9
     figures["seconds_per_decision"] = seconds / decisions if decisions else None
     return figures
 
@@ -81,8 +101,12 @@ def is_finished(plan: Plan, tally: Tally) -> bool:
 
 def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
     played = [(seated, t) for seated, t in zip(plan.matches, tallies, strict=True) if t.sets]
+    seats = [
+        {bot: _Seat(tally, seat, _estimates(plan, tally, seat)) for seat, bot in enumerate(seated)}
+        for seated, tally in played
+    ]
     bots = [
-        _bot(plan, bot, [(tally, seated.index(bot)) for seated, tally in played if bot in seated])
+        _bot(plan, bot, [match[bot] for match in seats if bot in match])
         for bot in range(len(plan.bots))
     ]
     # The first matches seat bot 0 with each other bot, and only then are all comparable.
@@ -93,9 +117,9 @@ def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
         {
             "seated": list(seated),
             "games": tally.sets * plan.games_per_set,
-            "bots": [_bot(plan, bot, [(tally, seat)]) for seat, bot in enumerate(seated)],
+            "bots": [_bot(plan, bot, [seat]) for bot, seat in match.items()],
         }
-        for seated, tally in played
+        for (seated, tally), match in zip(played, seats, strict=True)
     ]
     return {
         "format": FORMAT,

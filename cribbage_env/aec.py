@@ -16,6 +16,7 @@ from cribbage_env.errors import (
     choose,
     number_between,
     unknown,
+    whole_number,
 )
 from cribbage_env.game import Game, game_from
 from cribbage_env.kernel import actions, deal, observation, outcome, single
@@ -50,6 +51,7 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         illegal_reward: float | None = None,
         render_mode: str | None = None,
         render_seat: int | None = None,
+        max_cycles: int | None = None,
     ) -> None:
         super().__init__()
         if illegal_reward is not None:
@@ -68,16 +70,19 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         self._reward = choose("reward", reward, outcome.REWARDS)
         self._task = task
         self._illegal_reward = illegal_reward
+        self._max_moves = math.inf
+        if max_cycles is not None:
+            self._max_moves = whole_number("max_cycles", max_cycles, 1, 2**62) * self.rules.players
         self._blank = position.blank(self.rules, task)
         self._finished_deal = self._blank.copy()
         self._paid = np.zeros(self.rules.players)
         self._observation_size, self._action_count = spaces.sizes(self.rules)
-        self._seed = position.kernel_seed(None)
+        self._seed: int | None = None  # Drawn at the first reset, so that copies deal differently.
         self._number = 0
 
     def __getattr__(self, name: str) -> Any:
         # Reached only for a missing attribute, so the check costs a running game nothing.
-        if name in _NEEDS_RESET or name in ("_games", "_over"):
+        if name in _NEEDS_RESET or name in ("_games", "_moves"):
             raise AttributeError("call reset() before using the environment")
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
@@ -92,13 +97,13 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         blank = (
             position.blank_from_options(self.rules, self._task, options) if options else self._blank
         )
-        if seed is not None:
+        if seed is not None or self._seed is None:
             self._seed, self._number = position.kernel_seed(seed), 0
         self._games = blank.copy()
         deal.start_all(self._games, self._seed, self._number)
         self._number = (self._number + NEXT_GAME) % 2**63
         self._past: list[bytes] = []
-        self._over = False
+        self._moves = 0
         self.agents = self.possible_agents.copy()
         self.agent_selection = self.agents[self._games[0]["turn"]]
         self._skip_agent_selection = None
@@ -120,7 +125,8 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         return {"observation": seen, "action_mask": mask}
 
     def step(self, action: Any) -> None:
-        if self._over:
+        agent = self.agent_selection
+        if not self.agents or self.terminations[agent] or self.truncations[agent]:
             self._retire(action)
             return
         try:
@@ -134,12 +140,15 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         if result == single.REFUSED:
             self._refuse(action)
         else:
-            self._cumulative_rewards[self.agent_selection] = 0.0
+            self._cumulative_rewards[agent] = 0.0
             self.agent_selection = self.possible_agents[seat]
             if result == single.QUIET:
                 self.rewards = dict.fromkeys(self.agents, 0.0)
             else:
                 self._settle(result)
+            self._moves += 1
+            if self._moves >= self._max_moves:
+                self._truncate()
         if self.render_mode == "human":
             self.render()
 
@@ -163,14 +172,18 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         self._end()
 
     def _end(self) -> None:
-        self._over = True
         self.terminations = dict.fromkeys(self.agents, True)
+
+    def _truncate(self) -> None:
+        for agent in self.agents:
+            self.truncations[agent] |= not self.terminations[agent]
 
     def _retire(self, action: object) -> None:
         if not self.agents:
             raise IllegalMove("the game is over: call reset()")
         if action is not None:
             raise IllegalMove(f"the game is over: {self.agent_selection} must step with None")
+        self._truncate()  # A wrapper may stop only one agent, and the rest cannot play on.
         self._was_dead_step(None)
 
     def _write_infos(self) -> None:

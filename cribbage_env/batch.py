@@ -1,8 +1,10 @@
 """Thousands of games a call."""
 
+import functools
 import os
 import threading
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
@@ -23,6 +25,13 @@ _GAMES_PER_THREAD = 128  # With fewer, waking a thread costs more than it saves.
 # numba's threads may serve one caller at a time, and do not survive a fork.
 _THREADS_FREE = threading.Lock()
 _OWNER = os.getpid()
+
+
+@functools.cache
+def _launch_threads() -> None:
+    """Launching sets OpenMP's thread count, which is torch's too, for the thread that does it."""
+    with ThreadPoolExecutor(1) as spare:
+        spare.submit(numba.get_num_threads).result()
 
 
 class BatchEnv:
@@ -50,6 +59,7 @@ class BatchEnv:
         self.state_space = spaces.state_space(self.rules)
         self._slots = Slots(self._size, self.rules, reward, task, skip_forced)
         self._threads = None if threads is None else whole_number("threads", threads, 1, 1024)
+        self._seeded = seed is not None
         self._slots.rewind(seed, np.arange(self._size))
 
     def __len__(self) -> int:
@@ -59,8 +69,9 @@ class BatchEnv:
         """Start a game in every slot. `options` set the first deal of each, as in `env.reset`."""
         slots = self._slots
         blank = position.blank_from_options(self.rules, slots.task, options or {})
-        if seed is not None:
+        if seed is not None or not self._seeded:  # Copies made before now must deal differently.
             slots.rewind(seed, np.arange(self._size))
+            self._seeded = True
         slots.numbers += batch.NEXT_GAME
         slots.games = blank.repeat(self._size)
         step = self._new_step()
@@ -78,6 +89,7 @@ class BatchEnv:
         parts = min(self._threads or cores, cores, self._size // _GAMES_PER_THREAD)
         if parts > 1 and os.getpid() == _OWNER and _THREADS_FREE.acquire(blocking=False):
             try:
+                _launch_threads()
                 batch.step_in_parts(games, *settings, chosen, *step, parts)
             finally:
                 _THREADS_FREE.release()

@@ -11,6 +11,7 @@ from cribbage_agents.bots.specs import Spec
 from cribbage_agents.engine.play import make_moves
 from cribbage_agents.gym import loops
 from cribbage_agents.gym.opponents import Opponents
+from cribbage_agents.gym.seeding import Seeded, seed_of_games
 from cribbage_env import position
 from cribbage_env.errors import CribbageError, IllegalMove, number_between, switch
 from cribbage_env.game import Game, game_from
@@ -56,24 +57,36 @@ class SingleAgentBatch(Slots):
         self._past: list[list[bytes]] = [[] for _ in range(self.size * keep_deals)]
         self._dealt_in_full = discarder is not None
         self.blank["blind_discards"] &= not self._dealt_in_full
-        self.rewind(None, self._all)
+        self._generator: np.random.Generator | None = None
         pegging = self.blank[0]["task"] == PEGGING_ALONE
         self._opponents = Opponents(self.size, rules, opponents, discarder, bool(pegging))
 
     def begin(
-        self, seed: int | None, options: Mapping[str, Any] | None, rows: Array | None = None
+        self, env: Seeded, options: Mapping[str, Any] | None, rows: Array | None = None
     ) -> None:
-        """Start a game in these slots, or in all, and play up to the learner's first decision."""
-        whole = rows is None or len(rows) == self.size
-        games = np.zeros(self.size, GAME) if whole else self.started()
+        """Start a game in these slots, or in all, and play up to the learner's first decision.
+
+        If `env` has a new generator, by a seed or by assignment, these slots start over from it.
+        """
+        rows = self._all if rows is None else rows
+        games = np.zeros(self.size, GAME) if len(rows) == self.size else self.started()
         blank = self.blank
         if options is not None and options != {}:
             blank = position.blank_from_options(self.rules, self.task, options)
             if self._dealt_in_full and options.get("hands") is None:
                 blank["blind_discards"] = False
-        if seed is not None:
-            self.rewind(seed, self._all)
-        self._start(games, self._all if rows is None else rows, blank)
+        if env.np_random is not self._generator:
+            self.rewind(seed_of_games(env), rows)
+            self._generator = env.np_random
+        self._start(games, rows, blank)
+
+    def restart(self, rows: Array) -> None:
+        """Go on to the next game in these slots."""
+        self._start(self.started(), rows, self.blank)
+
+    def abandon(self, rows: Array) -> None:
+        """End these games where they stand."""
+        self.started()["phase"][rows] = OVER
 
     def _start(self, games: Games, rows: Array, blank: Games) -> None:
         self.games = None  # A bot's fault leaves nothing to step.
@@ -118,7 +131,7 @@ class SingleAgentBatch(Slots):
             row = int((illegal if self._strict else outside).argmax())
             raise IllegalMove(self.refusal(row, int(actions[row])))
         if self._illegal_reward is not None:
-            games["phase"][illegal] = OVER
+            self.abandon(illegal)
         elif not self._warned:
             self._warned, row = True, int(illegal.argmax())
             warnings.warn(

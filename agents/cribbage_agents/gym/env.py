@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from cribbage_agents.gym.batch import SingleAgentBatch
+from cribbage_agents.gym.seeding import checked_seed
 from cribbage_env import spaces
 from cribbage_env.errors import IllegalMove
 from cribbage_env.game import Game
@@ -39,8 +40,8 @@ class CribbageGymEnv(gymnasium.Env[Observation, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
         """Start the seed's first game, or with no seed the next game of the last one."""
-        self._batch.begin(seed, options)
-        super().reset(seed=None if seed is None else int(seed))
+        super().reset(seed=checked_seed(seed))
+        self._batch.begin(self, options)
         self._over = False
         return self._seen()
 

@@ -9,10 +9,13 @@ from gymnasium.vector.utils import batch_space
 
 from cribbage_agents.gym.batch import SingleAgentBatch
 from cribbage_agents.gym.env import Observation
+from cribbage_agents.gym.seeding import checked_seed
 from cribbage_env import spaces
 from cribbage_env.errors import CribbageError, IllegalMove, unknown, whole_number
 from cribbage_env.kernel.state import Array
 from cribbage_env.slots import MAX_GAMES
+
+_NO_LIMIT = 2**62
 
 
 def _mode(given: AutoresetMode | str) -> AutoresetMode:
@@ -39,6 +42,7 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
         render_mode: None = None,
+        max_episode_steps: int | None = None,
         **arguments: Any,
     ) -> None:
         if render_mode is not None:
@@ -46,6 +50,10 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
         self.num_envs = whole_number("num_envs", num_envs, 1, MAX_GAMES)
         self.autoreset_mode = _mode(autoreset_mode)  # TorchRL looks here, not in the metadata.
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
+        self._max_steps = _NO_LIMIT
+        if max_episode_steps not in (None, -1):  # As in `gymnasium.make`, -1 means no limit.
+            self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1, _NO_LIMIT)
+        self._steps = np.zeros(self.num_envs, np.int64)
         self._batch = SingleAgentBatch(self.num_envs, False, **arguments)
         self.rules = self._batch.rules
         self.single_observation_space = spaces.observation_space(self.rules)
@@ -65,8 +73,9 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
             chosen = np.array(options.pop("reset_mask"))
             if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
                 raise CribbageError(f"reset_mask must be {self.num_envs} bools, one for each game")
-        self._batch.begin(seed, options, np.flatnonzero(chosen))
-        super().reset(seed=None if seed is None else int(seed))
+        super().reset(seed=checked_seed(seed))
+        self._batch.begin(self, options, np.flatnonzero(chosen))
+        self._steps[chosen] = 0
         self._ended &= ~chosen
         observations, infos = self._batch.seen()
         return observations, _marked(infos, chosen)
@@ -75,19 +84,24 @@ class CribbageVectorEnv(VectorEnv[Observation, Array, Array]):
         given = self._batch.whole_numbers(actions)
         if self.autoreset_mode == AutoresetMode.DISABLED and self._ended.any():
             raise IllegalMove(f"game {self._ended.argmax()} is over: call reset()")
+        self._batch.abandon(self._ended)  # A truncated game would take the action.
         rewards, over, illegal = self._batch.answer(given.astype(np.int64))
+        self._steps += 1
+        terminated = over & ~self._ended
+        truncated = (self._steps >= self._max_steps) & ~self._ended
+        done = terminated | truncated
         finals: dict[str, Any] = {}
         if self.autoreset_mode == AutoresetMode.SAME_STEP:
-            restarting = over
-            finals = self._finals(over, illegal) if over.any() else {}
+            restarting = done
+            finals = self._finals(done, illegal) if done.any() else {}
         else:
-            restarting, over = self._ended, over & ~self._ended
+            restarting, self._ended = self._ended, done
             rewards[restarting] = 0
-            self._ended = over.copy()
         if restarting.any():
-            self._batch.begin(None, None, np.flatnonzero(restarting))
+            self._batch.restart(np.flatnonzero(restarting))
+            self._steps[restarting] = 0
         observations, infos = self._batch.seen(illegal & ~restarting)
-        return observations, rewards, over, ~self._all, _marked(infos, self._all) | finals
+        return observations, rewards, terminated, truncated, _marked(infos, self._all) | finals
 
     def _finals(self, over: Array, illegal: Array) -> dict[str, Any]:
         """The infos that hold the last observation and info of each game that has just ended."""

@@ -9,23 +9,9 @@ from pathlib import Path
 import pytest
 
 import cribbage_env as ce
+from bot_processes import misbehaving, none_left
 from cribbage_agents import BotFault, evaluate
 from helpers import ROOT, figures, script, wait_for
-
-
-def misbehaving(how, good_moves):
-    return "cmd:" + shlex.join(
-        [sys.executable, str(ROOT / "tests/support/misbehaving.py"), how, str(good_moves)]
-    )
-
-
-def none_left():
-    pids = Path("pids").read_text().split()
-    assert pids
-    states = subprocess.run(
-        ["ps", "-o", "stat=", "-p", ",".join(pids)], capture_output=True, text=True
-    )
-    return all(state.startswith("Z") for state in states.stdout.split())
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 how, good_moves = sys.argv[1], int(sys.argv[2])
-helper = subprocess.Popen(["sleep", "600"])
+helper = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(600)"])
 with Path("pids").open("a") as pids:
     print(os.getpid(), helper.pid, file=pids)
 
@@ -16,11 +16,14 @@ for number, line in enumerate(sys.stdin):
     request = json.loads(line)
     answer = json.dumps({"cards": request["legal"][0]})
     if number >= good_moves:
-        Path("misbehaved").touch()
+        Path("misbehaved").open("a").close()
         if how == "crash":
             sys.exit("out of \x1b[31mpegs")
         if how == "hang":
             time.sleep(600)
+        if how == "stall":  # Once, until the test lets it go on.
+            while not Path("go").exists():
+                time.sleep(0.01)
         while how in ("flood", "chatter"):
             print("x" * 999, end="", file=sys.stdout if how == "flood" else sys.stderr)
         stranger = next(
@@ -29,6 +32,7 @@ for number, line in enumerate(sys.stdin):
             if card not in request["hand"]
         )
         answer = {
+            "stall": answer,
             "twice": f"{answer}\n{answer}",
             "nonsense": "hello",
             "nested": "[" * 50_000,

@@ -41,7 +41,9 @@ def seated(plan: Plan, stop: threading.Event) -> Iterator[list[Policy]]:
 
         policies = [load(spec, options) for spec in plan.bots]
         if plan.discarder is not None:
-            discarder = load(plan.discarder, dataclasses.replace(options, discards=True))
+            # It has no game of its own to forfeit, so its fault always stops the match.
+            terms = dataclasses.replace(options, discards=True, forfeit=False)
+            discarder = load(plan.discarder, terms)
             policies = [Composite(discarder, policy) for policy in policies]
         yield policies
 

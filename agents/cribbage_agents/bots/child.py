@@ -1,119 +1,148 @@
-"""A bot's process: one line in and one line out, within limits of time and size."""
+"""A bot's process: a line out for each line in, within limits of time and size.
+
+Each pipe has a thread, since not every system can wait on a pipe with a time limit. So sending
+never blocks, and any number of requests may be sent ahead of their answers.
+"""
 
 import contextlib
-import os
-import selectors
-import signal
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Sequence
+from queue import Empty, SimpleQueue
+from typing import IO
 
+from cribbage_agents.bots import process_tree
+from cribbage_agents.util.signals import STOP_REQUESTED
 from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError, quoted
 
 MAX_ANSWER = 65_536
-MAX_CHATTER = 1_000_000  # Bytes of standard error for one answer.
-_CHATTER_SHOWN = 100_000  # Bytes of it, in all, that are passed on.
+MAX_STDERR = 1_000_000  # Bytes for one answer.
+_STDERR_SHOWN = 100_000  # Bytes, in all, that are passed on.
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 0.5
+_STUCK_SECONDS = (
+    2  # A command that finishes its step before it stops waits no longer for an answer.
+)
 
 
-class Stopped(Exception):
-    """The match was interrupted while a bot was thinking."""
+class Stopped(KeyboardInterrupt):
+    """The work was interrupted while a bot was thinking."""
 
 
 class Child:
     """Misbehaviour raises `CribbageError`, with a message that reads on from the bot's name."""
 
     def __init__(self, command: Sequence[str], stop: threading.Event) -> None:
-        pipe = subprocess.PIPE
         try:
-            # Its own session, so that whatever it starts can be ended with it.
-            self._process = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
-            )
+            self._process, self._tree = process_tree.start(command)
         except OSError as error:
             raise CribbageError(f"cannot be started: {error.strerror}") from None
-        streams = (self._process.stdin, self._process.stdout, self._process.stderr)
-        self._streams = [stream for stream in streams if stream is not None]
-        self._in, self._out, self._err = (stream.fileno() for stream in self._streams)
-        os.set_blocking(self._in, False)
-        self._selector = selectors.DefaultSelector()
-        for pipe in (self._err, self._out):
-            self._selector.register(pipe, selectors.EVENT_READ)
         self._stop = stop
-        self.has_answered = False
-        self._chatter = 0
+        self._requests: SimpleQueue[bytes | None] = SimpleQueue()  # None ends either stream.
+        self._answers: SimpleQueue[bytes | CribbageError | None] = SimpleQueue()
+        self._sent = self.answered = self._stderr_for_answer = 0
         self._last_words = ""
+        self._stderr_ended, self._killed = threading.Event(), threading.Event()
+        for work, pipe in (
+            (self._write_requests, self._process.stdin),
+            (self._read_answers, self._process.stdout),
+            (self._pass_on_stderr, self._process.stderr),
+        ):
+            threading.Thread(target=work, args=(pipe,), daemon=True).start()
 
-    def ask(self, request: bytes, seconds: float) -> bytes:
-        try:
-            os.write(self._in, request)
-        except BlockingIOError:
-            raise CribbageError("does not read its input") from None
-        except BrokenPipeError:
-            pass  # Reading will find out why.
-        deadline, answer, chatter = time.monotonic() + seconds, b"", self._chatter
-        while b"\n" not in answer.lstrip():
-            if self._stop.is_set():
-                raise Stopped
-            if (left := deadline - time.monotonic()) <= 0:
-                raise CribbageError(f"gave no answer within the time limit of {seconds:g} s")
-            answer += self._read(min(left, _POLL_SECONDS))
-            if len(answer) > MAX_ANSWER or self._chatter - chatter > MAX_CHATTER:
-                raise CribbageError("flooded its output")
-        line, _, rest = answer.lstrip().partition(b"\n")
-        if rest.strip():
-            first = quoted(line.decode(errors="replace"))
-            raise CribbageError(f"flooded its output with more than one line, starting {first}")
-        self.has_answered = True
-        return line
+    def send(self, *requests: bytes) -> None:
+        self._sent += len(requests)
+        self._requests.put(b"".join(requests))
 
-    def _read(self, seconds: float) -> bytes:
-        ready = [key.fd for key, _ in self._selector.select(seconds)]
-        if self._err in ready:
-            self._pass_on_chatter()
-        elif not ready and self._process.poll() is not None:
-            raise self._crash()  # Something that it started holds the pipe open.
-        if self._out not in ready:
-            return b""
-        if output := os.read(self._out, MAX_ANSWER):
-            return output
-        raise self._crash()
+    def receive(self, seconds: float) -> bytes:
+        """The next answer, for which the bot has so long from now."""
+        waited = 0.0
+        while not (self._stop.is_set() or (waited > _STUCK_SECONDS and STOP_REQUESTED.is_set())):
+            began = time.monotonic()
+            try:
+                answer = self._answers.get(timeout=min(seconds - waited, _POLL_SECONDS))
+            except Empty:
+                # A far longer wait than was asked for means that we were suspended, as by Ctrl-Z.
+                elapsed = time.monotonic() - began
+                waited += (
+                    elapsed if elapsed < 2 * _POLL_SECONDS else min(_POLL_SECONDS, seconds / 2)
+                )
+                if self._process.poll() is not None and self._answers.empty():
+                    raise self._crash() from None  # Something that it started holds the pipe open.
+                if waited >= seconds:
+                    late = f"gave no answer within the time limit of {seconds:g} s"
+                    raise CribbageError(late) from None
+                continue
+            if not isinstance(answer, bytes):
+                raise answer or self._crash()
+            self.answered += 1
+            return answer
+        raise Stopped
 
-    def _pass_on_chatter(self) -> None:
-        chunk = os.read(self._err, MAX_ANSWER)
-        if not chunk:
-            self._selector.unregister(self._err)
-        lines = chunk.decode(errors="replace").splitlines()
-        self._last_words = next(
-            (line for line in reversed(lines) if line.strip()), self._last_words
-        )
-        if self._chatter < _CHATTER_SHOWN:
-            sys.stderr.write("".join(printable(line) + "\n" for line in lines))
-        self._chatter += len(chunk)
+    def _write_requests(self, pipe: IO[bytes]) -> None:
+        with contextlib.suppress(OSError), pipe:  # Reading will find out why.
+            while (unsent := self._requests.get()) is not None:
+                while unsent:
+                    unsent = unsent[pipe.write(unsent) :]
+
+    def _read_answers(self, pipe: IO[bytes]) -> None:
+        unread, count = b"", 0
+        with pipe:
+            while chunk := pipe.read(MAX_ANSWER):
+                unread += chunk
+                *lines, rest = unread.split(b"\n")
+                if lines := [line for line in lines if line.strip()]:
+                    unread, count, self._stderr_for_answer = rest, count + len(lines), 0
+                if max(map(len, [unread, *lines])) > MAX_ANSWER:
+                    return self._flooded()
+                if lines and count + bool(unread.strip()) > max(self._sent, 1):
+                    first = quoted(lines[0].decode(errors="replace"))
+                    return self._flooded(f" with more than one line, starting {first}")
+                for line in lines:
+                    self._answers.put(line)
+        return self._answers.put(None)
+
+    def _pass_on_stderr(self, pipe: IO[bytes]) -> None:
+        shown = 0
+        with pipe:
+            while chunk := pipe.read(MAX_ANSWER):
+                lines = chunk.decode(errors="replace").splitlines()
+                self._last_words = next(filter(str.strip, reversed(lines)), self._last_words)
+                if shown < _STDERR_SHOWN:
+                    shown += len(chunk)
+                    with contextlib.suppress(OSError):
+                        sys.stderr.write("".join(printable(line) + "\n" for line in lines))
+                self._stderr_for_answer += len(chunk) * (self._sent > self.answered)
+                if self._stderr_for_answer > MAX_STDERR:
+                    self._flooded()
+                    break
+        self._stderr_ended.set()
+
+    def _flooded(self, how: str = "") -> None:
+        self._answers.put(CribbageError(f"flooded its output{how}"))
+        self._killed.wait()  # If its pipe closed first, the bot would complain of that.
 
     def _crash(self) -> CribbageError:
         try:
             status = self._process.wait(_GRACE_SECONDS)
         except subprocess.TimeoutExpired:
             return CribbageError("closed its output")
-        if any(key.fd == self._err for key, _ in self._selector.select(0)):
-            self._pass_on_chatter()
+        self.end()  # So that its last words are in.
         how = f"exit status {status}" if status >= 0 else f"signal {-status}"
         said = f", after saying {quoted(self._last_words)}" if self._last_words else ""
         return CribbageError(f"crashed or quit with {how}{said}")
 
-    def end(self, gently: bool) -> None:
-        """End the process and all that it started. `gently` first lets it see its input end."""
-        self._streams[0].close()
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            self._process.wait(_GRACE_SECONDS * gently)
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+    def end(self, gently: bool = False) -> None:
+        """End the process and all that it started. `gently` lets an idle one see its input end."""
+        self._requests.put(None)
+        if gently and self._sent == self.answered:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(_GRACE_SECONDS)
+        process_tree.kill([self._tree])
+        self._process.kill()
         self._process.wait()
-        self._selector.close()
-        for stream in self._streams:
-            stream.close()
+        self._killed.set()
+        self._stderr_ended.wait(_GRACE_SECONDS)

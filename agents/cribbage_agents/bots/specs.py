@@ -62,8 +62,11 @@ def _composite(spec: str, options: BotOptions) -> Policy:
 
 
 def _program(spec: str, options: BotOptions) -> Policy:
+    words = shlex.shlex(spec[len("cmd:") :], posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    words.escape = words.escape.replace(os.sep, "")  # On Windows, a backslash is part of a path.
     try:
-        command = shlex.split(spec[len("cmd:") :])
+        command = list(words)
     except ValueError as error:
         raise CribbageError(f"bot {quoted(spec)}: {str(error).lower()}") from None
     if not command:

@@ -1,9 +1,11 @@
 """A bot that is another program. It gets a process for each thread that is asking it at once."""
 
 import dataclasses
+import os
 import threading
 import time
 import warnings
+import weakref
 from collections.abc import Sequence
 
 import numpy as np
@@ -37,7 +39,7 @@ class BotOptions:
     discards: bool = True
 
 
-class _Line(threading.local):
+class _ThreadState(threading.local):
     child: Child | None = None
     idle = 0
 
@@ -59,6 +61,12 @@ def _position(g: Record, view: View) -> str:
     return ", ".join(parts)
 
 
+def _end_all(children: dict[Child, int]) -> None:
+    for child, owner in children.copy().items():
+        if owner == os.getpid():
+            child.end(gently=True)
+
+
 class SubprocessPolicy(Policy):
     slow = True
 
@@ -67,40 +75,59 @@ class SubprocessPolicy(Policy):
     ) -> None:
         self._name, self._command, self._options = name, command, options
         self._hosted = hosted  # A Python bot's host says when it is ready.
-        self._line = _Line()
-        self._children: list[Child] = []
-        self._spare: list[Child] = []
+        self._thread = _ThreadState()
+        # A forked worker inherits these, and must neither ask nor end those of another process.
+        self._owners: dict[Child, int] = {}
+        self._spare: dict[int, list[Child]] = {}
+        self._close = weakref.finalize(self, _end_all, self._owners)
         self._warned = False
         try:
-            self._spare.append(self._start())  # A bot that cannot start is refused at once.
+            self._child()  # A bot that cannot start is refused at once.
         except BaseException as error:
-            self.close()
+            self._end_child()
             if isinstance(error, CribbageError):
                 raise CribbageError(f"bot {name!r} {error}") from None
             raise
+        self._release_child()
 
-    def _start(self) -> Child:
-        child = Child(self._command, self._options.stop)
-        self._children.append(child)
-        if self._hosted:
-            protocol.read_answer(child.ask(b"", LOAD_SECONDS))
-        return child
+    def _child(self) -> Child:
+        """The process that this thread is asking."""
+        thread = self._thread
+        if thread.child is None:
+            try:
+                thread.child = self._spare[os.getpid()].pop()
+            except LookupError:
+                thread.child = Child(self._command, self._options.stop)
+                self._owners[thread.child] = os.getpid()
+                if self._hosted:
+                    thread.child.send(b"")
+                    protocol.read_answer(thread.child.receive(LOAD_SECONDS))
+        return thread.child
+
+    def _release_child(self) -> None:
+        child, self._thread.child = self._thread.child, None
+        if child is not None:
+            self._spare.setdefault(os.getpid(), []).append(child)
+
+    def _end_child(self) -> None:
+        child, self._thread.child = self._thread.child, None
+        if child is not None:
+            child.end()
+            self._owners.pop(child, None)
 
     def _ask(self, request: bytes) -> bytes:
-        line, limit = self._line, self._options.time_limit
-        if line.child is None:
-            try:
-                line.child = self._spare.pop()
-            except IndexError:
-                line.child = self._start()
-        if not line.child.has_answered:
-            return line.child.ask(request, limit + START_SECONDS)
+        child, limit = self._child(), self._options.time_limit
         began = time.perf_counter_ns()
-        answer = line.child.ask(request, limit)
-        line.idle -= time.perf_counter_ns() - began
+        child.send(request)
+        if not child.answered:
+            return child.receive(limit + START_SECONDS)
+        answer = child.receive(limit)
+        self._thread.idle -= time.perf_counter_ns() - began
         return answer
 
     def _move(self, g: Record) -> int:
+        if not self._close.alive:
+            raise CribbageError(f"bot {self._name!r} has been closed")
         view = view_of(g, int(g["turn"]), self._options.rules)
         try:
             answer = self._ask(protocol.request(view, decision_noise(g) % 2**32))
@@ -109,10 +136,7 @@ class SubprocessPolicy(Policy):
         except CribbageError as error:
             cause = f"made an illegal move: {error}" if isinstance(error, IllegalMove) else error
             fault = BotFault(f"bot {self._name!r} {cause} [{_position(g, view)}]")
-        if (child := self._line.child) is not None:
-            self._line.child = None
-            self._children.remove(child)
-            child.end(gently=False)
+        self._end_child()
         if not self._options.forfeit:
             raise fault
         if not self._warned:
@@ -122,16 +146,18 @@ class SubprocessPolicy(Policy):
 
     def probabilities(self, games: Games, rows: Array) -> Array:
         began = time.perf_counter_ns()
-        moves = np.array([self._move(games[row]) for row in rows], np.int64)
-        if self._line.child is not None:
-            self._spare.append(self._line.child)
-            self._line.child = None
-        self._line.idle += time.perf_counter_ns() - began
+        try:
+            moves = np.array([self._move(games[row]) for row in rows], np.int64)
+        except BaseException:
+            self._end_child()  # It may owe an answer, which the next request would be given.
+            raise
+        self._release_child()
+        self._thread.idle += time.perf_counter_ns() - began
         return one_hot(games, rows, moves)
 
     def idle_nanoseconds(self) -> int:
-        return self._line.idle
+        return self._thread.idle
 
     def close(self) -> None:
-        while self._children:
-            self._children.pop().end(gently=True)
+        """It also happens when the policy is collected, and when Python exits."""
+        self._close()

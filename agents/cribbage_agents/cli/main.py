@@ -4,15 +4,19 @@ import importlib
 import io
 import os
 import pkgutil
+import signal
 import sys
 import warnings
 
 import typer
 
 from cribbage_agents.cli import commands
+from cribbage_agents.util import signals
 from cribbage_agents.util.text import printable
 
 COMMANDS = [module.name for module in pkgutil.iter_modules(commands.__path__)]
+# How Python and torch word a lack of memory, for which they raise no MemoryError.
+_NO_MEMORY = ("can't start new thread", "can't allocate", "not enough memory", "out of memory")
 
 
 def _app(only: str | None) -> typer.Typer:
@@ -47,6 +51,11 @@ def _run(only: str | None) -> int:
             raise
         _say("error", error)
         return 2
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not any(said in str(error) for said in _NO_MEMORY):
+            raise
+        _say("error", "there is not enough memory; try fewer threads, or fewer games at a time")
+        return 1
     except OSError as error:
         if not isinstance(error, BrokenPipeError):  # Then a reader such as `head` has seen enough.
             _say("error", error)
@@ -59,4 +68,5 @@ def main(only: str | None = None) -> None:
     warnings.showwarning = lambda message, *_, **__: _say("warning", message)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(_run(only))
+    with signals.handled_by(signal.default_int_handler):  # Each unwinds as Ctrl-C does.
+        sys.exit(_run(only))

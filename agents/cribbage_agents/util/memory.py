@@ -1,10 +1,10 @@
 """Refusing work that the machine has no memory for, before the system kills it half way."""
 
 import contextlib
-import os
 import re
-import resource
 from pathlib import Path
+
+import psutil
 
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.cards import RANKS
@@ -19,24 +19,23 @@ _CGROUP_FILES = (
 
 
 def _field(path: Path, name: str) -> int:
-    found = re.search(rf"^{name}:?\s+(\d+)", path.read_text(), re.MULTILINE)
+    found = re.search(rf"^{name}\s+(\d+)", path.read_text(), re.MULTILINE)
     return int(found[1] if found else "")
 
 
 def free_bytes() -> int:
     """The least that the machine, its container and this process's limits leave."""
-    free = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
-    with contextlib.suppress(OSError, ValueError):
-        free.append(1024 * _field(Path("/proc/meminfo"), "MemAvailable"))
+    free = [psutil.virtual_memory().available]
     for limit, usage, name in _CGROUP_FILES:
         with contextlib.suppress(OSError, ValueError):
             group = Path("/sys/fs/cgroup")
             free.append(int((group / limit).read_text()) - _field(group / usage, name))
-    for kind, name in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
-        if (most := resource.getrlimit(kind)[0]) != resource.RLIM_INFINITY:
-            with contextlib.suppress(OSError, ValueError):
-                most -= 1024 * _field(Path("/proc/self/status"), name)
-            free.append(most)
+    with contextlib.suppress(AttributeError):  # Only some systems have these limits.
+        process = psutil.Process()
+        used = process.memory_info()
+        for kind, size in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (most := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
+                free.append(most - size)
     return min(free)
 
 

@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from cribbage_agents.util import signals
 from cribbage_env.errors import CribbageError, whole_number
 
 T = TypeVar("T")
@@ -25,12 +25,16 @@ def thread_count(threads: int | None) -> int:
 
 
 def in_threads(work: Callable[[U], T], items: Iterable[U], threads: int) -> Iterator[T]:
-    """The work's results in order. An error or an interrupt drops what has not begun."""
+    """The work's results in order.
+
+    An error or an interrupt drops what has not begun, and does not wait for what has: that may be
+    waiting for a bot, which the caller is about to close.
+    """
     pool = ThreadPoolExecutor(threads)
     try:
         yield from pool.map(work, items)
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 class Ranks:
@@ -85,15 +89,13 @@ def joined_ranks() -> Iterator[Ranks]:
 def stop_requests() -> Iterator[threading.Event]:
     """While this is open, Ctrl-C, SIGTERM and a hang-up set the event, so work can be saved."""
     stop = threading.Event()
-    signals = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    before = {
-        number: signal.signal(number, lambda *_: stop.set())
-        for number in signals
-        # nohup's choice stands.
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
-    }
+
+    def request(*_: object) -> None:
+        stop.set()
+        signals.STOP_REQUESTED.set()
+
     try:
-        yield stop
+        with signals.handled_by(request):
+            yield stop
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        signals.STOP_REQUESTED.clear()

@@ -141,7 +141,7 @@ class Child:
         if gently and self._sent == self.answered:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(_GRACE_SECONDS)
-        process_tree.kill([self._tree])
+        process_tree.kill(self._tree)
         self._process.kill()
         self._process.wait()
         self._killed.set()

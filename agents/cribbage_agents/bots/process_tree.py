@@ -1,30 +1,27 @@
 """Starting a process so that it, and all that it starts, ends when this one does.
 
-Run as a script, this is the watchdog: it hears of each tree on its input, and kills them all when
-that input ends, which happens however its owner dies.
+A tree is known by two names: its root's number and time of creation, and a mark in the environment
+that the root hands down, by which even its orphans can be found.
+
+Run as a script, this is the watchdog. It reads names, and kills their trees when its input ends,
+which happens however its owner dies.
 """
 
 import contextlib
 import functools
-import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from subprocess import DEVNULL, PIPE
-from typing import NamedTuple
 
 import psutil
 
 _MARK = "CRIBBAGE_RL_BOT"
 
 
-class ProcessTree(NamedTuple):
-    pid: int
-    created: float
-    """Tells the process from a later one with the same number."""
-    mark: str
-    """In the environment that it hands down, so that even its orphans can be found."""
+def _name(process: psutil.Process) -> str:
+    return f"{process.pid}@{process.create_time()}"
 
 
 def _popen(command: Sequence[str], output: int, mark: str) -> subprocess.Popen[bytes]:
@@ -47,32 +44,41 @@ def _watchdog(owner: int) -> subprocess.Popen[bytes]:
     return _popen([sys.executable, "-P", __file__], DEVNULL, mark="")
 
 
-def start(command: Sequence[str]) -> tuple[subprocess.Popen[bytes], ProcessTree]:
-    watchdog, mark = _watchdog(os.getpid()), os.urandom(8).hex()
-    process = _popen(command, PIPE, mark)
-    tree = ProcessTree(process.pid, psutil.Process(process.pid).create_time(), mark)
-    assert watchdog.stdin is not None
+def _watch(name: str) -> str:
+    pipe = _watchdog(os.getpid()).stdin
+    assert pipe is not None
     with contextlib.suppress(OSError):  # Somebody killed it, which is not the bot's fault.
-        watchdog.stdin.write(json.dumps(tree).encode() + b"\n")
-    return process, tree
+        pipe.write(f"{name}\n".encode())
+    return name
 
 
-def kill(trees: Sequence[ProcessTree]) -> None:
-    roots, marks = {(tree.pid, tree.created) for tree in trees}, {tree.mark for tree in trees}
-    since, found = psutil.Process().create_time(), []
+def start(command: Sequence[str]) -> tuple[subprocess.Popen[bytes], set[str]]:
+    """The process, with pipes for its three streams, and the names of its tree."""
+    mark = _watch(os.urandom(8).hex())
+    process = _popen(command, PIPE, mark)
+    return process, {mark, _watch(_name(psutil.Process(process.pid)))}
+
+
+def _members(names: Collection[str]) -> set[psutil.Process]:
+    since, found = psutil.Process().create_time(), set()
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(pid)
-            created = process.create_time()
-            if (pid, created) in roots or (
-                created >= since and process.environ().get(_MARK) in marks
+            if _name(process) in names or (
+                process.create_time() >= since and process.environ().get(_MARK) in names
             ):
-                found.append(process)
-                found += process.children(recursive=True)
-    for process in found:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
+                found |= {process, *process.children(recursive=True)}
+    return found
+
+
+def kill(names: Collection[str]) -> None:
+    killed: set[psutil.Process] = set()
+    while found := _members(names) - killed:  # One may start another in the meantime.
+        for process in found:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        killed |= found
 
 
 if __name__ == "__main__":
-    kill([ProcessTree(*json.loads(line)) for line in sys.stdin])
+    kill(set(sys.stdin.read().split()))

@@ -12,6 +12,7 @@ import reference
 from cribbage_agents.engine.policy import Baseline
 from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.search.determinization import EPSILON, Position, resampled, weighted_worlds
+from cribbage_env.game import game_from
 from cribbage_env.notation import names
 from helpers import DATA, random_deal, random_rules
 from redealing import redeal
@@ -87,7 +88,7 @@ def test_every_world_looks_the_same_to_the_seat_and_none_depends_on_hidden_cards
         view = game.view(game.turn)
         worlds, weights = weighted_worlds(Position(game._games), Baseline("expert"), 20, 0)
         for i in range(len(worlds)):
-            assert ce.Game._of(game.rules, worlds[i : i + 1], []).view(view.seat) == view
+            assert game_from(game.rules, worlds[i : i + 1], []).view(view.seat) == view
             g = worlds[i]
             held = [*g["hand"], g["played"], g["crib"], 1 << int(g["starter"])]
             assert len(names(np.bitwise_or.reduce(held))) == sum(len(names(c)) for c in held)
@@ -117,7 +118,7 @@ def test_a_typed_position_is_the_game_that_it_was_read_from():
             (view.scores[view.seat], view.scores[1 - view.seat]),
             game.rules,
         )
-        read = ce.Game._of(game.rules, typed.game, [])
+        read = game_from(game.rules, typed.game, [])
         seen = read.view(read.turn)
         assert (seen.legal, seen.pile, seen.starter) == (view.legal, view.pile, view.starter)
         assert [card for _, card in seen.plays] == [card for _, card in view.plays]

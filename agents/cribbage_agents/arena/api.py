@@ -35,18 +35,18 @@ def evaluate(
 ) -> dict[str, Any]:
     """Play a match or a round robin, and return what `cribbage-rl evaluate --json` prints."""
     plan = Plan(
-        tuple(map(spec_text, bots)),
-        usual_games(sprt) if games is None else games,
-        seed,
-        as_rules(rules),
-        task,
-        scores,
-        dealer,
-        None if discarder is None else spec_text(discarder),
-        sprt,
-        luck,
-        forfeit,
-        time_limit,
+        bots=tuple(map(spec_text, bots)),
+        games=usual_games(sprt) if games is None else games,
+        seed=seed,
+        rules=as_rules(rules),
+        task=task,
+        scores=scores,
+        dealer=dealer,
+        discarder=None if discarder is None else spec_text(discarder),
+        sprt=sprt,
+        luck=luck,
+        forfeit=forfeit,
+        time_limit=time_limit,
     )
     threads = thread_count(threads)
     stop = threading.Event()

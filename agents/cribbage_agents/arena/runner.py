@@ -32,7 +32,11 @@ _Played = tuple[Tally, str] | BotFault | Stopped
 def seated(plan: Plan, stop: threading.Event) -> Iterator[list[Policy]]:
     """The plan's bots, ready to play. No process of theirs outlives the context."""
     options = BotOptions(
-        plan.rules, plan.time_limit, plan.forfeit, stop, discards=plan.task != "pegging"
+        rules=plan.rules,
+        time_limit=plan.time_limit,
+        forfeit=plan.forfeit,
+        stop=stop,
+        discards=plan.task != "pegging",
     )
     with contextlib.ExitStack() as stack:
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cribbage_agents.arena.statistics import Z
 from cribbage_agents.baselines.odds import show_total, unseen
 from cribbage_agents.bots.specs import Spec, spec_text, usual_bot
 from cribbage_agents.lab.deals import number_hands, seated, two_player_rules
@@ -37,7 +38,6 @@ Interval = tuple[float, float]
 
 MAX_SAMPLES = 50_000
 FEWEST_SAMPLES = 20
-_Z95 = 1.96
 _LIKELIEST = 5
 
 
@@ -91,7 +91,7 @@ class Advice:
 
 
 def interval(mean: float, error: float) -> Interval:
-    return float(mean - _Z95 * error), float(mean + _Z95 * error)
+    return float(mean - Z * error), float(mean + Z * error)
 
 
 def _as_typed(card: str, suitless: int) -> str:
@@ -124,19 +124,19 @@ def _ranked(position: Position, moves: Array, rollouts: Samples) -> tuple[MoveAd
     def advice(m: int) -> MoveAdvice:
         low, high = np.clip(interval(mean[m, WIN_CHANCE], error[m, WIN_CHANCE]), 0, 1).tolist()
         return MoveAdvice(
-            _spelled(int(moves[m]), position.suitless),
-            min(float(mean[m, WIN_CHANCE]), 1.0),
-            (low, high),
-            float(loss[m, WIN_CHANCE]),
-            interval(loss[m, WIN_CHANCE], loss_error[m, WIN_CHANCE]),
-            float(mean[m, POINTS]),
-            interval(mean[m, POINTS], error[m, POINTS]),
-            float(loss[m, POINTS]),
-            interval(loss[m, POINTS], loss_error[m, POINTS]),
-            1 + int((mean[:, POINTS] > mean[m, POINTS] + 1e-9).sum()),
-            float(mean[m, HAND]) if discarding else None,
-            float(mean[m, CRIB]) if discarding else None,
-            float(mean[m, PEGGING]),
+            cards=_spelled(int(moves[m]), position.suitless),
+            win_chance=min(float(mean[m, WIN_CHANCE]), 1.0),
+            win_chance_ci95=(low, high),
+            win_chance_loss=float(loss[m, WIN_CHANCE]),
+            win_chance_loss_ci95=interval(loss[m, WIN_CHANCE], loss_error[m, WIN_CHANCE]),
+            points=float(mean[m, POINTS]),
+            points_ci95=interval(mean[m, POINTS], error[m, POINTS]),
+            points_loss=float(loss[m, POINTS]),
+            points_loss_ci95=interval(loss[m, POINTS], loss_error[m, POINTS]),
+            rank_by_points=1 + int((mean[:, POINTS] > mean[m, POINTS] + 1e-9).sum()),
+            hand=float(mean[m, HAND]) if discarding else None,
+            crib=float(mean[m, CRIB]) if discarding else None,
+            pegging=float(mean[m, PEGGING]),
         )
 
     return tuple(map(advice, np.lexsort((-mean[:, POINTS], -mean[:, WIN_CHANCE].round(9)))))
@@ -150,9 +150,11 @@ def _other_hand(rollouts: Samples, seat: int) -> OtherHand:
     chances = np.bincount(hands, rollouts.weights, len(counts))
     likeliest = [hand for hand in np.argsort(-chances)[:_LIKELIEST] if chances[hand]]
     return OtherHand(
-        seat,
-        dict(zip(RANK_LETTERS, np.minimum(chances @ (counts > 0), 1).tolist(), strict=True)),
-        {spelled(held, hand): float(chances[hand]) for hand in likeliest},
+        seat=seat,
+        chances=dict(
+            zip(RANK_LETTERS, np.minimum(chances @ (counts > 0), 1).tolist(), strict=True)
+        ),
+        likeliest={spelled(held, hand): float(chances[hand]) for hand in likeliest},
     )
 
 
@@ -193,16 +195,18 @@ def advise(
         rollouts = try_moves(position, moves, model, usual_board(rules), samples, kernel_seed(seed))
     holders = [other for other in range(rules.players) if other != seat and g["hand"][other]]
     return Advice(
-        "play" if playing else "discard",
-        bool(seat == g["dealer"]),
-        _spelled(int(g["hand"][seat]), position.suitless),
-        tuple(_as_typed(card, position.suitless) for _, card in view_of(g, seat, rules).plays),
-        int(g["count"]),
-        tuple(np.roll(g["scores"][: rules.sides], -side_of(g, seat)).tolist()),
-        name,
-        samples,
-        seed,
-        _ranked(position, moves, rollouts),
-        tuple(_other_hand(rollouts, other) for other in holders if playing),
-        _note(position),
+        phase="play" if playing else "discard",
+        dealer=bool(seat == g["dealer"]),
+        hand=_spelled(int(g["hand"][seat]), position.suitless),
+        plays=tuple(
+            _as_typed(card, position.suitless) for _, card in view_of(g, seat, rules).plays
+        ),
+        count=int(g["count"]),
+        scores=tuple(np.roll(g["scores"][: rules.sides], -side_of(g, seat)).tolist()),
+        bot=name,
+        samples=samples,
+        seed=seed,
+        moves=_ranked(position, moves, rollouts),
+        others=tuple(_other_hand(rollouts, other) for other in holders if playing),
+        note=_note(position),
     )

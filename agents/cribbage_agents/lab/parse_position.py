@@ -205,7 +205,9 @@ def _playing(
         discard(g, own if own and thrower == seat else deck.stand_ins(_THROWN))
     for card in order:
         play(g, card)
-    return Position(games, bool(thrown), bool(cut), deck.suitless)
+    return Position(
+        games, knows_discards=bool(thrown), knows_starter=bool(cut), suitless=deck.suitless
+    )
 
 
 def read_position(

@@ -116,38 +116,43 @@ def _judge(case: _Case, model: Policy, board: BoardValues, samples: int, seed: i
             rollouts.weights, outcomes[:, places[1:], [0, 1]] - outcomes[:, 0]
         )
     return Verdict(
-        case.line,
-        case.decision.deal,
-        case.decision.bot,
-        view.seat,
-        view.phase,
-        view.seat == view.dealer,
-        tuple(np.roll(view.scores, -view.side).tolist()),
-        view.hand,
-        tuple(card for _, card in view.plays),
-        case.decision.cards,
-        names(moves[best[WIN_CHANCE]]),
-        float(costs[0]),
-        interval(costs[0], errors[0]),
-        float(costs[1]),
-        interval(costs[1], errors[1]),
+        line=case.line,
+        deal=case.decision.deal,
+        player=case.decision.bot,
+        seat=view.seat,
+        phase=view.phase,
+        dealer=view.seat == view.dealer,
+        scores=tuple(np.roll(view.scores, -view.side).tolist()),
+        hand=view.hand,
+        plays=tuple(card for _, card in view.plays),
+        cards=case.decision.cards,
+        best=names(moves[best[WIN_CHANCE]]),
+        win_chance_cost=float(costs[0]),
+        win_chance_cost_ci95=interval(costs[0], errors[0]),
+        points_cost=float(costs[1]),
+        points_cost_ci95=interval(costs[1], errors[1]),
     )
 
 
-def _costs(verdicts: Sequence[Verdict], phase: str) -> tuple[int, float, float]:
-    own = [verdict for verdict in verdicts if verdict.phase == phase]
-    return (
-        len(own),
-        sum(verdict.win_chance_cost for verdict in own) / max(len(own), 1),
-        sum(verdict.points_cost for verdict in own) / max(len(own), 1),
-    )
+def _mean(costs: Sequence[float]) -> float:
+    return sum(costs) / max(len(costs), 1)
 
 
 def _player(name: str, verdicts: Sequence[Verdict]) -> PlayerReview:
     own = [verdict for verdict in verdicts if verdict.player == name]
     sure = [verdict for verdict in own if verdict.win_chance_cost_ci95[0] > 0]
     worst = sorted(sure, key=lambda verdict: -verdict.win_chance_cost)[:_WORST]
-    return PlayerReview(name, *_costs(own, "discard"), *_costs(own, "play"), tuple(worst))
+    discards, plays = ([v for v in own if v.phase == phase] for phase in ("discard", "play"))
+    return PlayerReview(
+        name=name,
+        discards=len(discards),
+        discard_win_chance_cost=_mean([v.win_chance_cost for v in discards]),
+        discard_points_cost=_mean([v.points_cost for v in discards]),
+        plays=len(plays),
+        play_win_chance_cost=_mean([v.win_chance_cost for v in plays]),
+        play_points_cost=_mean([v.points_cost for v in plays]),
+        worst=tuple(worst),
+    )
 
 
 def review(
@@ -182,4 +187,6 @@ def review(
             progress((done + 1) / len(recorded), f"{done + 1:,} of {len(recorded):,} games")
     players = dict.fromkeys(verdict.player for verdict in verdicts)
     reviews = tuple(_player(name, verdicts) for name in players)
-    return Review(len(recorded), samples, seed, reviews, tuple(verdicts))
+    return Review(
+        games=len(recorded), samples=samples, seed=seed, players=reviews, decisions=tuple(verdicts)
+    )

@@ -2,8 +2,10 @@
 
 import difflib
 import numbers
+import os
 import reprlib
 from collections.abc import Collection
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -57,6 +59,13 @@ def switch(what: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise CribbageError(f"{what} must be true or false, not {quoted(value)}")
     return bool(value)
+
+
+def as_path(value: Any) -> Path:
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str) or "\0" in text:
+        raise CribbageError(f"a file or folder is named by text or a path, not {quoted(value)}")
+    return Path(text)
 
 
 def number_between(what: str, value: Any, low: float, high: float) -> float:

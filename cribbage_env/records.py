@@ -5,13 +5,12 @@ import itertools
 import json
 import os
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cribbage_env import files, position
-from cribbage_env.errors import CribbageError, quoted, switch
+from cribbage_env.errors import CribbageError, as_path, quoted, switch
 from cribbage_env.game import Game, deals_of, game_from
 from cribbage_env.kernel import deal, outcome, turns
 from cribbage_env.kernel.state import (
@@ -246,7 +245,7 @@ def _decode(line: str) -> Any:
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
     """The games of a JSON Lines file, each replayed through the engine as it is read."""
-    with files.open_text(Path(path)) as file:
+    with files.open_text(as_path(path)) as file:
         for number in itertools.count(1):
             if not (line := file.readline(MAX_LINE + 1)):
                 return

@@ -63,6 +63,8 @@ class Bot:
 
     def move(self, game: Game) -> tuple[str, ...]:
         """Its move for the seat in turn, from that seat's view. The game is left as it is."""
+        if not isinstance(game, Game):
+            raise CribbageError(f"move() takes a Game, not a {type(game).__name__}")
         if game.rules != self._rules:
             raise CribbageError("this bot was seated for other rules: use Bot(name, game.rules)")
         if game.over:

@@ -29,7 +29,7 @@ from cribbage_env.game import Game, position_of
 from cribbage_env.kernel.cards import RANKS, of_rank
 from cribbage_env.kernel.show import RANK_POINTS, rank_index
 from cribbage_env.kernel.state import DISCARD, PLAY, Array, side_of
-from cribbage_env.notation import RANK_LETTERS, Cards, names
+from cribbage_env.notation import RANK_LETTERS, Cards, as_text, names
 from cribbage_env.position import kernel_seed
 from cribbage_env.rules import Rules
 from cribbage_env.view import view_of
@@ -183,7 +183,9 @@ def advise(
     if not isinstance(hand, Game):
         rules = two_player_rules(rules)
         position = read_position(hand, plays, dealer, starter, discards, scores, rules)
-    elif plays or any(given is not None for given in (dealer, starter, discards, scores, rules)):
+    elif (plays is not None and as_text(plays).strip()) or any(
+        given is not None for given in (dealer, starter, discards, scores, rules)
+    ):
         raise CribbageError("a Game is the whole position: give nothing else with it")
     elif hand.phase not in ("discard", "play"):
         raise CribbageError("there is no discard or play to advise on")

@@ -26,7 +26,7 @@ from cribbage_agents.search.rollouts import (
     usual_board,
 )
 from cribbage_agents.util.processes import in_threads, thread_count
-from cribbage_agents.util.progress import Progress, quiet
+from cribbage_agents.util.progress import Progress, checked, quiet
 from cribbage_env import records
 from cribbage_env.errors import CribbageError, whole_number
 from cribbage_env.kernel.rng import derive
@@ -168,7 +168,7 @@ def review(
     """Price every decision in a file of records, or in its first `games`."""
     samples = whole_number("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES)
     most = None if games is None else whole_number("games", games, 1, 10**9)
-    key, threads = kernel_seed(seed), thread_count(threads)
+    key, threads, progress = kernel_seed(seed), thread_count(threads), checked(progress)
     # Read to the end first, so that a damaged line is found before the long work.
     recorded = list(itertools.islice(records.read_records(path), most))
     if not recorded:

@@ -2,7 +2,6 @@
 
 import functools
 import os
-from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hands import hand_number, without_rank
 from cribbage_agents.rank_game.tabular import TabularPolicy, node_of, read_mix
-from cribbage_env.errors import CribbageError
+from cribbage_env.errors import CribbageError, as_path
 from cribbage_env.kernel.cards import KEPT, RANKS, of_rank
 from cribbage_env.kernel.state import PLAY, Record
 from cribbage_env.kernel.turns import legal_cards
@@ -21,7 +20,7 @@ class Strategy:
     """A strategy from `solve` or `exploit`. Positions are typed as for `advise`."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._policy = TabularPolicy.load(Path(path))
+        self._policy = TabularPolicy.load(as_path(path))
 
     @functools.cached_property
     def _game(self) -> RankGame:

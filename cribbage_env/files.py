@@ -43,19 +43,25 @@ def read_text(path: Path, limit: int) -> str:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """A file that takes the path's place only once it is complete and on disk."""
+def replacing_by_name(path: Path) -> Iterator[Path]:
+    """An empty file that takes the path's place only once it is complete and on disk."""
     partial = path.parent / f".{secrets.token_hex(4)}.partial"
     try:
         with explained("write", path):
-            with partial.open("xb") as file:
-                yield file
-                file.flush()
+            partial.touch(exist_ok=False)
+            yield partial
+            with partial.open("r+b") as file:
                 os.fsync(file.fileno())
             partial.replace(path)
     finally:
         with contextlib.suppress(OSError):
             partial.unlink()
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    with replacing_by_name(path) as partial, partial.open("wb") as file:
+        yield file
 
 
 def write(path: Path, content: str | bytes) -> None:

@@ -6,8 +6,10 @@ import os
 from pathlib import Path
 
 from cribbage_agents.arena.plan import Plan
+from cribbage_agents.arena.records_file import RecordsFile, games_to_come
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.arena.tally import Tally
+from cribbage_agents.bots.fingerprint import fingerprint, same_bot
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted, whole_number
 
@@ -16,22 +18,20 @@ FILE_NAME = "progress.json"
 _REPORTS = ("results.json", "results.csv", "report.html")
 OWN_FILES = (FILE_NAME, *_REPORTS)
 _MAX_CHARACTERS = 64_000_000
-_RECORD_START = b'{"format": '
 
 
 @dataclasses.dataclass
 class MatchProgress:
     plan: Plan
     tallies: list[Tally]
-    records: Path | None = None
-    recorded_bytes: int = 0  # How much of the records file the tallies account for.
+    records: RecordsFile | None = None
+    fingerprints: dict[str, str] = dataclasses.field(default_factory=dict)  # By the bots' names.
+    playing: bool = True  # At the last save. If so, the records may have run on past it.
 
     @classmethod
     def new(cls, plan: Plan, records: Path | None) -> "MatchProgress":
-        if records is not None and os.path.lexists(records):
-            raise CribbageError(f"{records} already exists; choose another file for the records")
         tallies = [Tally.empty(plan.rules.sides) for _ in plan.matches]
-        return cls(plan, tallies, records and records.absolute())
+        return cls(plan, tallies, RecordsFile(records) if records else None)
 
     @classmethod
     def load(cls, folder: Path) -> "MatchProgress":
@@ -46,8 +46,14 @@ class MatchProgress:
                 Tally.from_json(tally, len(seated))
                 for seated, tally in zip(plan.matches, data["tallies"], strict=True)
             ]
-            length = whole_number("recorded_bytes", data["recorded_bytes"], 0, 2**63)
-            return cls(plan, tallies, data["records"] and folder / data["records"], length)
+            found = cls(plan, tallies, None, dict(data.get("fingerprints", {})))
+            found.playing = bool(data.get("playing", True))
+            if data["records"]:
+                size = whole_number("recorded_bytes", data["recorded_bytes"], 0, 2**63)
+                found.records = RecordsFile(
+                    folder / data["records"], size, data.get("records_crc32")
+                )
+            return found
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             raise CribbageError(
                 f"{path} is damaged, or is not a match's progress: {error}"
@@ -57,34 +63,42 @@ class MatchProgress:
     def games(self) -> int:
         return sum(tally.sets for tally in self.tallies) * self.plan.games_per_set
 
-    def open_records(self) -> None:
-        """Create the records file, or drop the games that came after the last save."""
-        if self.records is None:
-            return
-        with files.explained("write", self.records):
-            self.records.parent.mkdir(parents=True, exist_ok=True)
-            with self.records.open("a+b") as file:
-                file.seek(max(self.recorded_bytes - 1, 0))
-                ours = not self.recorded_bytes or file.read(1) == b"\n"
-                if not ours or not _RECORD_START.startswith(file.read(len(_RECORD_START))):
-                    raise CribbageError(f"{self.records} is not as this match left it")
-                file.truncate(self.recorded_bytes)
+    def pin_bots(self) -> Plan:
+        """Note each bot's fingerprint. Returns a plan that seats the bots who played so far."""
+        plan, specs = self.plan, {}
+        for name in (*plan.bots, *([plan.discarder] if plan.discarder else [])):
+            specs[name] = same_bot(name, self.fingerprints.get(name)) if self.games else name
+        self.fingerprints = {name: fingerprint(spec) for name, spec in specs.items()}
+        discarder = plan.discarder and specs[plan.discarder]
+        return dataclasses.replace(
+            plan, bots=tuple(map(specs.__getitem__, plan.bots)), discarder=discarder
+        )
 
-    def record(self, lines: str) -> None:
+    def rewind_records(self) -> None:
         if self.records is not None:
-            with files.explained("write", self.records), self.records.open("ab") as file:
-                written = file.write(lines.encode())
-            self.recorded_bytes += written
+            unsaved = games_to_come(self.plan, self.tallies) if self.playing else iter(())
+            self.records.rewind(self.games, unsaved)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, playing: bool) -> None:
+        records = self.records
         data = {
             "format": FORMAT,
             "plan": dataclasses.asdict(self.plan),
-            "records": self.records and os.path.relpath(self.records.resolve(), folder.resolve()),
-            "recorded_bytes": self.recorded_bytes,
+            "fingerprints": self.fingerprints,
+            "playing": playing,
+            "records": records and _relative(records.path, folder),
+            "recorded_bytes": records.size if records else 0,
+            "records_crc32": records and records.crc32,
             "tallies": [tally.to_json() for tally in self.tallies],
         }
         files.write(folder / FILE_NAME, json.dumps(data) + "\n")
+
+
+def _relative(path: Path, folder: Path) -> str:
+    try:
+        return os.path.relpath(path.resolve(), folder.resolve())
+    except ValueError:  # On Windows they may be on different drives.
+        return str(path.resolve())
 
 
 def write_reports(folder: Path, results: Results) -> None:

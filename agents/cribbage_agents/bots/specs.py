@@ -14,7 +14,7 @@ from cribbage_agents.neural.weights import SHIPPED, Weights
 from cribbage_agents.rank_game import tabular
 from cribbage_agents.search.policy import SearchPolicy
 from cribbage_agents.util import tensor_files
-from cribbage_agents.util.folders import RUNS
+from cribbage_agents.util.outputs import RUNS
 from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.files import explained
 from cribbage_env.rules import Rules

@@ -10,14 +10,14 @@ from typing import Any
 import typer
 
 from cribbage_agents.arena.plan import Plan, usual_games
-from cribbage_agents.arena.progress import OWN_FILES, MatchProgress, write_reports
+from cribbage_agents.arena.progress import FILE_NAME, OWN_FILES, MatchProgress, write_reports
 from cribbage_agents.arena.runner import Runner, seated
-from cribbage_agents.arena.summary import summarise
+from cribbage_agents.arena.summary import Results, summarise
 from cribbage_agents.bots.child import Stopped
 from cribbage_agents.bots.subprocess_policy import BotFault
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.output.match import print_results
-from cribbage_agents.util import folders
+from cribbage_agents.util import outputs
 from cribbage_agents.util.processes import cores, joined_ranks, stop_requests
 from cribbage_env.errors import CribbageError
 
@@ -25,62 +25,100 @@ _SAVE_SECONDS = 2
 _FREE_TO_CHANGE = ("games", "time_limit", "forfeit")
 
 
-def _ledger(settings: dict[str, Any], records: Path | None, resumed: Path | None) -> MatchProgress:
-    if resumed is None:
-        usual: dict[str, Any] = {"bots": (), "games": usual_games(settings.get("sprt"))}
-        return MatchProgress.new(Plan(**usual | settings), records)
-    ledger = MatchProgress.load(resumed)
-    plan = dataclasses.replace(ledger.plan, **settings)
+def _changed(
+    stored: MatchProgress, settings: dict[str, Any], records: Path | None, out: Path
+) -> Plan:
+    """The stored plan with the settings that `--resume` may change."""
+    plan = dataclasses.replace(stored.plan, **settings)
     for key, value in vars(plan).items():
-        if key not in _FREE_TO_CHANGE and value != getattr(ledger.plan, key):
-            raise CribbageError(f"--resume cannot change the {key} of the match in {resumed}")
-    if plan.sets < max(tally.sets for tally in ledger.tallies):
-        raise CribbageError(
-            f"the match in {resumed} has already played more than --games {plan.games}"
-        )
-    if records and not (ledger.records and records.resolve() == ledger.records.resolve()):
-        raise CribbageError(f"--resume cannot change the records file of the match in {resumed}")
-    return dataclasses.replace(ledger, plan=plan)
+        if key not in _FREE_TO_CHANGE and value != getattr(stored.plan, key):
+            raise CribbageError(f"--resume cannot change the {key} of the match in {out}")
+    if plan.sets < max(tally.sets for tally in stored.tallies):
+        raise CribbageError(f"the match in {out} has already played more than --games {plan.games}")
+    if records and not (stored.records and records.resolve() == stored.records.path.resolve()):
+        raise CribbageError(f"--resume cannot change the records file of the match in {out}")
+    return plan
 
 
-def _play(runner: Runner, ledger: MatchProgress, out: Path | None) -> BotFault | None:
-    plan, leads, saved_at = ledger.plan, runner.ranks.leads, time.monotonic()
-    total = plan.sets * plan.games_per_set * len(plan.matches)
+def _open(
+    settings: dict[str, Any],
+    records: Path | None,
+    out: Path | None,
+    resume: bool,
+    stack: contextlib.ExitStack,
+) -> tuple[MatchProgress, Plan]:
+    """Claim the outputs. Returns the progress so far, and the plan whose bots are to be seated."""
+    # A command that names its bots can start the match as well as carry it on.
+    resume = resume and out is not None and ((out / FILE_NAME).exists() or "bots" not in settings)
+    if out is not None:
+        stack.enter_context(outputs.claim(out, folder=True, resume=resume))
+    if out is not None and resume:
+        progress = MatchProgress.load(out)
+        plan = _changed(progress, settings, records, out)
+    else:
+        usual: dict[str, Any] = {"bots": (), "games": usual_games(settings.get("sprt"))}
+        plan = Plan(**usual | settings)
+        progress = MatchProgress.new(plan, records)
+    to_seat = progress.pin_bots()
+    if progress.records is not None:
+        advice = "choose another file for the records"
+        stack.enter_context(outputs.claim(progress.records.path, resume=resume, advice=advice))
+        progress.rewind_records()
+    progress.plan = plan
+    return progress, dataclasses.replace(plan, bots=to_seat.bots, discarder=to_seat.discarder)
+
+
+def _play(runner: Runner, progress: MatchProgress, out: Path | None) -> CribbageError | None:
+    """Returns what cut the match short: a bot's fault, or a failure to write."""
+    plan, leads, saved_at = progress.plan, runner.ranks.leads, time.monotonic()
+    total, failure = plan.sets * plan.games_per_set * len(plan.matches), None
     with terminal.progress("playing", leads) as show:
         try:
-            for lines in runner.run(ledger.tallies):
-                if leads:
-                    ledger.record(lines)
-                    show(ledger.games / total, f"{ledger.games:,} games")
-                if leads and out and time.monotonic() - saved_at >= _SAVE_SECONDS:
-                    ledger.save(out)
-                    saved_at = time.monotonic()
+            for lines in runner.run(progress.tallies):
+                if not leads or failure:
+                    continue
+                show(progress.games / total, f"{progress.games:,} games")
+                try:
+                    if progress.records is not None:
+                        progress.records.append(lines)
+                    if out and time.monotonic() - saved_at >= _SAVE_SECONDS:
+                        progress.save(out, playing=True)
+                        saved_at = time.monotonic()
+                except CribbageError as error:
+                    failure = error
+                    runner.stop.set()  # So that every rank leaves the loop together.
         except BotFault as fault:
-            return fault
-    return None
+            return failure or fault
+    return failure
 
 
-def _report(ledger: MatchProgress, fault: BotFault | None, out: Path | None, as_json: bool) -> bool:
-    """Print and keep the results. Returns whether they are complete."""
-    results = summarise(ledger.plan, ledger.tallies)
-    if fault is not None:
-        results["error"] = str(fault)
-    if ledger.records and not ledger.games:
-        ledger.records.unlink(missing_ok=True)  # It is empty, and would stand in a retry's way.
+def _keep(progress: MatchProgress, results: Results, out: Path | None) -> None:
     with contextlib.ExitStack() as stack:
-        if out is None and ledger.games and not results["complete"]:
-            out = folders.fresh_name("match")
-            stack.enter_context(folders.claimed(out, resume=False))
-        try:
-            if out is not None:
-                ledger.save(out)
-                write_reports(out, results)
-        finally:
-            print(json.dumps(results)) if as_json else print_results(results)
-    if out is not None and results["complete"]:
+        if out is None:
+            if results["complete"] or not progress.games:
+                return
+            out = stack.enter_context(outputs.claim_in_runs("match"))
+        progress.save(out, playing=False)
+        write_reports(out, results)
+    if results["complete"]:
         terminal.note(f"The report is {out / 'report.html'}")
-    elif out is not None:
-        terminal.note(f"{ledger.games:,} games are kept. {terminal.how_to_resume(out)}")
+    else:
+        terminal.note(f"{progress.games:,} games are kept. {terminal.how_to_resume(out)}")
+
+
+def _report(
+    progress: MatchProgress, error: CribbageError | None, out: Path | None, as_json: bool
+) -> bool:
+    """Print the results, and then keep them. Returns whether they are complete."""
+    results = summarise(progress.plan, progress.tallies)
+    if error is not None:
+        results["error"] = str(error)
+    try:
+        print(json.dumps(results)) if as_json else print_results(results)
+    finally:
+        if error is not None and not isinstance(error, BotFault):
+            raise error  # The records may lack games, so the last save is the one to resume from.
+        _keep(progress, results, out)
     return bool(results["complete"])
 
 
@@ -97,19 +135,18 @@ def run(
     if out and records and records.resolve() in [(out / name).resolve() for name in OWN_FILES]:
         raise CribbageError(f"--records cannot be {records}: --out writes that file itself")
     with joined_ranks() as ranks, stop_requests() as stop, contextlib.ExitStack() as stack:
-        ledger = ranks.lead(lambda: _ledger(settings, records, out if resume else None))
+        progress, to_seat = ranks.lead(lambda: _open(settings, records, out, resume, stack))
         try:
-            players = stack.enter_context(seated(ledger.plan, stop))
+            players = stack.enter_context(seated(to_seat, stop))
         except Stopped:
             raise typer.Exit(terminal.INTERRUPTED) from None
         if out is not None:
-            ranks.lead(lambda: stack.enter_context(folders.claimed(out, resume)))
-        ranks.lead(ledger.open_records)
-        if out is not None:
-            ranks.lead(lambda: ledger.save(out))
-        runner = Runner(ledger.plan, players, threads or cores(), ranks, stop, bool(ledger.records))
-        fault = _play(runner, ledger, out)
-        complete = ranks.lead(lambda: _report(ledger, fault, out, as_json))
+            ranks.lead(lambda: progress.save(out, playing=True))
+        runner = Runner(
+            progress.plan, players, threads or cores(), ranks, stop, bool(progress.records)
+        )
+        fault = _play(runner, progress, out)
+        complete = ranks.lead(lambda: _report(progress, fault, out, as_json))
     if fault is not None and ranks.leads:
         terminal.note(f"error: {fault}")
     if not complete:

@@ -22,16 +22,16 @@ from cribbage_agents.rank_game.hands import AFTER_A_CARD, ALL_HANDS
 from cribbage_agents.rank_game.tabular import CERTAIN, FILE_NAME, TabularPolicy
 from cribbage_agents.rank_game.tree import WEIGHT, build_tree, first_entry, hands_after, open_ranks
 from cribbage_agents.rank_game.walk import read_probabilities
-from cribbage_agents.util import folders, tensor_files
+from cribbage_agents.util import outputs, tensor_files
 from cribbage_agents.util.memory import check_memory
 from cribbage_agents.util.processes import thread_count
-from cribbage_agents.util.progress import Progress, quiet
-from cribbage_env.errors import CribbageError, number_between, whole_number
+from cribbage_agents.util.progress import Progress, check_progress, quiet
+from cribbage_env.errors import CribbageError, number_between, quoted, switch, whole_number
 from cribbage_env.kernel.cards import RANKS
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import Array
 from cribbage_env.notation import Cards
-from cribbage_env.position import kernel_seed
+from cribbage_env.position import MAX_SEED
 from cribbage_env.rules import Rules
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -152,21 +152,25 @@ def solve(
 
     `out` is a new folder, for the strategy and a checkpoint. Setting `stop` saves and returns.
     """
-    out, threads, stop = Path(out), thread_count(threads), stop or threading.Event()
+    out, threads, resume = outputs.as_path(out), thread_count(threads), switch("resume", resume)
+    check_progress(progress)
+    stop = threading.Event() if stop is None else stop
+    if not hasattr(stop, "is_set"):
+        raise CribbageError(f"stop must be a threading.Event, not {quoted(stop)}")
     if target is not None:
         target = number_between("target", target, 0, _LOOSEST)
     iterations = whole_number("iterations", iterations, 1, MOST_ITERATIONS)
-    game_rules, deck, seed_or_zero = two_player_rules(rules), read_ranks(ranks), seed or 0
-    kernel_seed(seed_or_zero)
+    game_rules, deck = two_player_rules(rules), read_ranks(ranks)
+    seed_or_zero = 0 if seed is None else whole_number("seed", seed, 0, MAX_SEED)
     text = UNIFORM if hands is None else spec_text(hands)
-    if not resume:
-        check_memory("solve", deck, _BYTES_AN_ENTRY)
-        kept = kept_hands(text, game_rules, deck, seed_or_zero, threads)
-    with folders.claimed(out, resume):
+    advice = "choose another --out, or add --resume"
+    with outputs.claim(out, folder=True, resume=resume, advice=advice):
         if resume:
             given = {"hands": hands and text, "rules": rules and game_rules, "seed": seed}
-            work = _resumed(out, given | {"ranks": ranks and deck})
+            work = _resumed(out, given | {"ranks": None if ranks is None else deck})
         else:
+            check_memory("solve", deck, _BYTES_AN_ENTRY)
+            kept = kept_hands(text, game_rules, deck, seed_or_zero, threads)
             regrets, average = np.zeros((2, build_tree(game_rules, deck).entries), np.float32)
             work = _Work(
                 game_rules, deck, text, seed_or_zero, USUAL_TARGET, 0, kept, regrets, average

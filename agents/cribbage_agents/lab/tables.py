@@ -22,9 +22,9 @@ from cribbage_agents.lab.deals import (
     two_player_rules,
 )
 from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, ROLES, rank_counts, spelled
-from cribbage_agents.util import folders
+from cribbage_agents.util import outputs
 from cribbage_agents.util.processes import in_threads, thread_count
-from cribbage_agents.util.progress import Progress, quiet
+from cribbage_agents.util.progress import Progress, check_progress, quiet
 from cribbage_agents.util.text import write_csv
 from cribbage_env import files, position
 from cribbage_env.errors import whole_number
@@ -134,7 +134,7 @@ def _measure(
     )
 
 
-def _write(found: Tables, out: Path) -> None:
+def write_tables(found: Tables, out: Path) -> None:
     from cribbage_agents.lab.heat_maps import PLOTS, draw
 
     for name in PLOTS:
@@ -158,12 +158,14 @@ def tables(
     deals = whole_number("deals", deals, ALL_HANDS, 10**7)
     rules, threads = two_player_rules(rules), thread_count(threads)
     position.kernel_seed(seed)
-    with seated(bot, rules) as policy, contextlib.ExitStack() as stack:
+    check_progress(progress)
+    with contextlib.ExitStack() as stack:
         if out is not None:
-            stack.enter_context(folders.claimed(Path(out), resume=False, resumable=False))
+            stack.enter_context(outputs.claim(outputs.as_path(out), folder=True))
+        policy = stack.enter_context(seated(bot, rules))
         found = Tables(
             spec_text(bot), deals, seed, *_measure(policy, rules, deals, seed, threads, progress)
         )
         if out is not None:
-            _write(found, Path(out))
+            write_tables(found, outputs.as_path(out))
     return found

@@ -10,6 +10,7 @@ from cribbage_env.errors import CribbageError, whole_number
 from cribbage_env.kernel.state import Array
 
 FILE_NAME = "checkpoint.safetensors"
+KIND = "checkpoint"
 _FREE_TO_CHANGE = {"minutes", "steps", "threads", "device", "checkpoint_seconds", "evaluation"}
 
 
@@ -19,19 +20,20 @@ class Checkpoint:
     step: int
     seconds: float
     states: list[dict[str, Array]]
+    opponent: str | None = None  # The fingerprint of the bot that it learns against.
 
     def save(self, folder: Path) -> None:
         tensors: dict[str, Array] = {}
         for rank, state in enumerate(self.states):
             tensors |= tensor_files.prefixed(f"rank{rank}", state)
         header = {"config": self.config.to_toml(), "step": self.step, "seconds": self.seconds}
-        header["ranks"] = len(self.states)
-        tensor_files.save(folder / FILE_NAME, "checkpoint", header, tensors)
+        header |= {"ranks": len(self.states), "opponent": self.opponent}
+        tensor_files.save(folder / FILE_NAME, KIND, header, tensors)
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
         path = folder / FILE_NAME
-        header, tensors = tensor_files.load(path, "checkpoint")
+        header, tensors = tensor_files.load(path, KIND)
         try:
             ranks = range(whole_number("ranks", header["ranks"], 1, 2**16))
             return cls(
@@ -39,6 +41,7 @@ class Checkpoint:
                 whole_number("step", header["step"], 0, 2**63),
                 float(header["seconds"]),
                 [tensor_files.under(f"rank{rank}", tensors) for rank in ranks],
+                header.get("opponent"),
             )
         except (KeyError, TypeError, ValueError) as error:
             raise CribbageError(f"{path} is not a usable checkpoint: {error}") from None
@@ -50,5 +53,15 @@ class Checkpoint:
                 raise CribbageError(
                     f"--resume cannot change {key}; start a new run, with --set start_from=RUN"
                 )
+        if 0 < config.steps < self.step:
+            raise CribbageError(
+                f"this run has already made {self.step} steps, more than {config.steps}"
+            )
+        # A budget by the clock is always overrun by a part of a step, so only a new one can be short.
+        same_minutes = not self.config.steps and config.minutes == self.config.minutes
+        if not config.steps and not same_minutes and config.minutes < self.seconds / 60:
+            raise CribbageError(
+                f"this run has already taken {self.seconds / 60:.3g} minutes, more than {config.minutes:g}"
+            )
         if ranks != len(self.states):
             raise CribbageError(f"this run was started on {len(self.states)} ranks, not {ranks}")

@@ -38,10 +38,10 @@ def locate(name: str) -> Path:
     """The file that `--config` means: a path, or a preset's name."""
     path, known = Path(name), presets()
     with files.explained("read", path):
+        if name.lower() in known and (path.is_dir() or not path.exists()):
+            return known[name.lower()]
         if path.exists():
             return path
-        if name.lower() in known:
-            return known[name.lower()]
         nearby = [str(other) for other in path.parent.glob("*.toml")]
     raise CribbageError(unknown("config", name, [*nearby, *known]))
 
@@ -49,11 +49,11 @@ def locate(name: str) -> Path:
 def _parse(text: str) -> Table:
     # Deeply dotted keys take the parser quadratic time, and deep lists exhaust its stack.
     if re.search(rf"(?m)^[\s\[]{{0,99}}(?:[^.=#\n]*\.){{{MAX_NESTING}}}", text):
-        raise tomllib.TOMLDecodeError(f"keys are nested past the limit of {MAX_NESTING}")
+        raise ValueError(f"keys are nested past the limit of {MAX_NESTING}")
     try:
         return _lower_keys(tomllib.loads(text), 0)
     except RecursionError:
-        raise tomllib.TOMLDecodeError(f"nested past the limit of {MAX_NESTING}") from None
+        raise ValueError(f"nested past the limit of {MAX_NESTING}") from None
 
 
 def _lower_keys(value: Any, depth: int) -> Any:
@@ -65,7 +65,7 @@ def _lower_keys(value: Any, depth: int) -> Any:
         return value
     table = {key.lower(): _lower_keys(item, depth + 1) for key, item in value.items()}
     if len(table) < len(value):
-        raise tomllib.TOMLDecodeError("a key is given twice, in different letter case")
+        raise ValueError("a key is given twice, in different letter case")
     return table
 
 

@@ -1,28 +1,35 @@
-"""TensorBoard's event file, written as we go so that a full disk is reported like any other."""
+"""The curves for TensorBoard.
+
+Its default loader cannot be told to drop points, so each waits for the checkpoint that includes
+its step. A run that is killed then leaves no point beyond the step that it resumes from.
+"""
 
 import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard import SummaryWriter
 
 from cribbage_env.files import explained
 
 
 class MetricsWriter:
     def __init__(self, folder: Path, step: int) -> None:
-        self._path = folder / f"events.out.tfevents.{time.time_ns()}"
-        self._append(file_version="brain.Event:2")
-        # Tells TensorBoard to drop what a killed run logged after its last checkpoint.
-        self._append(step=step + 1, session_log=SessionLog(status=SessionLog.START))
-
-    def _append(self, **fields: Any) -> None:
-        with explained("write", self._path), self._path.open("ab") as file:
-            RecordWriter(file).write(Event(wall_time=time.time(), **fields).SerializeToString())
+        self._folder = folder
+        self._waiting: list[tuple[str, float, int, float]] = []
+        with explained("write", folder):
+            self._writer = SummaryWriter(str(folder), purge_step=step + 1)
 
     def log(self, step: int, metrics: Mapping[str, float]) -> None:
-        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in metrics.items()]
-        self._append(step=step, summary=Summary(value=values))
+        self._waiting += [(tag, value, step, time.time()) for tag, value in metrics.items()]
+
+    def flush(self) -> None:
+        with explained("write", self._folder):
+            for point in self._waiting:
+                self._writer.add_scalar(*point)
+            self._writer.flush()
+        self._waiting.clear()
+
+    def close(self) -> None:
+        with explained("write", self._folder):
+            self._writer.close()

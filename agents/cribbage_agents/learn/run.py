@@ -1,7 +1,6 @@
 """The training loop that every learner shares: budget, logging, evaluation and checkpoints."""
 
 import contextlib
-import functools
 import importlib.metadata
 import json
 import math
@@ -19,8 +18,9 @@ import torch
 from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.runner import play_all
 from cribbage_agents.arena.summary import Results, summarise
+from cribbage_agents.bots.fingerprint import fingerprint, same_bot
 from cribbage_agents.bots.specs import load_policy
-from cribbage_agents.bots.subprocess_policy import BotOptions
+from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn import learners
 from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint
@@ -28,13 +28,14 @@ from cribbage_agents.learn.config import Config
 from cribbage_agents.learn.learner import Learner, LearnerContext
 from cribbage_agents.learn.metrics import MetricsWriter
 from cribbage_agents.neural import weights
-from cribbage_agents.util import folders, plugins
+from cribbage_agents.util import plugins
 from cribbage_agents.util.processes import Ranks, cores
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted
 
 # Added to the run's seed, so that no run is watched on the small seeds that people report.
 _WATCHING_SEED = 10**12
+_EVALUATION = "evaluation.json"
 _PACKAGES = ("cribbage-rl", "numba", "numpy", "torch")
 
 
@@ -68,10 +69,14 @@ class Run:
         opponents: dict[str, Policy],
         ranks: Ranks,
         stop: threading.Event,
+        opponent_fingerprint: str | None,
     ) -> None:
         self._config, self._folder, self._learner = config, folder, learner
         self._opponents, self._ranks, self._stop = opponents, ranks, stop
+        self._opponent_fingerprint = opponent_fingerprint
         self.step, self.seconds = 0, 0.0
+        self._saved_step = 0
+        self._curves: MetricsWriter | None = None  # Only the leader has one.
 
     @property
     def progress(self) -> float:
@@ -81,7 +86,6 @@ class Run:
         )
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        checkpoint.check_continues(self._config, self._ranks.size)
         try:
             self._learner.restore(checkpoint.states[self._ranks.rank])
         except (KeyError, TypeError, ValueError) as error:
@@ -89,15 +93,15 @@ class Run:
                 f"{self._folder / FILE_NAME} does not fit its run: {error}"
             ) from None
         self.step, self.seconds = checkpoint.step, checkpoint.seconds
+        self._saved_step = self.step
 
     def train(self, watch: Callable[[float, str], None]) -> bool:
         """Learn until the budget is spent, or save and return False when asked to stop."""
         config, ranks = self._config, self._ranks
         began = time.monotonic() - self.seconds
         self._save()
-        ranks.lead(self._describe)
-        curves, saved_at = ranks.lead(lambda: MetricsWriter(self._folder, self.step)), self.seconds
-        remark = ""
+        ranks.lead(self._begin_files)
+        remark, saved_at = "", self.seconds
         while self.progress < 1 and not any(ranks.gather(self._stop.is_set())):
             before = self.progress
             metrics = self._learner.improve(self.step, before)
@@ -107,9 +111,9 @@ class Run:
                 metrics.pop("deals") * ranks.size / (seconds - self.seconds)
             )
             self.step, self.seconds = self.step + 1, seconds
+            self._log(metrics)
             if int(self.progress * config.evaluation.times) > int(before * config.evaluation.times):
-                remark = self._watch(metrics)
-            ranks.lead(functools.partial(curves.log, self.step, metrics))
+                remark = self._watch()
             watch(self.progress, remark)
             if self.seconds - saved_at >= config.checkpoint_seconds:
                 self._save()
@@ -117,14 +121,27 @@ class Run:
         self._save()
         return self.progress >= 1
 
-    def _watch(self, metrics: dict[str, float]) -> str:
-        """Add the agent's results to the metrics. Returns them as a remark for the progress bar."""
+    def close(self) -> None:
+        if self._curves is not None:
+            self._curves.close()
+
+    def _log(self, metrics: dict[str, float]) -> None:
+        if self._curves is not None:
+            self._curves.log(self.step, metrics)
+
+    def _watch(self) -> str:
+        """Log the agent's results. Returns them as a remark for the progress bar."""
+        try:
+            against = self.evaluate(self._config.evaluation.games)
+        except BotFault:
+            self._save()
+            raise
         remarks = []
-        for name, results in self.evaluate(self._config.evaluation.games).items():
+        for name, results in against.items():
             if results["complete"]:
-                for figure in ("win_rate", "points_spread"):
-                    metrics[f"{figure}/{name}"] = results["bots"][0][figure]
-                remarks.append(f"vs {name} {metrics[f'win_rate/{name}']:.1%}")
+                agent = results["bots"][0]
+                self._log({f"{key}/{name}": agent[key] for key in ("win_rate", "points_spread")})
+                remarks.append(f"vs {name} {agent['win_rate']:.1%}")
         return ", ".join(remarks)
 
     def _check_finite(self, metrics: dict[str, float]) -> None:
@@ -139,15 +156,26 @@ class Run:
 
     def _save(self) -> None:
         states = self._ranks.gather(self._learner.state())
-        checkpoint = Checkpoint(self._config, self.step, self.seconds, states)
-        self._ranks.lead(lambda: checkpoint.save(self._folder))
-        self._ranks.lead(lambda: self._learner.weights().save(self._folder / weights.FILE_NAME))
+        checkpoint = Checkpoint(
+            self._config, self.step, self.seconds, states, self._opponent_fingerprint
+        )
+        self._ranks.lead(lambda: self._write(checkpoint))
+        self._saved_step = self.step
 
-    def _describe(self) -> None:
+    def _write(self, checkpoint: Checkpoint) -> None:
+        if self.step != self._saved_step:  # The evaluation is of weights that are about to go.
+            (self._folder / _EVALUATION).unlink(missing_ok=True)
+        checkpoint.save(self._folder)
+        if self._curves is not None:
+            self._curves.flush()
+        self._learner.weights().save(self._folder / weights.FILE_NAME)
+
+    def _begin_files(self) -> None:
         versions = {"format": 1, "python": platform.python_version(), "system": platform.platform()}
         versions |= {package: importlib.metadata.version(package) for package in _PACKAGES}
         files.write(self._folder / "config.toml", self._config.to_toml())
         files.write(self._folder / "versions.json", json.dumps(versions, indent=2) + "\n")
+        self._curves = MetricsWriter(self._folder, self.step)
 
     def evaluate(self, games: int) -> dict[str, Results]:
         """The agent's results against each of the config's opponents."""
@@ -173,7 +201,7 @@ class Run:
         if not all(against["complete"] for against in results.values()):
             return None
         text = json.dumps({"format": 1, "against": results}, indent=2) + "\n"
-        self._ranks.lead(lambda: files.write(self._folder / "evaluation.json", text))
+        self._ranks.lead(lambda: files.write(self._folder / _EVALUATION, text))
         return results
 
 
@@ -181,7 +209,7 @@ class Run:
 def opened(
     config: Config, folder: Path, checkpoint: Checkpoint | None, ranks: Ranks, stop: threading.Event
 ) -> Iterator[Run]:
-    """A run that is ready to train. Whatever is wrong is found before the folder is made."""
+    """A run that is ready to train. Whatever is wrong is found before anything is written."""
     torch.set_num_threads(1)  # The products are small: threads do better with a task each.
     torch.manual_seed(config.seed)
     with contextlib.ExitStack() as stack:
@@ -190,10 +218,12 @@ def opened(
             options = BotOptions(config.rules, discards=config.task != "pegging")
             return stack.enter_context(contextlib.closing(load_policy(spec, options)))
 
-        frozen = [] if config.opponent.lower() == "self" else [config.opponent]
-        opponents = {
-            spec: seat(spec) for spec in dict.fromkeys(config.evaluation.opponents + frozen)
-        }
+        specs = {name: name for name in config.evaluation.opponents}
+        frozen, known = config.opponent.lower() != "self", None
+        if frozen:
+            spec = same_bot(config.opponent, checkpoint.opponent) if checkpoint else config.opponent
+            specs[config.opponent], known = spec, fingerprint(spec)
+        opponents = {name: seat(spec) for name, spec in specs.items()}
         context = LearnerContext(
             config,
             _device(config.device),
@@ -203,8 +233,8 @@ def opened(
             pool=stack.enter_context(ThreadPoolExecutor(config.threads or cores())),
         )
         learner = plugins.find(learners, "learner", config.learner_name).Learner(context)
-        run = Run(config, folder, learner, opponents, ranks, stop)
-        ranks.lead(lambda: stack.enter_context(folders.claimed(folder, checkpoint is not None)))
+        run = Run(config, folder, learner, opponents, ranks, stop, known)
+        stack.callback(run.close)
         if checkpoint is not None:
             run.restore(checkpoint)
         yield run

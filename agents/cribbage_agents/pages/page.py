@@ -5,7 +5,7 @@ from typing import Any
 
 import jinja2
 
-from cribbage_agents.util.folders import make_way_for
+from cribbage_agents.util.outputs import claim
 from cribbage_env import files
 from cribbage_env.render import artwork
 from cribbage_env.render.artwork import Artwork, Point
@@ -52,5 +52,5 @@ def fill(template: str, title: str, data: Json) -> str:
 
 
 def save(path: Path, html: str) -> None:
-    make_way_for(path)
-    files.write(path, html)
+    with claim(path):
+        files.write(path, html)

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -36,23 +35,33 @@ def save(path: Path, kind: str, header: Mapping[str, Any], tensors: Mapping[str,
     if sum(tensor.nbytes for tensor in tensors.values()) < _TOO_BIG_TO_COPY:
         files.write(path, safetensors.numpy.save(tensors, metadata))
         return
-    with files.replacing(path) as file:
+    with files.replacing_by_name(path) as partial:
+        mode = partial.stat().st_mode
         try:
-            safetensors.numpy.save_file(tensors, file.name, metadata)
+            safetensors.numpy.save_file(tensors, partial, metadata)
         except safetensors.SafetensorError as error:
             raise OSError(error) from None
-        with Path(file.name).open("rb") as written:  # The library puts a new file in its place.
-            os.fchmod(written.fileno(), os.fstat(file.fileno()).st_mode)
-            os.fsync(written.fileno())
+        partial.chmod(mode)  # The library puts a private file in its place.
+
+
+def _metadata(path: Path) -> dict[str, str]:
+    with contextlib.suppress(OSError, *_DAMAGE):
+        if path.is_file():
+            with safetensors.safe_open(path, "numpy") as file:
+                return file.metadata() or {}
+    return {}
 
 
 def peek(path: Path) -> dict[str, Any]:
     """A file's header, unchecked. It is empty if `save` did not write the file."""
-    with contextlib.suppress(OSError, *_DAMAGE):
-        if path.is_file():
-            with safetensors.safe_open(path, "numpy") as file:
-                return dict(json.loads((file.metadata() or {})["cribbage-rl"]))
+    with contextlib.suppress(*_DAMAGE):
+        return dict(json.loads(_metadata(path)["cribbage-rl"]))
     return {}
+
+
+def checksum(path: Path) -> str:
+    """The digest that the file claims, and that `load` holds it to."""
+    return _metadata(path).get("sha256", "")
 
 
 def load(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:

@@ -55,7 +55,10 @@ def evaluate(
     out: Annotated[
         Path | None, Option(help="A new folder for the HTML, JSON and CSV reports.")
     ] = None,
-    resume: Annotated[bool, Option("--resume", help="Carry on the match in --out.")] = False,
+    resume: Annotated[
+        bool,
+        Option("--resume", help="Carry on the match in --out. With BOTs, start it if need be."),
+    ] = False,
 ) -> None:
     """Play bots against each other on duplicate deals. More bots than sides play a round robin.
 

@@ -17,15 +17,14 @@ def export(
     Example: cribbage-rl export games.jsonl --out decisions.csv
     """
     from cribbage_agents.arena.decisions import COLUMNS, decision_rows
-    from cribbage_agents.util.folders import make_way_for
+    from cribbage_agents.util.outputs import claim
     from cribbage_agents.util.text import write_csv
     from cribbage_env import files
 
     if out is None:
         write_csv(sys.stdout, COLUMNS, decision_rows(records))
         return
-    make_way_for(out)
-    with files.replacing(out) as file:
+    with claim(out), files.replacing(out) as file:
         text = io.TextIOWrapper(file, "utf-8", newline="")
         write_csv(text, COLUMNS, decision_rows(records))
         text.detach()

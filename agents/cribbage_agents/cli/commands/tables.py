@@ -25,21 +25,22 @@ def tables(
     import cribbage_agents
     from cribbage_agents.cli.output import terminal
     from cribbage_agents.cli.settings import read_rules
-    from cribbage_agents.util import folders
+    from cribbage_agents.lab.tables import write_tables
+    from cribbage_agents.util import outputs
     from cribbage_agents.util.text import printable
 
-    out = out or folders.fresh_name("tables")
-    with terminal.progress("playing", True) as show:
+    claim = outputs.claim(out, folder=True) if out else outputs.claim_in_runs("tables")
+    with claim as folder, terminal.progress("playing", True) as show:
         found = cribbage_agents.tables(
             bot,
-            out=out,
             rules=read_rules(rules, None, rule or []),
             deals=deals,
             seed=seed,
             threads=threads,
             progress=show,
         )
+        write_tables(found, folder)
     if json:
-        terminal.print_json(vars(found) | {"path": str(out)})
+        terminal.print_json(vars(found) | {"path": str(folder)})
     else:
-        print(*(printable(str(path)) for path in sorted(out.iterdir())), sep="\n")
+        print(*(printable(str(path)) for path in sorted(folder.iterdir())), sep="\n")

@@ -23,7 +23,11 @@ def train(
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override a key of the config.")
     ] = None,
     resume: Annotated[
-        bool, Option("--resume", help="Carry on the run in --out, or the latest.")
+        bool,
+        Option(
+            "--resume",
+            help="Carry on the run in --out, or the latest. With --config, start it if need be.",
+        ),
     ] = False,
 ) -> None:
     """Train an agent by self-play, and print how it does against the baselines.

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import io
-import itertools
 import signal
 import sys
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from cribbage_agents.bots.specs import usual_bot
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.play import prompts
 from cribbage_agents.cli.play.commentary import PERSON, Commentary
-from cribbage_agents.util import folders
+from cribbage_agents.util import outputs
 from cribbage_agents.util.text import printable
 from cribbage_env import files, records
 from cribbage_env.errors import CribbageError
@@ -33,26 +32,6 @@ def _other_seats(bots: Sequence[str], rules: Rules) -> list[str]:
         each = f", or one for each of the {others} other seats" * (others > 1)
         raise CribbageError(f"with {rules.players} players, name one bot{each}, not {len(bots)}")
     return list(bots) if len(bots) == others else [bots[0] if bots else usual_bot(rules)] * others
-
-
-def _create(path: Path) -> bool:
-    """False if the path is taken."""
-    with files.explained("write", path):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with contextlib.suppress(FileExistsError):
-            path.touch(exist_ok=False)
-            return True
-    return False
-
-
-def _new_file(path: Path | None) -> Path:
-    if path is None:
-        stem = folders.fresh_name("play")
-        paths = (Path(f"{stem}-{n}.jsonl" if n else f"{stem}.jsonl") for n in itertools.count())
-        return next(filter(_create, paths))
-    if not _create(path):
-        raise CribbageError(f"{path} already exists; choose another file for the record")
-    return path
 
 
 @dataclasses.dataclass
@@ -108,11 +87,16 @@ def run(bots: Sequence[str], rules: Rules | None, seed: int | None, path: Path |
     with contextlib.ExitStack() as stack:
         for stop in (signal.SIGINT, signal.SIGTERM):
             stack.callback(signal.signal, stop, signal.signal(stop, signal.default_int_handler))
+        path = stack.enter_context(
+            outputs.claim(path, advice="choose another file for the record")
+            if path
+            else outputs.claim_in_runs("play", ".jsonl")
+        )
         seated = {
             name: stack.enter_context(Bot(name, game.rules))
             for name in dict.fromkeys([*others, usual_bot(game.rules)])
         }
-        session = _Session(game, others, seated, _new_file(path))
+        session = _Session(game, others, seated, path)
         try:
             session.play()
         except EOFError:

@@ -1,0 +1,69 @@
+"""Telling whether a name still means the bot that it meant when a match or a run began."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from cribbage_agents.baselines.choose import BASELINES
+from cribbage_agents.bots.specs import _PARTS, _SEARCH, _path, spec_text
+from cribbage_agents.neural import weights
+from cribbage_agents.rank_game import tabular
+from cribbage_agents.util import tensor_files
+from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.files import explained
+
+
+def _rewritten(spec: str, change: Callable[[str], str]) -> str:
+    """The spec, with the change made to each plain bot inside it."""
+    spec = spec.strip()
+    if spec.lower().startswith(_SEARCH):
+        return _SEARCH + _rewritten(spec[len(_SEARCH) :], change)
+    if not _PARTS.match(spec):
+        return change(spec)
+    _, *pieces = _PARTS.split(spec)
+    for at in range(0, len(pieces), 2):
+        pieces[at] += "=" + _rewritten(pieces[at + 1], change)
+    return ",".join(pieces[::2])
+
+
+def _source_files(module: str) -> list[Path]:
+    """Where a Python bot's file may be. Asking the import system would run its packages."""
+    if module.endswith(".py"):
+        return [_path(module)]
+    stem, endings = module.replace(".", "/"), ("/__init__.py", ".py")
+    return [Path(root, stem + ending) for root in (".", *sys.path) for ending in endings]
+
+
+def _digest(spec: str) -> str:
+    if spec.lower() in BASELINES or spec.lower().startswith("cmd:"):
+        return spec
+    path = weights.SHIPPED.get(spec.lower(), _path(spec))
+    with explained("read", path):
+        for stored in (path / tabular.FILE_NAME, path / weights.FILE_NAME, path):
+            if stored.is_file():
+                return tensor_files.checksum(stored)
+        for source in _source_files(spec.rpartition(":")[0]):
+            if source.is_file():
+                return hashlib.sha256(source.read_bytes()).hexdigest()
+    return spec
+
+
+def fingerprint(spec: str) -> str:
+    """The spec, with a digest in place of each weights file, strategy and Python file."""
+    return _rewritten(spec_text(spec), _digest)
+
+
+def same_bot(spec: str, before: str | None) -> str:
+    """A spec for the bot that had this fingerprint. Release 0.1.0 kept none."""
+    if before is not None and fingerprint(spec) == before:
+        return spec
+    first = _rewritten(
+        spec_text(spec), lambda bot: "champion-v1" if bot.lower() == "champion" else bot
+    )
+    if before is None or fingerprint(first) == before:
+        return first
+    raise CribbageError(
+        f"--resume cannot go on with {quoted(spec)}: its file has changed or gone since it last "
+        "played. Put the file back, or start again with another --out"
+    )

@@ -1,0 +1,106 @@
+import dataclasses
+import shutil
+import signal
+import tomllib
+from pathlib import Path
+
+import pytest
+from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
+
+import cribbage_env as ce
+from cribbage_agents.learn import config_file
+from cribbage_agents.learn.checkpoint import Checkpoint
+from cribbage_agents.learn.learners.rollout import Learner
+from cribbage_agents.neural.weights import Weights
+from helpers import DATA
+
+SMALL = ["--config", DATA / "run-1/config.toml", "--threads", 1, "--out", "run"]
+RESUME = ("train", "--resume", "--out", "run")
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def before_step(monkeypatch, number, happen):
+    def improve(self, step, progress, improve=Learner.improve):
+        if step + 1 == number:
+            happen()
+        return improve(self, step, progress)
+
+    monkeypatch.setattr(Learner, "improve", improve)
+
+
+@pytest.mark.parametrize("budget", [("--steps", 5), ("--minutes", 1e-6)])
+def test_a_budget_that_is_already_overspent_changes_nothing(cli, budget):
+    before = contents(shutil.copytree(DATA / "run-1", "run"))
+    cli(*RESUME, *budget).refused("already")
+    assert contents("run") == before
+
+
+def test_new_weights_do_not_keep_the_old_evaluation(cli, monkeypatch):
+    shutil.copytree(DATA / "run-1", "run")
+    Path("run/evaluation.json").write_text("{}")
+    before_step(monkeypatch, 21, lambda: signal.raise_signal(signal.SIGINT))
+    assert cli(*RESUME, "--steps", 30).status == 130
+    assert Checkpoint.load(Path("run")).step == 21
+    assert not Path("run/evaluation.json").exists()
+
+
+def test_a_fault_of_a_watched_opponent_saves_the_run(cli):
+    watched = ("--set", 'evaluation.opponents=["cmd:false"]', "--set", "evaluation.times=2")
+    assert "cmd:false" in cli("train", *SMALL, "--steps", 4, *watched).err
+    assert Checkpoint.load(Path("run")).step == 2
+
+
+def test_a_bare_resume_passes_over_a_solution(cli):
+    shutil.copytree(DATA / "run-1", "runs/run")
+    shutil.copytree(DATA / "solution-1", "runs/solution")
+    Path("runs/solution/checkpoint.safetensors").touch()
+    assert cli("train", "--resume", "--steps", 21).status == 0
+
+
+@pytest.mark.parametrize("budget", [("--steps", 2), ("--minutes", 1e-6)])
+def test_one_command_starts_a_run_or_carries_it_on(cli, budget):
+    cli(*RESUME, *budget).refused("add --config")
+    assert "Training run" in cli("train", *SMALL, *budget, "--resume").err
+    step = Checkpoint.load(Path("run")).step
+    again = cli("train", *SMALL, *budget, "--resume")
+    assert (again.status, Checkpoint.load(Path("run")).step) == (0, step)
+    assert "Resuming run" in again.err
+    Path("run/checkpoint.safetensors").unlink()
+    cli("train", *SMALL, *budget, "--resume").refused("already exists")
+
+
+def test_a_run_does_not_go_on_against_a_changed_opponent(cli):
+    other = Weights.load(shutil.copytree(DATA / "run-1", Path("other")))
+    cli("train", *SMALL, "--steps", 1, "--set", "opponent=other")
+    assert cli(*RESUME, "--steps", 2).status == 0
+    tensors = {name: -tensor for name, tensor in other.tensors.items()}
+    dataclasses.replace(other, tensors=tensors).save(Path("other/weights.safetensors"))
+    cli(*RESUME, "--steps", 3).refused("'other'", "changed")
+
+
+def test_no_point_on_a_curve_is_ahead_of_the_checkpoint(cli, monkeypatch):
+    def steps(folder):  # Every point in the files, as a loader that purges nothing reads them.
+        files = sorted(Path(folder).glob("events.*"))
+        events = [event for file in files for event in LegacyEventFileLoader(str(file)).Load()]
+        return [e.step for e in events for value in e.summary.value if value.tag == "loss/play"]
+
+    cli("train", *SMALL, "--steps", 2)
+    before_step(monkeypatch, 6, lambda: shutil.copytree("run", "killed"))
+    cli(*RESUME, "--steps", 6)
+    assert steps("run") == [1, 2, 3, 4, 5, 6]
+    assert (Checkpoint.load(Path("killed")).step, steps("killed")) == (2, [1, 2])
+
+
+def test_a_folder_does_not_hide_a_preset(cli):
+    Path("kitty").mkdir()
+    assert config_file.locate("kitty") == config_file.presets()["kitty"]
+
+
+@pytest.mark.parametrize("text", ["a." * 20 + "a = 1", "a = " + "[" * 20 + "]" * 20, "a=1\nA=2"])
+def test_only_tomllib_builds_its_errors(monkeypatch, text):
+    monkeypatch.delattr(tomllib, "TOMLDecodeError")  # Python 3.14 wants other arguments for it.
+    with pytest.raises(ce.CribbageError, match="not valid TOML"):
+        config_file.parse(text, "c.toml")

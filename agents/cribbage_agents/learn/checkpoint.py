@@ -53,15 +53,11 @@ class Checkpoint:
                 raise CribbageError(
                     f"--resume cannot change {key}; start a new run, with --set start_from=RUN"
                 )
-        if 0 < config.steps < self.step:
-            raise CribbageError(
-                f"this run has already made {self.step} steps, more than {config.steps}"
-            )
-        # A budget by the clock is always overrun by a part of a step, so only a new one can be short.
-        same_minutes = not self.config.steps and config.minutes == self.config.minutes
-        if not config.steps and not same_minutes and config.minutes < self.seconds / 60:
-            raise CribbageError(
-                f"this run has already taken {self.seconds / 60:.3g} minutes, more than {config.minutes:g}"
-            )
+        spent = self.step if config.steps else self.seconds / 60
+        budget, before = (c.steps or c.minutes for c in (config, self.config))
+        # The last step overruns a budget in minutes, so one that is unchanged is never too small.
+        if budget < spent and (config.steps, budget) != (self.config.steps, before):
+            unit = "steps" if config.steps else "minutes"
+            raise CribbageError(f"this run has already taken {spent:g} {unit}, over {budget:g}")
         if ranks != len(self.states):
             raise CribbageError(f"this run was started on {len(self.states)} ranks, not {ranks}")

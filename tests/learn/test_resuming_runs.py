@@ -83,9 +83,9 @@ def test_a_run_does_not_go_on_against_a_changed_opponent(cli):
 
 def test_no_point_on_a_curve_is_ahead_of_the_checkpoint(cli, monkeypatch):
     def steps(folder):  # Every point in the files, as a loader that purges nothing reads them.
-        files = sorted(Path(folder).glob("events.*"))
+        files = Path(folder).glob("events.*")
         events = [event for file in files for event in LegacyEventFileLoader(str(file)).Load()]
-        return [e.step for e in events for value in e.summary.value if value.tag == "loss/play"]
+        return sorted(e.step for e in events for v in e.summary.value if v.tag == "loss/play")
 
     cli("train", *SMALL, "--steps", 2)
     before_step(monkeypatch, 6, lambda: shutil.copytree("run", "killed"))

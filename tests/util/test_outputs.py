@@ -96,7 +96,7 @@ def test_a_big_tensor_file_is_saved_like_a_small_one(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "wrong",
-    [{key: 5.5} for key in ("out", "progress", "seed", "threads", "rules")]
+    [{key: 5.5} for key in ("out", "progress", "seed", "threads")]
     + [{"out": "a\0"}, {"out": b"a"}, {"seed": ""}, {"progress": None}],
     ids=str,
 )
@@ -110,7 +110,7 @@ def test_wrong_types_in_the_lab_get_a_clear_error(tmp_path, work, wrong):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("wrong", ["stop", "resume", "ranks", "hands", "target", "iterations"])
+@pytest.mark.parametrize("wrong", ["stop", "resume", "rules", "ranks", "hands", "target", "iterations"])
 def test_wrong_types_in_solve_get_a_clear_error(tmp_path, wrong):
     with pytest.raises(ce.CribbageError):
         ca.solve(**{"out": tmp_path / "x", "ranks": "A 5", wrong: object()})

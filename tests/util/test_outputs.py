@@ -103,14 +103,16 @@ def test_a_big_tensor_file_is_saved_like_a_small_one(tmp_path, monkeypatch):
 @pytest.mark.parametrize("work", ["solve", "exploit", "tables"])
 def test_wrong_types_in_the_lab_get_a_clear_error(tmp_path, work, wrong):
     small = {"deals": 2000} if work == "tables" else {"ranks": "A 5"}
-    with pytest.raises(ce.CribbageError, match=next(iter(wrong))):
+    with pytest.raises(ce.CribbageError, match="path" if "out" in wrong else next(iter(wrong))):
         getattr(ca, work)(
             "uniform" if work == "solve" else "greedy", **small | {"out": tmp_path / "x"} | wrong
         )
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("wrong", ["stop", "resume", "rules", "ranks", "hands", "target", "iterations"])
+@pytest.mark.parametrize(
+    "wrong", ["stop", "resume", "rules", "ranks", "hands", "target", "iterations"]
+)
 def test_wrong_types_in_solve_get_a_clear_error(tmp_path, wrong):
     with pytest.raises(ce.CribbageError):
         ca.solve(**{"out": tmp_path / "x", "ranks": "A 5", wrong: object()})

@@ -25,8 +25,8 @@ from cribbage_agents.rank_game.walk import read_probabilities
 from cribbage_agents.util import outputs, tensor_files
 from cribbage_agents.util.memory import check_memory
 from cribbage_agents.util.processes import thread_count
-from cribbage_agents.util.progress import Progress, check_progress, quiet
-from cribbage_env.errors import CribbageError, number_between, quoted, switch, whole_number
+from cribbage_agents.util.progress import Progress, checked, quiet
+from cribbage_env.errors import CribbageError, as_path, number_between, quoted, switch, whole_number
 from cribbage_env.kernel.cards import RANKS
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import Array
@@ -152,8 +152,8 @@ def solve(
 
     `out` is a new folder, for the strategy and a checkpoint. Setting `stop` saves and returns.
     """
-    out, threads, resume = outputs.as_path(out), thread_count(threads), switch("resume", resume)
-    check_progress(progress)
+    out, threads, resume = as_path(out), thread_count(threads), switch("resume", resume)
+    progress = checked(progress)
     stop = threading.Event() if stop is None else stop
     if not hasattr(stop, "is_set"):
         raise CribbageError(f"stop must be a threading.Event, not {quoted(stop)}")

@@ -24,10 +24,10 @@ from cribbage_agents.lab.deals import (
 from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, ROLES, rank_counts, spelled
 from cribbage_agents.util import outputs
 from cribbage_agents.util.processes import in_threads, thread_count
-from cribbage_agents.util.progress import Progress, check_progress, quiet
+from cribbage_agents.util.progress import Progress, checked, quiet
 from cribbage_agents.util.text import write_csv
 from cribbage_env import files, position
-from cribbage_env.errors import whole_number
+from cribbage_env.errors import as_path, whole_number
 from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.outcome import WIN
 from cribbage_env.kernel.state import Array
@@ -158,14 +158,14 @@ def tables(
     deals = whole_number("deals", deals, ALL_HANDS, 10**7)
     rules, threads = two_player_rules(rules), thread_count(threads)
     position.kernel_seed(seed)
-    check_progress(progress)
+    progress = checked(progress)
     with contextlib.ExitStack() as stack:
         if out is not None:
-            stack.enter_context(outputs.claim(outputs.as_path(out), folder=True))
+            stack.enter_context(outputs.claim(as_path(out), folder=True))
         policy = stack.enter_context(seated(bot, rules))
         found = Tables(
             spec_text(bot), deals, seed, *_measure(policy, rules, deals, seed, threads, progress)
         )
         if out is not None:
-            write_tables(found, outputs.as_path(out))
+            write_tables(found, as_path(out))
     return found

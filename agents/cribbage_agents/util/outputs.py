@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.errors import CribbageError
 from cribbage_env.files import explained
 
 RUNS = Path("runs")
@@ -17,13 +17,6 @@ _LEFT_BY_A_KILL = (".cribbage-rl*.lock", ".????????.partial")
 
 class Taken(CribbageError):
     """The path holds something already, or another process has claimed it."""
-
-
-def as_path(out: object) -> Path:
-    text = os.fspath(out) if isinstance(out, os.PathLike) else out
-    if not isinstance(text, str) or "\0" in text:
-        raise CribbageError(f"out must be a path, not {quoted(out)}")
-    return Path(text)
 
 
 def _in_use(path: Path, folder: bool) -> bool:

@@ -29,7 +29,7 @@ def note(message: str) -> None:
 
 
 def how_to_resume(folder: Path) -> str:
-    return f"Carry on with: --resume --out {shlex.quote(str(folder))}"
+    return f"Carry on with: --resume --out {shlex.quote(folder.as_posix())}"
 
 
 @contextlib.contextmanager

@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import io
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -85,8 +84,6 @@ def run(bots: Sequence[str], rules: Rules | None, seed: int | None, path: Path |
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")  # Bytes that are not text are one more slip.
     with contextlib.ExitStack() as stack:
-        for stop in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, stop, signal.signal(stop, signal.default_int_handler))
         path = stack.enter_context(
             outputs.claim(path, advice="choose another file for the record")
             if path

@@ -71,6 +71,12 @@ def test_a_killed_match_drops_only_its_own_unsaved_games(cli, old, match):
     assert Path("g").read_bytes() == whole
 
 
+def test_an_edit_that_keeps_the_length_is_noticed(cli):
+    cli("evaluate", "greedy", "random", "--games", 4, *KEPT)
+    Path("g").write_bytes(Path("g").read_bytes().replace(b"greedy", b"expert"))
+    cli(*RESUME).refused("not as this match left it")
+
+
 def test_the_records_are_claimed_before_the_bots_load(cli, monkeypatch):
     from cribbage_agents.cli import match
 

@@ -94,6 +94,11 @@ def test_no_point_on_a_curve_is_ahead_of_the_checkpoint(cli, monkeypatch):
     assert (Checkpoint.load(Path("killed")).step, steps("killed")) == (2, [1, 2])
 
 
+def test_a_step_that_is_too_big_for_the_memory_gets_one_line(cli, monkeypatch):
+    before_step(monkeypatch, 1, lambda: bytearray(2**60))
+    assert "error: there is not enough memory" in cli("train", *SMALL, "--steps", 1).err
+
+
 def test_a_folder_does_not_hide_a_preset(cli):
     Path("kitty").mkdir()
     assert config_file.locate("kitty") == config_file.presets()["kitty"]

@@ -23,26 +23,11 @@ from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
 from cribbage_env import position
 from cribbage_env.kernel.bits import size
-from cribbage_env.kernel.cards import (
-    DECK,
-    KEPT,
-    NO_CARD,
-    RANKS,
-    SUITS,
-    of_rank,
-    rank_of,
-)
+from cribbage_env.kernel.cards import DECK, KEPT, NO_CARD, RANKS, SUITS, of_rank, rank_of
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.outcome import WIN
 from cribbage_env.kernel.show import PLACE, RANK_POINTS, flush_points, rank_index, rank_sets
-from cribbage_env.kernel.state import (
-    MAX_SIDES,
-    Array,
-    Record,
-    after,
-    side_after,
-    side_of,
-)
+from cribbage_env.kernel.state import MAX_SIDES, Array, Record, after, side_after, side_of
 from cribbage_env.kernel.turns import heels_points
 from cribbage_env.rules import Rules
 

@@ -11,12 +11,7 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.bots.specs import Spec, spec_text
-from cribbage_agents.lab.deals import (
-    UNIFORM,
-    kept_hands,
-    read_ranks,
-    two_player_rules,
-)
+from cribbage_agents.lab.deals import UNIFORM, kept_hands, read_ranks, two_player_rules
 from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hands import AFTER_A_CARD, ALL_HANDS
 from cribbage_agents.rank_game.tabular import CERTAIN, FILE_NAME, TabularPolicy

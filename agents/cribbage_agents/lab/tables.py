@@ -15,12 +15,7 @@ from cribbage_agents.engine.board_values import deal_points, fit_board_values
 from cribbage_agents.engine.play import self_play
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab import sampling
-from cribbage_agents.lab.deals import (
-    BATCH,
-    discarded,
-    seated,
-    two_player_rules,
-)
+from cribbage_agents.lab.deals import BATCH, discarded, seated, two_player_rules
 from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, ROLES, rank_counts, spelled
 from cribbage_agents.util import outputs
 from cribbage_agents.util.processes import in_threads, thread_count

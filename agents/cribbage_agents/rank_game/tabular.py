@@ -10,14 +10,7 @@ import numpy as np
 
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
 from cribbage_agents.rank_game.hands import ALL_HANDS, hand_number, without_rank
-from cribbage_agents.rank_game.tree import (
-    NO_NODE,
-    WEIGHT,
-    Tree,
-    build_tree,
-    child_of,
-    first_entry,
-)
+from cribbage_agents.rank_game.tree import NO_NODE, WEIGHT, Tree, build_tree, child_of, first_entry
 from cribbage_agents.util import tensor_files
 from cribbage_env.errors import CribbageError, quoted, whole_number
 from cribbage_env.kernel.bits import lowest, size

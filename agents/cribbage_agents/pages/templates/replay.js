@@ -4,7 +4,7 @@ const DEALS = steps.flatMap((step, at) => (step.kind === "deal" ? [at] : []));
 // The selector after each suit keeps a phone from drawing it as an emoji.
 const SUITS = { C: "♣\ufe0e", D: "♦\ufe0e", H: "♥\ufe0e", S: "♠\ufe0e" };
 const PLAIN_MS = 900, MS_PER_ITEM = 600;
-let board, now = 0, timer = null;
+let board, now = stepInAddress(), timer = null;
 
 const rank = (name) => name[0].replace("T", "10");
 const ink = (name) => ("DH".includes(name[1]) ? "red" : "");
@@ -39,24 +39,36 @@ function itemRow({ kind, cards, points }) {
   return html("li", "", html("span", "kind", kind), html("span", "made", ...cards.map(tag)), html("b", "", points));
 }
 
-function draw() {
-  const step = steps[now], { table } = step;
+function drawTable({ table }) {
   board.show(table.pegs);
   $("seats").replaceChildren(...names.map(seatRow));
   $("starter").replaceChildren(card(table.starter));
   $("crib").replaceChildren(...table.crib.map((name) => card(name)));
   $("pile").replaceChildren(...table.pile.map(([seat, name]) => card(name, `side-${side(seat)}`)));
   $("count").textContent = table.count;
+}
+
+function drawStory(step) {
   $("story").className = step.seat === null ? "panel" : `panel side-${side(step.seat)}`;
   $("headline").replaceChildren(step.headline, " ", html("span", "tags", ...step.cards.map(tag)));
   $("points").textContent = step.points === null ? "" : `+${step.points}`;
   $("note").textContent = step.note;
   $("items").replaceChildren(...step.items.map(itemRow));
+}
+
+function drawControls(step) {
   $("slider").value = now;
   $("where").textContent = `Deal ${step.deal + 1} of ${DEALS.length}`;
+  $("auto").textContent = timer === null ? "Play" : "Pause";
   for (const [id, target] of Object.entries(TARGETS)) $(id).disabled = target() === now;
 }
 
+function draw() {
+  for (const drawPart of [drawTable, drawStory, drawControls]) drawPart(steps[now]);
+  $("story").scrollIntoView({ block: "nearest" }); // A long count may reach under the footer.
+}
+
+// The step that each button goes to, and the button that each key stands for.
 const TARGETS = {
   first: () => 0,
   "previous-deal": () => DEALS.findLast((at) => at < now) ?? 0,
@@ -74,24 +86,43 @@ function go(to, playing = false) {
   now = to;
   clearTimeout(timer);
   const pause = PLAIN_MS + MS_PER_ITEM * steps[now].items.length;
-  timer = playing && now < LAST ? setTimeout(go, pause, now + 1, true) : null;
-  $("auto").textContent = timer === null ? "Play" : "Pause";
+  timer = playing && now < LAST ? setTimeout(playOn, pause) : null;
   draw();
+}
+
+function playOn() {
+  go((now + 1) % steps.length, true);
+  keepStepInAddress();
+}
+
+function press(id) {
+  if (id === "auto" && timer === null) playOn();
+  else go(id === "auto" ? now : TARGETS[id]());
+}
+
+function stepInAddress() {
+  return Math.min(Number(location.hash.match(/^#step=(\d+)$/)?.[1] ?? 0), LAST);
+}
+
+function keepStepInAddress() {
+  if (stepInAddress() !== now) history.replaceState(null, "", `#step=${now}`);
 }
 
 function layOut() {
-  board = new Board(data.layouts);
+  board = new Board(chooseLayout(data.layouts));
   draw();
 }
 
-for (const [id, target] of Object.entries(TARGETS)) $(id).onclick = () => go(target());
-$("auto").onclick = () => (timer === null ? go((now + 1) % steps.length, true) : go(now));
+for (const id of Object.values(KEYS)) $(id).onclick = () => press(id);
 $("slider").oninput = () => go($("slider").valueAsNumber);
 addEventListener("keydown", (event) => {
   const pressesAButton = event.key === " " && event.target.matches("button:enabled");
   if (!(event.key in KEYS) || pressesAButton || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  $(KEYS[event.key]).click();
+  press(KEYS[event.key]);
 });
+// Not at every step of a held key or a dragged slider: browsers limit how often the address changes.
+for (const type of ["click", "keyup", "change"]) addEventListener(type, keepStepInAddress);
+addEventListener("hashchange", () => go(stepInAddress()));
 narrow.onchange = layOut;
 layOut();

@@ -1,15 +1,23 @@
 const ADDERS = [1, 2, 3, 5];
-const REACH = { mouse: 14, touch: 30 }; // Pixels from a peg within which it is picked up.
-const STRAY = 3; // A peg let go so many holes from its lane goes back.
+const REACH = 16; // Pixels from a peg within which it is picked up. Further off, a finger scrolls.
+const CLEARLY = 1.6; // Another side's pegs must be so many times as far, or neither is picked up.
+// A peg drops into a hole within so many holes along its lane, and so many lanes' widths across it.
+// On another street than the front peg's it must be over its lane, since a slip there costs more.
+const ALONG = 3, ACROSS = { sameStreet: 0.75, otherStreet: 0.5 };
+const WIDEST_LANE = 36; // Pixels.
 let game = load(), board, drag = null;
 
 const position = () => game.history.at(-1);
 const shownPegs = () => position().pegs.slice(0, position().lanes);
 const nameOf = (lane) => game.names[lane].trim() || data.colours[lane];
-const winner = () => shownPegs().findIndex(([front]) => front === data.target);
+const finisher = (pegs) => pegs.findIndex(([front]) => front === data.target);
+const winner = () => finisher(shownPegs());
 const signed = (points) => (points < 0 ? `\u2212${-points}` : `+${points}`);
 const distance = ([x1, y1], [x2, y2]) => Math.hypot(x1 - x2, y1 - y2);
 const nearest = (things, away) => things.reduce((best, thing) => (away(thing) < away(best) ? thing : best));
+const laneWidth = (holes) => holes[1][0][1] - holes[0][0][1];
+/** A lane's pegs with its score corrected. The back peg gives way, to stay behind. */
+const corrected = (score, back) => [score, Math.min(back, score - 1)];
 
 function status() {
   const scores = shownPegs().map(([front]) => front);
@@ -47,11 +55,15 @@ function playerPanel(_, lane) {
     save(game);
     draw();
   };
+  // The browser's own undo reaches into any field that was typed in, with the focus or without.
+  name.onbeforeinput = (event) => {
+    if (event.inputType.startsWith("history") && document.activeElement !== name) event.preventDefault();
+  };
   const adders = ADDERS.map((points) => {
     const button = html("button", "", signed(points));
     button.onclick = () => {
       const [front] = position().pegs[lane];
-      commit(withPegs(lane, front, Math.min(front + points, data.target)));
+      commit(withPegs(lane, [Math.min(front + points, data.target), front]));
     };
     return button;
   });
@@ -59,16 +71,34 @@ function playerPanel(_, lane) {
     html("span", "dot"), name, html("span", "score"), html("div", "adders", ...adders));
 }
 
-function layOut() {
+/** Draws the board, with lanes as wide as the height that the page has to spare allows. */
+function fitBoard() {
   letGo();
-  board = new Board(data.layouts[position().lanes]);
-  $("players").replaceChildren(...shownPegs().map(playerPanel));
+  const shapes = chooseLayout(data.layouts[position().lanes]);
+  const [width, height] = shapes.size;
+  const scale = $("board").clientWidth / width;
+  $("board").style.maxHeight = `${height * Math.max(scale, WIDEST_LANE / laneWidth(shapes.holes))}px`;
+  board = new Board(shapes, Math.max($("board").clientHeight / (height * scale), 1));
   draw();
 }
 
-function withPegs(lane, ...holes) {
-  const pegs = position().pegs.map((pair, at) => (at === lane ? holes.sort((a, b) => b - a) : pair));
-  return { lanes: position().lanes, pegs };
+function layOut() {
+  $("players").replaceChildren(...shownPegs().map(playerPanel));
+  fitBoard();
+}
+
+function withPegs(lane, pair) {
+  return { lanes: position().lanes, pegs: position().pegs.map((other, at) => (at === lane ? pair : other)) };
+}
+
+/** A lane that comes back keeps its score, but takes back a win if the game has a winner already. */
+function withLanes(lanes) {
+  const pegs = position().pegs.map(([front, back], lane) => {
+    const comesBack = position().lanes <= lane && lane < lanes;
+    const wonToo = comesBack && front === data.target && lane !== finisher(position().pegs);
+    return wonToo ? corrected(Math.max(back, 0), back) : [front, back];
+  });
+  return { lanes, pegs };
 }
 
 function commit(next) {
@@ -94,14 +124,20 @@ function onBoard(event) {
   return [x, y];
 }
 
-function pickUp(event) {
-  if (drag || event.button !== 0) return;
-  const point = onBoard(event);
+/** The peg that a press at this point means, if that is clear. */
+function pegAt(point) {
   const pegs = board.at.flatMap((holes, lane) => holes.map((hole, which) => (
-    { lane, hole, other: holes[1 - which], peg: board.pegs[lane][which], from: board.place(lane, hole) })));
-  const held = nearest(pegs, ({ from }) => distance(from, point));
-  const reach = (REACH[event.pointerType] ?? REACH.touch) / $("board").getScreenCTM().a;
-  if (distance(held.from, point) > Math.max(reach, PEG_RADIUS)) return;
+    { lane, hole, peg: board.pegs[lane][which], from: board.place(lane, hole) })));
+  const away = ({ from }) => distance(from, point);
+  const held = nearest(pegs, away), rival = nearest(pegs.filter(({ lane }) => lane !== held.lane), away);
+  const reach = Math.max(REACH / $("board").getScreenCTM().a, PEG_RADIUS);
+  return away(held) <= reach && away(rival) >= CLEARLY * away(held) ? held : null;
+}
+
+function pickUp(event) {
+  const point = onBoard(event), held = pegAt(point);
+  if (drag || event.button !== 0 || !held) return;
+  document.activeElement.blur(); // Or Ctrl+Z would go to a name that was being typed.
   // The peg keeps its distance from the finger, so that a tap moves nothing.
   drag = { ...held, pointer: event.pointerId, offset: held.from.map((at, axis) => at - point[axis]) };
   drag.peg.classList.add("lifted");
@@ -109,20 +145,38 @@ function pickUp(event) {
   carry(event);
 }
 
+/** The hole that the lifted peg would drop into from this point, if there is one. */
+function holeAt(point) {
+  const { lane } = drag, [front] = position().pegs[lane];
+  const first = drag.hole === front ? 0 : SPARE;
+  const last = winner() >= 0 && front < data.target ? data.target - 1 : data.target;
+  const isNear = (hole) => {
+    const [x, y] = board.place(lane, hole);
+    const across = y === board.place(lane, front)[1] ? ACROSS.sameStreet : ACROSS.otherStreet;
+    return Math.abs(x - point[0]) <= ALONG && Math.abs(y - point[1]) <= across * laneWidth(board.holes);
+  };
+  const holes = Array.from({ length: last - first + 1 }, (_, at) => first + at).filter(isNear);
+  return holes.length ? nearest(holes, (hole) => distance(board.place(lane, hole), point)) : null;
+}
+
+/** The lane's [front, back] once the lifted peg has dropped into this hole. */
+function dropped(hole) {
+  const [front, back] = position().pegs[drag.lane];
+  if (drag.hole === front) return corrected(hole, back);
+  if (hole === front) return [front, back];
+  return hole > front ? [hole, front] : [front, hole];
+}
+
 function carry(event) {
   if (drag?.pointer !== event.pointerId) return;
-  const { lane, other } = drag;
+  const { lane } = drag;
   const point = onBoard(event).map((at, axis) => at + drag.offset[axis]);
-  const away = (hole) => distance(board.place(lane, hole), point);
-  const finishTaken = winner() >= 0 && winner() !== lane;
-  const free = board.holes[lane].map((_, at) => at + SPARE)
-    .filter((hole) => hole !== other && !(finishTaken && hole === data.target));
-  const hole = nearest(free, away);
-  drag.to = away(hole) > STRAY ? drag.hole : hole;
-  const [x, y] = away(hole) > STRAY ? point : board.place(lane, hole);
+  const hole = holeAt(point);
+  drag.pair = dropped(hole ?? drag.hole);
+  const [x, y] = hole === null ? point : board.place(lane, hole);
   drag.peg.style.transform = `translate(${x}px, ${y}px)`;
 
-  const score = Math.max(drag.to, other), bubble = $("bubble");
+  const [score] = drag.pair, bubble = $("bubble");
   bubble.textContent = `${signed(score - position().pegs[lane][0])} \u2192 ${score}`;
   bubble.className = `side-${lane}`;
   bubble.hidden = false;
@@ -140,7 +194,7 @@ function letGo() {
 $("board").onpointerdown = pickUp;
 $("board").onpointermove = carry;
 $("board").onpointerup = (event) => {
-  if (drag?.pointer === event.pointerId) commit(withPegs(drag.lane, drag.to, drag.other));
+  if (drag?.pointer === event.pointerId) commit(withPegs(drag.lane, drag.pair));
 };
 $("board").onpointercancel = (event) => {
   if (drag?.pointer === event.pointerId) commit(position());
@@ -149,15 +203,17 @@ $("board").onpointercancel = (event) => {
 $("board").addEventListener("touchstart", (event) => drag && event.preventDefault(), { passive: false });
 $("undo").onclick = undo;
 $("new").onclick = () => commit(opening(position().lanes));
-$("lanes").onchange = () => commit({ lanes: Number($("lanes").value), pegs: position().pegs });
+$("lanes").onchange = () => commit(withLanes(Number($("lanes").value)));
 addEventListener("keydown", (event) => {
-  const isUndo = event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
-  if (isUndo && !event.target.matches("input")) undo();
+  const isUndo = event.key.toLowerCase() === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey;
+  if (!isUndo || event.target.matches("input")) return;
+  event.preventDefault();
+  undo();
 });
 addEventListener("storage", (event) => { // The same board in another tab.
   if (event.key !== KEY) return;
   game = load();
   layOut();
 });
-narrow.onchange = layOut;
+addEventListener("resize", fitBoard);
 layOut();

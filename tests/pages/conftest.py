@@ -1,0 +1,43 @@
+"""One headless Chromium for all the tests of the pages."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if program is None:
+        pytest.skip(f"no browser on PATH: looked for {', '.join(BROWSERS)}")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, cli):
+    """Writes a page and opens it. It must raise no error and ask for no other file."""
+    context, faults = None, []
+
+    def open_page(*command, before="", **device):
+        nonlocal context
+        assert cli(*command, "--out", "page.html").status == 0
+        address = Path("page.html").resolve().as_uri()
+        context = browser.new_context(reduced_motion="reduce", offline=True, **device)
+        context.add_init_script(before)
+        page = context.new_page()
+        page.on("pageerror", faults.append)
+        page.on("console", faults.append)
+        page.on("request", lambda request: request.url == address or faults.append(request))
+        page.goto(address)
+        return page
+
+    yield open_page
+    if context:
+        context.close()
+    assert not faults

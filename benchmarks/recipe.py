@@ -1,45 +1,66 @@
-"""What parts of the recipe are worth: short runs with one change, against one with none."""
+"""What the recipe's parts are worth: short runs with one change each, against `champion-v1`.
+
+Arguments are settings for every run, as in: python benchmarks/recipe.py device=cuda
+"""
 
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 from cribbage_agents import evaluate
 from cribbage_agents.util.processes import cores
 
 TRAIN = Path(__file__).parent.parent / "train.py"
-COMMON = ("steps=30", "threads=1", "evaluation.times=0", "evaluation.final_games=0")
+COMMON = ("steps=80", "evaluation.times=0", "evaluation.final_games=0")
 GAMES = 100_000
-SEED = 2026
+DEALS = 400_000
+SEED = 777  # These figures chose the recipe, so they are not on the seed that is reported.
 CHANGES = {
-    "Only another training seed": "seed=1",
-    "Points instead of the board table": "reward=points",
-    "Two discards tried instead of five": "learner.discards_tried=2",
-    "No exploration in the play": "learner.explore=0",
-    "A third of the steps": "steps=10",
+    "None": "seed=0",
+    "Another training seed": "seed=1",
+    "No reply head": "learner.network=mlp",
+    "No mixing": "learner.temperature=0",
+    "A board table fitted by region": "learner.region_deals=256",
+    "Games that start in the endgame": "learner.endgame_share=0.4",
+    "A deeper network for the play": "learner.play_hidden=[192,64,64]",
+    "A lower learning rate": "learner.learning_rate=0.002",
 }
 
 
 def train(folder: Path, setting: str) -> Path:
-    flags = [f"--set={each}" for each in (*COMMON, setting)]
-    subprocess.run(
-        [sys.executable, TRAIN, "--out", folder, *flags], check=True, capture_output=True
-    )
+    threads = f"threads={max(cores() // len(CHANGES), 1)}"
+    flags = [f"--set={each}" for each in (*COMMON, threads, *sys.argv[1:], setting)]
+    subprocess.run([sys.executable, TRAIN, "--out", folder, *flags], check=True)
     return folder
 
 
+def figure(results: dict[str, Any], name: str, style: str) -> str:
+    bot = results["bots"][0]
+    low, high = bot[f"{name}_ci95"]
+    return f"{bot[name]:{style}} [{low:{style}}, {high:{style}}]"
+
+
+def measure(run: Path) -> str:
+    v1, threads = "champion-v1", max(cores() // len(CHANGES), 1)
+    pegging = evaluate(
+        run, v1, games=DEALS, seed=SEED, task="pegging", discarder=v1, threads=threads
+    )
+    games = evaluate(run, v1, games=GAMES, seed=SEED, threads=threads)
+    points = figure(pegging, "points_spread", "+.3f")
+    return f"{points} | {figure(games, 'luck_adjusted_win_rate', '.2%')}"
+
+
 def main() -> None:
-    settings = ["seed=0", *CHANGES.values()]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores()) as pool:
-        folders = [Path(scratch, str(i)) for i in range(len(settings))]
-        unchanged, *changed = pool.map(train, folders, settings)
-        print("| Change | Setting | Luck-adjusted win rate |\n|---|---|---|")
-        for (label, setting), run in zip(CHANGES.items(), changed, strict=True):
-            bot = evaluate(run, unchanged, games=GAMES, seed=SEED)["bots"][0]
-            rate, (low, high) = bot["luck_adjusted_win_rate"], bot["luck_adjusted_win_rate_ci95"]
-            print(f"| {label} | `{setting}` | {rate:.2%} [{low:.2%}, {high:.2%}] |", flush=True)
+        folders = [Path(scratch, str(i)) for i in range(len(CHANGES))]
+        figures = pool.map(measure, pool.map(train, folders, CHANGES.values()))
+        print("| Change | Setting | Pegging, points a deal | Luck-adjusted win rate |")
+        print("|---|---|---|---|")
+        for (label, setting), found in zip(CHANGES.items(), figures, strict=True):
+            print(f"| {label} | `{setting}` | {found} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
+import numpy as np
 import pytest
 
 import cribbage_env as ce
 from cribbage_agents import evaluate
-from cribbage_agents.engine.board_values import deal_points, fit_board_values
+from cribbage_agents.engine.board_fit import fit_board_values, fit_to_policy
+from cribbage_agents.engine.board_values import deal_points
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
 from cribbage_env import position
@@ -31,3 +33,21 @@ def test_the_board_table_counts_skunks_for_a_match():
     games = play_deals(position.blank(rules), Baseline("greedy"), 500, 0)
     value = fit_board_values(rules, MATCH, deal_points(games)).value
     assert value[0, [120, 54], 0, 0] == pytest.approx([4, 2], abs=0.01)
+
+
+def test_a_table_fitted_by_region_allows_for_how_a_bot_plays_near_the_end():
+    rules, expert = ce.Rules(target=12), Baseline("expert")
+    by_region = fit_to_policy(rules, WIN, expert, 4000, 1500, 0, 1).value
+    far = play_deals(position.blank(ce.Rules()), expert, 4000, 0)
+    plain = fit_board_values(rules, WIN, deal_points(far)).value
+    errors = []
+    for dealer, pone in ((3, 6), (2, 2), (5, 3), (8, 10)):
+        match = evaluate(
+            "expert", "expert", rules=rules, scores=(12 - dealer, 12 - pone), dealer=0, luck=False
+        )
+        real = match["bots"][0]["first_dealer_win_rate"]
+        errors.append(
+            [abs(table[dealer - 1, pone - 1, 0, 0] - real) for table in (by_region, plain)]
+        )
+    worst_by_region, worst_plain = np.max(errors, axis=0)
+    assert worst_by_region < 0.025 < worst_plain

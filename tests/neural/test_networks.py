@@ -7,14 +7,16 @@ import torch
 
 import cribbage_env as ce
 from cribbage_agents import evaluate
-from cribbage_agents.engine.play import play_deals
+from cribbage_agents.engine.play import make_moves, play_deals, self_play
 from cribbage_agents.engine.policy import Baseline
 from cribbage_agents.neural import networks
 from cribbage_agents.neural.compiled_mlp import CompiledMlp
-from cribbage_agents.neural.encodings import engineered, observation
+from cribbage_agents.neural.encodings import engineered, observation, replies
+from cribbage_agents.neural.networks import reply_mlp
 from cribbage_agents.neural.networks.mlp import Network
 from cribbage_agents.neural.torch_state import to_arrays
 from cribbage_env import position
+from cribbage_env.kernel.state import PLAY
 from helpers import ROOT
 
 
@@ -37,6 +39,54 @@ def test_the_compiled_network_equals_torchs(encoding, phase, hidden):
     )
     found = CompiledMlp(to_arrays(network.state_dict()), *widths)(features)
     assert found[features.cards != 0] == pytest.approx(expected[features.cards != 0], abs=1e-5)
+
+
+def after_two_cards(rules, count):
+    games, rows = (
+        play_deals(position.blank(rules), Baseline("random"), count, 0, until=PLAY),
+        np.arange(count),
+    )
+    for _ in range(2):
+        make_moves(games, rows, Baseline("random").act(games, rows))
+    return games, rows
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_the_compiled_reply_head_equals_torchs(players):
+    features = replies.encode(*after_two_cards(ce.Rules(players), 50), PLAY, True)
+    _, *widths = replies.shape(players, PLAY)
+    torch.manual_seed(0)
+    network = reply_mlp.Network(*widths, [70, 40, 40])
+    torch.nn.init.normal_(network.out.weight)
+    expected = network(*map(torch.from_numpy, features[:2])).detach().numpy()
+    found = CompiledMlp(to_arrays(network.state_dict()), *widths, replies=True)(features)
+    assert found[features.cards != 0] == pytest.approx(expected[features.cards != 0], abs=1e-4)
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_the_prior_of_a_reply_is_how_often_random_players_make_it(players):
+    games, rows = after_two_cards(ce.Rules(players), 20_000)
+    features = replies.encode(games, rows, PLAY, True)
+    events, made = games["logged"].copy(), np.empty(len(games), np.int64)
+    make_moves(games, rows, features.cards[:, 0].copy())
+    self_play(games, Baseline("random"))
+    replies.read_replies(games, events, made)
+    prior = features.moves[:, 0, -replies.REPLIES :]
+    assert prior[rows, made].min() > 0
+    assert prior.mean(axis=0) == pytest.approx(np.bincount(made) / len(made), abs=0.008)
+
+
+def test_a_reply_pays_its_points_and_our_best_answer():
+    game = ce.Game(task="pegging", dealer=1, hands=["7C 9D KH KS", "2C 3C 4C 5C"], seed=0)
+    moves = replies.encode(game._games, np.arange(1), PLAY, True).moves
+    payoffs = replies.PAYOFF_SCALE * moves[0, 0, -2 * replies.REPLIES : -replies.REPLIES]
+    # On our seven, a seven pairs, an eight makes fifteen but gives us a run, and a nine we pair.
+    assert {rank + 1: points for rank, points in enumerate(payoffs) if points} == {
+        7: -2,
+        8: 1,
+        9: 2,
+        13: 2,
+    }
 
 
 def test_the_network_in_the_docs_is_one_new_file(cli, tmp_path, monkeypatch):

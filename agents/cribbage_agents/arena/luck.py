@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cribbage_agents.baselines.odds import CRIB_OF_ONE, CRIB_OF_TWO
+from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.engine.board_values import (
     after_deal,
     deal_points,
-    fit_board_values,
     lookup,
     needs,
 )

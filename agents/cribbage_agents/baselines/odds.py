@@ -135,7 +135,7 @@ def ruled_out(g: Record, seat: int) -> int:
 
 
 @inlined
-def _chance_of_none(cards: int, pool: int, held: int) -> float:
+def chance_of_none(cards: int, pool: int, held: int) -> float:
     """That `held` cards drawn from the pool miss all of these."""
     chance = 1.0
     for drawn in range(held):
@@ -182,9 +182,9 @@ def reply_odds(g: Record, card: int) -> tuple[float, float, float]:
             ):
                 scoring &= ~of_rank(rank)
                 better |= of_rank(rank)
-                chance = none_better - _chance_of_none(better, pool, held)
+                chance = none_better - chance_of_none(better, pool, held)
                 none_better -= chance
                 left = g["hand"][g["turn"]] & ~only(card)
                 reply += chance * points
                 answer += chance * best_peg(g, laid_on(pile, rank), count + value_of(rank), left)
-    return reply, answer, _chance_of_none(playable(count), pool, held)
+    return reply, answer, chance_of_none(playable(count), pool, held)

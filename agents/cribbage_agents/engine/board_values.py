@@ -1,4 +1,4 @@
-"""The board table: the value of a position between deals, by dynamic programming over deals.
+"""The board table: the value of each position between deals. board_fit.py makes one.
 
 Sides are numbered from the dealer's here, and a position is the points that each still needs.
 """
@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_env import position
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.outcome import MATCH, POINTS, skunk, skunk_level
+from cribbage_env.kernel.outcome import MATCH, POINTS, skunk
 from cribbage_env.kernel.state import (
     MAX_SIDES,
     NOBODY,
@@ -26,9 +25,6 @@ from cribbage_env.kernel.turns import show
 from cribbage_env.rules import Rules
 
 _MOST_SCORINGS = 32
-_LONGEST_FOR_THREE = 121  # The table of three sides grows with the cube of its length.
-_FIT_WORK = 150_000_000  # Positions times deals: about a second.
-_FEWEST_DEALS = 200
 OUT_OF_REACH = 1000
 
 # One deal's points, in the order in which they were scored.
@@ -49,6 +45,12 @@ class BoardValues(NamedTuple):
     """The chance of winning; for a match, the mean of match points won less those lost."""
     slope: Array
     """About what one point is worth: the spread of one deal's outcomes over that of its points."""
+
+
+def checked_board(rules: Rules, value: Array, slope: Array) -> BoardValues:
+    if value.shape != slope.shape or value.shape[3:] != (rules.sides,) or not value.size:
+        raise ValueError("the board table has the wrong shape")
+    return BoardValues(value.astype(np.float32), slope.astype(np.float32))
 
 
 @compiled
@@ -133,73 +135,3 @@ def final_value(g: Record, seat: int, reward: int, board: BoardValues) -> float:
         return payoff(g, reward, g["winner"] == side, skunk(g))
     first, second, third = needs(g)
     return after_deal(board.value, first, second, third, side_from_dealer(g, seat))
-
-
-@inlined
-def _finish(g: Record, deal: Record, first: int, second: int, third: int) -> tuple[int, int]:
-    """The winner and the skunk of a deal that ends the game."""
-    side = 0
-    for i in range(deal["scorings"]):
-        side, points = int(deal["side"][i]), int(deal["points"][i])
-        first -= points * (side == 0)
-        second -= points * (side == 1)
-        third -= points * (side == 2)
-        if min(first, second, third) <= 0:
-            break
-    runner_up = first + second + third - min(first, second, third) - max(first, second, third)
-    return side, skunk_level(g["target"], g["target"] - runner_up)
-
-
-@inlined
-def _fit_position(
-    g: Record,
-    reward: int,
-    deals: Array,
-    board: BoardValues,
-    first: int,
-    second: int,
-    third: int,
-    sums: Array,
-) -> None:
-    sides = board.value.shape[3]
-    left = (first, second, third if sides == 3 else OUT_OF_REACH)
-    for i in range(len(deals)):
-        total = deals[i]["total"]
-        a, b, c = left[0] - total[0], left[1] - total[1], left[2] - total[2]
-        ends = min(a, b, c) <= 0
-        winner, level = _finish(g, deals[i], left[0], left[1], left[2]) if ends else (0, 0)
-        for side in range(sides):
-            if ends:
-                value = payoff(g, reward, side == winner, level)
-            else:
-                value = after_deal(board.value, a, b, c, side)
-            sums[0, side] += value
-            sums[1, side] += value * value
-    for side in range(sides):
-        mean = sums[0, side] / len(deals)
-        board.value[first - 1, second - 1, third - 1, side] = mean
-        variance = max(sums[1, side] / len(deals) - mean * mean, 0.0)
-        board.slope[first - 1, second - 1, third - 1, side] = np.sqrt(variance)
-        sums[0, side] = sums[1, side] = 0.0
-
-
-@compiled
-def _fit(g: Record, reward: int, deals: Array, board: BoardValues, sums: Array) -> None:
-    length, _, depth, _ = board.value.shape
-    # A deal only ever lowers the sum of the needs, so smaller sums are known first.
-    for total in range(3, 2 * length + depth + 1):
-        for third in range(1, depth + 1):
-            for first in range(max(1, total - third - length), min(length, total - third - 1) + 1):
-                _fit_position(g, reward, deals, board, first, total - third - first, third, sums)
-
-
-def fit_board_values(rules: Rules, reward: int, deals: Array) -> BoardValues:
-    """The table for players whose deals go like these, wherever they are on the board."""
-    length = rules.target if rules.sides == 2 else min(rules.target, _LONGEST_FOR_THREE)
-    shape = (length, length, 1 if rules.sides == 2 else length, rules.sides)
-    board = BoardValues(np.zeros(shape, np.float32), np.zeros(shape, np.float32))
-    deals = deals[-max(_FIT_WORK // length**rules.sides, _FEWEST_DEALS) :]
-    _fit(position.blank(rules)[0], reward, deals, board, np.zeros((2, rules.sides)))
-    totals = deals["total"][:, : rules.sides]
-    board.slope[:] /= np.std(totals[:, 0] - totals[:, 1:].mean(axis=1))
-    return board

@@ -27,7 +27,8 @@ VALUE, HAND, CRIB = range(3)
 def _branch(branches: Games, moves: Array, discards: Array) -> None:
     for i in range(len(branches)):
         g = branches[i]
-        lay(g, moves[i])
+        if g["phase"] < SHOW:
+            lay(g, moves[i])
         while g["phase"] == DISCARD:
             lay(g, discards[i, g["turn"]])
 
@@ -38,6 +39,7 @@ def roll_out(
     """Make a move in each of these copies of games, and play on to the show.
 
     Seats that have yet to discard cannot see the move, so they throw `discards[branch, seat]`.
+    A game that has reached the show already is left as it is.
     """
     _branch(branches, moves, discards)
     play(branches, seating, policies, SHOW)

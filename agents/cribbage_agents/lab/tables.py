@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.bots.specs import Spec, spec_text
-from cribbage_agents.engine.board_values import deal_points, fit_board_values
+from cribbage_agents.engine.board_fit import fit_board_values
+from cribbage_agents.engine.board_values import deal_points
 from cribbage_agents.engine.play import self_play
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab import sampling

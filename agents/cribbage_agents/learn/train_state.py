@@ -17,7 +17,7 @@ from cribbage_agents.neural.torch_state import (
     to_arrays,
     to_tensors,
 )
-from cribbage_agents.neural.weights import ENCODINGS, PHASES, Weights
+from cribbage_agents.neural.weights import ENCODINGS, PHASES, Weights, network_for
 from cribbage_agents.util import plugins, tensor_files
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import DISCARD, PLAY, Array
@@ -106,7 +106,7 @@ class Networks:
 
     def _new(self, context: LearnerContext, phase: int) -> TrainState:
         _, *widths = ENCODINGS[self._encoding].shape(self._config.rules.players, phase)
-        module = plugins.find(networks, "network", self._settings.network)
+        module = plugins.find(networks, "network", network_for(self._settings.network, phase))
         try:
             network = module.Network(*widths, self._hidden[PHASES[phase]])
         except ValueError as error:
@@ -151,7 +151,8 @@ def minibatches(
 ) -> Iterator[list[torch.Tensor]]:
     """The shards' rows, shuffled together and dealt into so many batches."""
     parts = [
-        torch.from_numpy(np.concatenate(part)).to(device) for part in zip(*shards, strict=True)
+        torch.cat([torch.from_numpy(array).to(device) for array in part])
+        for part in zip(*shards, strict=True)
     ]
     for rows in torch.from_numpy(random.permutation(len(parts[0]))).to(device).tensor_split(count):
         yield [part.index_select(0, rows) for part in parts]

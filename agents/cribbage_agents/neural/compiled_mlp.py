@@ -1,4 +1,4 @@
-"""The default network's forward pass, compiled.
+"""The forward pass of `mlp` and `reply_mlp`, compiled.
 
 Most inputs and activations are zero. Skipping them beats a dense product, needs no torch, and
 gives a position the same value whatever else is in the batch.
@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.neural.encodings.replies import PAYOFF_SCALE, REPLIES
 from cribbage_agents.neural.features import Features
 from cribbage_agents.neural.simd import LANES, add_rows, nonzero_lanes
 from cribbage_env.kernel.bits import lowest
@@ -29,7 +30,9 @@ class _Layers(NamedTuple):
     narrow_bias: Array
     deep: Array
     deep_bias: Array
-    out: Array
+    out: Array  # For the residual, or without a reply head the whole value.
+    reply: Array  # For the replies' logits and corrections. Empty without a reply head.
+    reply_bias: Array
 
 
 def _padded(width: int) -> int:
@@ -74,29 +77,52 @@ def _dot(a: Array, b: Array) -> float:
     return float(first + second + third + fourth)
 
 
+@inlined
+def _expected_payoff(move: Array, outputs: Array) -> float:
+    payoff, prior = len(move) - 2 * REPLIES, len(move) - REPLIES
+    total = weighted = 0.0
+    for reply in range(REPLIES):
+        if move[prior + reply]:
+            weight = move[prior + reply] * math.exp(outputs[reply])
+            total += weight
+            weighted += weight * (PAYOFF_SCALE * move[payoff + reply] + outputs[REPLIES + reply])
+    return weighted / total
+
+
 @compiled
 def _forward(
     net: _Layers, features: Features, values: Array, wide: Array, narrow: Array, active: Array
 ) -> None:
+    last, has_replies = len(net.deep), len(net.reply) > 0
+    inputs = features.moves.shape[2] - REPLIES * has_replies
     for i in range(len(values)):
         _layer(features.context[i], net.context, net.context_bias, wide[0], active)
         for k in range(values.shape[1]):
             if features.cards[i, k] == 0:
                 break
-            _layer(features.moves[i, k], net.move, wide[0], wide[1], active)
+            _layer(features.moves[i, k, :inputs], net.move, wide[0], wide[1], active)
             _relu(wide[1])
             _layer(wide[1], net.narrow, net.narrow_bias, narrow[0], active)
             _relu(narrow[0])
             for n in range(len(net.deep)):
                 _layer(narrow[n], net.deep[n], net.deep_bias[n], narrow[n + 1], active)
                 _relu(narrow[n + 1])
-            values[i, k] = _dot(narrow[len(net.deep)], net.out)
+            values[i, k] = _dot(narrow[last], net.out)
+            if has_replies:
+                _layer(narrow[last], net.reply, net.reply_bias, wide[1, :LANES], active)
+                values[i, k] += _expected_payoff(features.moves[i, k], wide[1])
 
 
 class CompiledMlp:
-    """The network of networks/mlp.py, from its tensors."""
+    """The network of networks/mlp.py or, with `replies`, of reply_mlp.py, from its tensors."""
 
-    def __init__(self, tensors: Mapping[str, Array], context_width: int, move_width: int) -> None:
+    def __init__(
+        self,
+        tensors: Mapping[str, Array],
+        context_width: int,
+        move_width: int,
+        replies: bool = False,
+    ) -> None:
         assert min(context_width, move_width) >= LANES
         narrow, wide = tensors["narrow.weight"].shape
         depth = sum(name.startswith("deep.") for name in tensors) // 2
@@ -113,15 +139,20 @@ class CompiledMlp:
         for n in range(depth):
             deep[n] = take(f"deep.{n}.weight", narrow, narrow)
             deep_bias[n] = take(f"deep.{n}.bias", narrow)
+        out = take("out.weight", 1 + 2 * REPLIES * replies, narrow)
+        reply = _zeros(len(out) * replies, LANES)
+        reply[:, :-1] = out[: len(reply), 1:]
         self._layers = _Layers(
             take("context.weight", wide, context_width),
             take("context.bias", wide),
-            take("move.weight", wide, move_width),
+            take("move.weight", wide, move_width - REPLIES * replies),
             take("narrow.weight", narrow, wide),
             take("narrow.bias", narrow),
             deep,
             deep_bias,
-            take("out.weight", 1, narrow)[:, 0].copy(),
+            out[:, 0].copy(),
+            reply,
+            _zeros(LANES),
         )
         self._most_inputs = _padded(max(context_width, move_width, wide, narrow))
 

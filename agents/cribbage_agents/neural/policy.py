@@ -1,37 +1,70 @@
 """A trained agent as a policy: one network for the discards, and one for the play."""
 
+import dataclasses
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from cribbage_agents.engine.policy import Policy, correct_claims, one_hot, phase_of
+from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
 from cribbage_agents.neural.features import Features
+from cribbage_env.kernel.actions import action_of
+from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import SHOW, Array, Games
 
 Encode = Callable[[Games, Array, int, bool], Features]
 Forward = Callable[[Features], Array]  # A network's output, as [decision, move].
+_NEGLIGIBLE = 1e-5  # Dropping rarer moves spares `exploit` the positions that follow them.
 _AT_ONCE = 256  # Decisions whose features fit in a core's cache.
 
 
-class NeuralPolicy(Policy):
-    """Takes the move of the highest value: its prior plus the network's output."""
+@compiled
+def _write_softmax(
+    games: Games, rows: Array, cards: Array, values: Array, temperature: float, out: Array
+) -> None:
+    for i in range(len(rows)):
+        g, best, total = games[rows[i]], 0, 0.0
+        for k in range(cards.shape[1]):
+            best = k if values[i, k] > values[i, best] else best
+        if temperature == 0:
+            out[i, action_of(g, cards[i, best])] = 1
+            continue
+        for k in range(cards.shape[1]):
+            total += math.exp((values[i, k] - values[i, best]) / temperature)
+        for k in range(cards.shape[1]):
+            share = math.exp((values[i, k] - values[i, best]) / temperature) / total
+            if share > _NEGLIGIBLE:
+                out[i, action_of(g, cards[i, k])] = share
 
-    def __init__(self, encode: Encode, networks: Sequence[Forward], use_scores: bool) -> None:
-        self._encode, self._use_scores = encode, use_scores
-        self.networks = networks  # By phase.
+
+@dataclasses.dataclass(frozen=True)
+class NeuralPolicy(Policy):
+    """A softmax over the values of the moves, each of which is a prior plus a network's output."""
+
+    encode: Encode
+    networks: Sequence[Forward]  # By phase.
+    use_scores: bool
+    temperatures: Sequence[float] = (0.0, 0.0)  # By phase. At 0, it always takes the best move.
 
     def move_values(self, games: Games, rows: Array) -> tuple[Features, Array]:
         """The decisions in these games, and the value of each move. Padding has minus infinity."""
         phase = phase_of(games, rows)
-        features = self._encode(games, rows, phase, self._use_scores)
+        features = self.encode(games, rows, phase, self.use_scores)
         values = features.prior + self.networks[phase](features)
         return features, np.where(features.cards != 0, values, -np.inf)
+
+    def softmax(self, games: Games, rows: Array, cards: Array, values: Array) -> Array:
+        """The `probabilities` for moves of these values."""
+        temperature, out = self.temperatures[phase_of(games, rows)], no_probabilities(games, rows)
+        _write_softmax(games, rows, cards, values, float(temperature), out)
+        return out
 
     def probabilities(self, games: Games, rows: Array) -> Array:
         if phase_of(games, rows) == SHOW:
             return correct_claims(games, rows)
-        moves = []
+        cards, values = [], []
         for first in range(0, len(rows), _AT_ONCE):
-            features, values = self.move_values(games, rows[first : first + _AT_ONCE])
-            moves.append(features.cards[np.arange(len(values)), values.argmax(axis=1)])
-        return one_hot(games, rows, np.concatenate(moves))
+            features, found = self.move_values(games, rows[first : first + _AT_ONCE])
+            cards.append(features.cards)
+            values.append(found)
+        return self.softmax(games, rows, np.concatenate(cards), np.concatenate(values))

@@ -1,18 +1,20 @@
 """A trained agent on disk."""
 
 import dataclasses
+import math
 import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cribbage_agents.engine.board_values import BoardValues, checked_board
 from cribbage_agents.neural.compiled_mlp import CompiledMlp
-from cribbage_agents.neural.encodings import engineered, observation
+from cribbage_agents.neural.encodings import engineered, observation, replies
 from cribbage_agents.neural.policy import Forward, NeuralPolicy
 from cribbage_agents.util import tensor_files
 from cribbage_env.errors import CribbageError
-from cribbage_env.kernel.state import Array
+from cribbage_env.kernel.state import DISCARD, Array
 from cribbage_env.rules import Rules
 
 FILE_NAME = "weights.safetensors"
@@ -20,8 +22,17 @@ _FIRST_CHAMPION = Path(__file__).parent.parent / "weights" / "champion-v1.safete
 # A numbered name keeps its weights for good. `champion` is the latest.
 SHIPPED = {"champion": _FIRST_CHAMPION, "champion-v1": _FIRST_CHAMPION}
 PHASES = ("discard", "play")
-ENCODINGS = {"features": engineered, "plain": observation}  # By the names that files store.
+ENCODINGS = {
+    "features": engineered,
+    "replies": replies,
+    "plain": observation,
+}  # By the names that files store.
 _HEADER = ("task", "reward", "encoding", "network", "hidden")
+
+
+def network_for(network: str, phase: int) -> str:
+    """A discard has no reply to predict."""
+    return "mlp" if network == "reply_mlp" and phase == DISCARD else network
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,10 +43,12 @@ class Weights:
     encoding: str
     network: str
     hidden: dict[str, Any]  # Each phase's layer widths.
-    tensors: dict[str, Array]
+    tensors: dict[str, Array]  # The networks', under their phases; and perhaps a `board` table.
+    temperatures: tuple[float, float] = (0.0, 0.0)  # Of each phase's softmax.
 
     def save(self, path: Path) -> None:
         header = {field: getattr(self, field) for field in _HEADER}
+        header["temperatures"] = self.temperatures
         header["rules"] = dataclasses.asdict(self.rules)
         tensor_files.save(path, "weights", header, self.tensors)
 
@@ -51,8 +64,13 @@ class Weights:
             if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
                 raise ValueError("some weights are not finite")
             fields = {field: header[field] for field in _HEADER}
-            weights = cls(Rules(**header["rules"]), **fields, tensors=tensors)
+            discard, play = map(float, header.get("temperatures", (0, 0)))
+            if not (0 <= discard < math.inf and 0 <= play < math.inf):
+                raise ValueError("a temperature is below 0, or not finite")
+            rules = Rules(**header["rules"])
+            weights = cls(rules, **fields, tensors=tensors, temperatures=(discard, play))
             weights.policy()
+            weights.board()
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             raise CribbageError(f"{path} does not hold a usable agent: {error}") from None
         return weights
@@ -60,17 +78,22 @@ class Weights:
     def _network(self, phase: int) -> Forward:
         tensors = tensor_files.under(PHASES[phase], self.tensors)
         _, *widths = ENCODINGS[self.encoding].shape(self.rules.players, phase)
-        if self.network == "mlp":
-            return CompiledMlp(tensors, *widths)
+        network = network_for(self.network, phase)
+        if network in ("mlp", "reply_mlp"):
+            return CompiledMlp(tensors, widths[0], widths[1], replies=network == "reply_mlp")
         from cribbage_agents.neural.torch_state import torch_forward
 
-        return torch_forward(self.network, widths, self.hidden[PHASES[phase]], tensors)
+        return torch_forward(network, widths, self.hidden[PHASES[phase]], tensors)
 
     def policy(self) -> NeuralPolicy:
         networks = [self._network(phase) for phase in range(len(PHASES))]
-        return NeuralPolicy(
-            ENCODINGS[self.encoding].encode, networks, use_scores=self.reward != "points"
-        )
+        encode = ENCODINGS[self.encoding].encode
+        return NeuralPolicy(encode, networks, self.reward != "points", self.temperatures)
+
+    def board(self) -> BoardValues | None:
+        """The board table that it was last trained with, if it has kept one."""
+        stored = tensor_files.under("board", self.tensors)
+        return checked_board(self.rules, **stored) if stored else None
 
     def check_fit(self, name: str, rules: Rules, discards: bool) -> None:
         """Refuse a game that the agent cannot play, and warn of one that it never practised."""

@@ -7,11 +7,11 @@ import numpy as np
 
 from cribbage_agents.baselines.odds import crib_sign, point_worth
 from cribbage_agents.engine import rollouts
+from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.engine.board_values import (
     OUT_OF_REACH,
     BoardValues,
     deal_points,
-    fit_board_values,
     needs,
 )
 from cribbage_agents.engine.play import make_moves, play_deals, self_play

@@ -206,7 +206,7 @@ def _encode(g: Record, use_scores: bool, features: Features, i: int) -> tuple[in
 
 
 @compiled
-def _encode_all(games: Games, rows: Array, use_scores: bool, features: Features) -> tuple[int, int]:
+def write(games: Games, rows: Array, use_scores: bool, features: Features) -> tuple[int, int]:
     widths = (0, 0)
     for i in range(len(rows)):
         widths = _encode(games[rows[i]], use_scores, features, i)
@@ -219,12 +219,12 @@ def shape(players: int, phase: int) -> tuple[int, int, int]:
     games = position.blank(Rules(players), "game" if phase == DISCARD else "pegging")
     start_all(games, 0, 0)
     probe = blank_features(1, MAX_SPLITS, 1024, 1024)
-    widths = _encode_all(games, np.arange(1), True, probe)
+    widths = write(games, np.arange(1), True, probe)
     return (split_count(games[0]) if phase == DISCARD else KEPT, *widths)
 
 
 def encode(games: Games, rows: Array, phase: int, use_scores: bool) -> Features:
     """The decisions that wait in these games. They are all in this phase."""
     features = blank_features(len(rows), *shape(int(games[0]["players"]), phase))
-    _encode_all(games, rows, use_scores, features)
+    write(games, rows, use_scores, features)
     return features

@@ -4,36 +4,44 @@ Self-play (self_play.py) estimates each move's advantage by rolling it out. Here
 regressed on those estimates, and the agent that takes their best move is the next policy.
 """
 
+import dataclasses
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 import numpy as np
 import torch
 from pydantic import Field
 
-from cribbage_agents.engine.board_values import DEAL, BoardValues, deal_points, fit_board_values
+from cribbage_agents.engine.board_fit import fit_board_values, fit_to_policy
+from cribbage_agents.engine.board_values import DEAL, BoardValues, checked_board, deal_points
 from cribbage_agents.engine.play import play_deals
+from cribbage_agents.learn.config import AnyCase
 from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.learners.rollout.self_play import SelfPlay, TrainingBatch
 from cribbage_agents.learn.learners.rollout.stored import (
     between_deals,
-    checked_board,
     checked_deals,
     resume_games,
 )
 from cribbage_agents.learn.train_state import Networks, NetworkSettings, fast_precision, minibatches
+from cribbage_agents.neural.networks import reply_mlp
 from cribbage_agents.neural.weights import PHASES, Weights
 from cribbage_agents.util import tensor_files
+from cribbage_agents.util.processes import cores
 from cribbage_env import position
 from cribbage_env.kernel.deal import start_all
-from cribbage_env.kernel.outcome import POINTS, REWARDS
+from cribbage_env.kernel.outcome import POINTS, REWARDS, WIN
 from cribbage_env.kernel.state import Array
 
-_START, _PLAY, _SHUFFLE = range(3)  # Streams of random numbers.
+_NEWEST_BOARD = 0.3  # A table's least weight in the running mean, which smooths out their noise.
+_START, _PLAY, _SHUFFLE, _BOARD = range(4)  # Streams of random numbers.
 
 
 class Settings(NetworkSettings):
     """configs/default.toml explains each key."""
 
+    network: Annotated[str, AnyCase] = "reply_mlp"
+    temperature: float = Field(0.05, ge=0, le=10)
     shards: int = Field(8, ge=1, le=256)
     games_per_shard: int = Field(256, ge=8, le=16_384)
     rounds: int = Field(4, ge=1, le=1024)
@@ -43,7 +51,25 @@ class Settings(NetworkSettings):
     discard_share: float = Field(0.15, gt=0, le=1)
     explore: float = Field(0.1, ge=0, le=1)
     board_deals: int = Field(8192, ge=64, le=2**18)
+    region_deals: int = Field(0, ge=0, le=2**16)
+    endgame_share: float = Field(0.0, ge=0, le=1)
     refit_every: int = Field(20, ge=1)
+
+
+def _losses(network: torch.nn.Module, *batch: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """For a `TrainingBatch`: the values' squared error, and the replies' cross-entropy."""
+    context, moves, target, reply, tried, weight = batch
+    if isinstance(network, reply_mlp.Network):
+        # The value given the reply that came is fitted, which takes that luck out of the error.
+        heads = network.heads(context, moves)
+        log_prob, values = (head.gather(2, reply[..., None])[..., 0] for head in heads)
+    else:
+        log_prob, values = torch.zeros_like(target), network(context, moves).float()
+    # Only the differences between a decision's moves mean anything.
+    error = (values - target) * tried
+    error = (error - error.sum(1, keepdim=True) / tried.sum(1, keepdim=True)) * tried
+    weight = weight[:, None] / max(len(weight), 1)
+    return (error.square() * weight).sum(), -(log_prob * tried * weight).sum()
 
 
 class Learner:
@@ -51,7 +77,8 @@ class Learner:
         config = context.config
         assert isinstance(config.learner, Settings)
         self._context, self._config, self._settings = context, config, config.learner
-        self._networks = Networks(context, config.learner, "features")
+        encoding = "replies" if config.learner.network == "reply_mlp" else "features"
+        self._networks = Networks(context, config.learner, encoding)
         self._reward = REWARDS.index(config.reward)
         self._blank = position.blank(config.rules, config.task)
         self._games = self._blank.repeat(self._settings.shards * self._settings.games_per_shard)
@@ -64,7 +91,7 @@ class Learner:
         """Play a few rounds. While each is played, the networks train on the round before."""
         settings, context = self._settings, self._context
         if self._reward != POINTS and step % settings.refit_every == 0:
-            self._refit_board()
+            self._refit_board(step)
         self_play = SelfPlay(
             policy=self.weights().policy(),
             opponent=context.opponent,
@@ -74,6 +101,7 @@ class Learner:
             discards_tried=settings.discards_tried,
             discard_share=settings.discard_share,
             explore=settings.explore,
+            endgame_share=settings.endgame_share,
         )
         self._networks.anneal(progress)
         shards = np.split(self._games, settings.shards)
@@ -113,36 +141,50 @@ class Learner:
             metrics["self_play/first_dealer_value"] = self._board.value[-1, -1, -1, 0]
         return metrics
 
-    def _refit_board(self) -> None:
+    def _refit_board(self, step: int) -> None:
+        rules, settings, policy = self._config.rules, self._settings, self.weights().policy()
+        seed = int(self._context.random(_BOARD, step).integers(2**63))
         if not len(self._deals):
-            seed = int(self._context.random(_START, 1).integers(2**63))
-            games = play_deals(
-                self._blank, self.weights().policy(), self._settings.board_deals, seed
-            )
-            self._deals = deal_points(games)
-        self._board = fit_board_values(self._config.rules, self._reward, self._deals)
+            self._deals = deal_points(play_deals(self._blank, policy, settings.board_deals, seed))
+        if not (step and settings.region_deals and rules.sides == 2):
+            self._board = fit_board_values(rules, self._reward, self._deals)
+            return
+        sizes, threads = (
+            (settings.board_deals, settings.region_deals),
+            self._config.threads or cores(),
+        )
+        new = fit_to_policy(rules, self._reward, policy, *sizes, seed, threads)
+        share = max(settings.refit_every / step, _NEWEST_BOARD)
+        self._board = BoardValues(
+            *(a + share * (b - a) for a, b in zip(self._board, new, strict=True))
+        )
 
     def _train_epoch(
         self, phase: int, shards: Sequence[TrainingBatch], address: Sequence[int]
     ) -> float:
-        """One pass over a round's decisions. Returns the mean loss."""
+        """One pass over a round's decisions. Returns the mean squared error."""
         device, train_state = self._context.device, self._networks.by_phase[phase]
         batches = (self._settings.discard_batches, self._settings.play_batches)[phase]
         total = torch.zeros((), device=device)
-        random = self._context.random(_SHUFFLE, *address)
-        for context, moves, target, tried, weight in minibatches(shards, batches, random, device):
+        for batch in minibatches(shards, batches, self._context.random(_SHUFFLE, *address), device):
             with fast_precision(device):
-                values = train_state.network(context, moves)
-            # Only the differences between a decision's moves mean anything.
-            error = (values.float() - target) * tried
-            error = (error - error.sum(1, keepdim=True) / tried.sum(1, keepdim=True)) * tried
-            loss = error.square().sum(1).dot(weight) / max(len(weight), 1)
-            train_state.step(loss)
-            total += loss.detach()
+                squared_error, cross_entropy = _losses(train_state.network, *batch)
+            train_state.step(squared_error + cross_entropy)
+            total += squared_error.detach()
         return total.item() / batches
 
     def weights(self) -> Weights:
-        return self._networks.weights()
+        weights, board = (
+            self._networks.weights(),
+            tensor_files.prefixed("board", self._board._asdict()),
+        )
+        # Only a table that fits the agent's own play is worth keeping beside it.
+        keep = self._reward == WIN and self._settings.region_deals and weights.rules.sides == 2
+        return dataclasses.replace(
+            weights,
+            tensors=weights.tensors | (board if keep else {}),
+            temperatures=(0.0, self._settings.temperature),
+        )
 
     def state(self) -> dict[str, Array]:
         state = tensor_files.prefixed("board", self._board._asdict())

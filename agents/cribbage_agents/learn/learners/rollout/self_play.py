@@ -14,12 +14,15 @@ from cribbage_agents.engine.board_values import (
     deal_points,
 )
 from cribbage_agents.engine.play import play
-from cribbage_agents.engine.policy import Policy, one_hot, phase_of
+from cribbage_agents.engine.policy import Policy, phase_of
 from cribbage_agents.engine.rollouts import VALUE, evaluate, roll_out
+from cribbage_agents.neural.encodings.replies import read_replies
 from cribbage_agents.neural.policy import NeuralPolicy
+from cribbage_env.kernel.cards import only
 from cribbage_env.kernel.deal import next_deal, start
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.outcome import POINTS
+from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.state import (
     DISCARD,
     OVER,
@@ -29,6 +32,7 @@ from cribbage_env.kernel.state import (
 )
 from cribbage_env.kernel.turns import show
 
+_ENDGAME = 30  # A game that starts in the endgame gives each side up to so many points to go.
 _DECIDED = 0.002  # Where a point is worth less than this, the game is all but over.
 
 
@@ -38,6 +42,7 @@ class TrainingBatch(NamedTuple):
     context: Array
     moves: Array
     target: Array  # [decision, move]: its advantage over the first move less its prior, in points.
+    reply: Array  # [decision, move]: in the play, the reply that its rollout met.
     tried: Array  # [decision, move]: False for padding.
     weight: Array  # [decision]: near 0 where the game is all but decided.
 
@@ -61,7 +66,21 @@ def _read_slopes(games: Games, board: BoardValues, slopes: Array) -> None:
 
 
 @compiled
-def _deal_again(games: Games, blank: Games) -> None:
+def _reuse_played(
+    branches: Games, moves: Array, games: Games, rows: Array, explored: Array
+) -> None:
+    """The move that was made has been played out already, unless exploration changed the play."""
+    for i in range(len(branches)):
+        g, turn, event = games[rows[i]], branches[i]["turn"], branches[i]["logged"]
+        made = (
+            g["discards"][turn] if branches[i]["phase"] == DISCARD else only(g["log_card"][event])
+        )
+        if made == moves[i] and not explored[rows[i]]:
+            branches[i] = g
+
+
+@compiled
+def _deal_again(games: Games, blank: Games, endgame_share: float) -> None:
     for i in range(len(games)):
         g = games[i]
         if g["phase"] == SHOW:
@@ -69,6 +88,10 @@ def _deal_again(games: Games, blank: Games) -> None:
         if g["phase"] == OVER:
             seed = g["key"]
             games[i] = blank[0]
+            if below(derive(seed, -1), 2**16) < endgame_share * 2**16:
+                for side in range(g["sides"]):
+                    need = 1 + below(derive(seed, -4 - side), _ENDGAME)
+                    g["scores"][side] = max(g["target"] - need, 0)
             start(g, seed, 0)
         else:
             next_deal(g)
@@ -76,7 +99,7 @@ def _deal_again(games: Games, blank: Games) -> None:
 
 @dataclasses.dataclass(frozen=True)
 class SelfPlay:
-    """Turns one deal of each game into training batches. The last three fields are `Settings`."""
+    """Turns one deal of each game into training batches. The last four fields are `Settings`."""
 
     policy: NeuralPolicy
     opponent: Policy | None
@@ -86,12 +109,13 @@ class SelfPlay:
     discards_tried: int
     discard_share: float
     explore: float
+    endgame_share: float
 
     def play_deal(
         self, games: Games, random: np.random.Generator
     ) -> tuple[dict[int, TrainingBatch], Array]:
         """Play on by one deal. Returns a batch for each phase, and the deals' points."""
-        recorder = _RecordingPolicy(self, random)
+        recorder = _RecordingPolicy(self, len(games), random)
         policies = [policy for policy in (self.policy, self.opponent) if policy is not None]
         sides = games[0]["sides"]
         seating = np.full((len(games), games[0]["players"]), len(policies) - 1)
@@ -101,27 +125,34 @@ class SelfPlay:
             _read_slopes(games, self.board, slopes)
         play(games, seating, [recorder, *policies[1:]], until=SHOW)
         batches = {
-            phase: self._make_targets(recorder.decisions(phase), games, seating, policies, slopes)
+            phase: self._make_targets(recorder, phase, games, seating, policies, slopes)
             for phase in recorder.recorded
         }
         deals = deal_points(games)
-        _deal_again(games, self.blank)
+        _deal_again(games, self.blank, self.endgame_share)
         return batches, deals
 
     def _make_targets(
-        self, met: _Decisions, games: Games, seating: Array, policies: list[Policy], slopes: Array
+        self,
+        recorder: "_RecordingPolicy",
+        phase: int,
+        games: Games,
+        seating: Array,
+        policies: list[Policy],
+        slopes: Array,
     ) -> TrainingBatch:
+        met = recorder.decisions(phase)
         decision, move = np.nonzero(met.cards)
         branches, rows = met.positions.take(decision), met.rows[decision]
-        seats, discarding = branches["turn"].astype(np.int64), (branches["phase"] == DISCARD).all()
-        roll_out(
-            branches, met.cards[decision, move], games["discards"][rows], seating[rows], policies
-        )
+        seats, moves = branches["turn"].astype(np.int64), met.cards[decision, move]
+        _reuse_played(branches, moves, games, rows, recorder.explored)
+        roll_out(branches, moves, games["discards"][rows], seating[rows], policies)
         outcomes = evaluate(
-            branches, seats, self.reward, self.board, every_starter=bool(discarding)
+            branches, seats, self.reward, self.board, every_starter=phase == DISCARD
         )
-        value = np.zeros(met.cards.shape)
-        value[decision, move] = outcomes[:, VALUE]
+        read_replies(branches, met.positions["logged"][decision], replies := np.empty_like(move))
+        value, reply = np.zeros(met.cards.shape), np.zeros_like(met.cards)
+        value[decision, move], reply[decision, move] = outcomes[:, VALUE], replies
         # Dividing by the worth of a point makes positions all over the board weigh alike.
         slope = slopes[met.rows, met.positions["turn"] % slopes.shape[1]]
         advantage = (value - value[:, :1]) / (slope[:, None] + 1e-6)
@@ -129,6 +160,7 @@ class SelfPlay:
             context=met.context,
             moves=met.moves,
             target=(advantage - met.prior).astype(np.float32),
+            reply=reply,
             tried=met.cards != 0,
             weight=np.square(slope / (slope + _DECIDED)).astype(np.float32),
         )
@@ -137,9 +169,10 @@ class SelfPlay:
 class _RecordingPolicy(Policy):
     """Plays as the agent does, with some exploration, and records the moves to roll out."""
 
-    def __init__(self, self_play: SelfPlay, random: np.random.Generator) -> None:
+    def __init__(self, self_play: SelfPlay, games: int, random: np.random.Generator) -> None:
         self._self_play, self._random = self_play, random
         self.recorded: dict[int, list[_Decisions]] = {}  # By phase.
+        self.explored = np.zeros(games, np.bool_)
 
     def probabilities(self, games: Games, rows: Array) -> Array:
         self_play, phase = self._self_play, phase_of(games, rows)
@@ -153,6 +186,7 @@ class _RecordingPolicy(Policy):
             kept = tried = np.flatnonzero(features.cards[:, 1])
             exploring = self._random.random(len(rows)) < self_play.explore
             values[exploring] = noisy[exploring]
+            self.explored[rows[exploring]] = True
         decisions = _Decisions(
             rows=rows[kept],
             positions=games.take(rows[kept]),
@@ -162,7 +196,7 @@ class _RecordingPolicy(Policy):
             cards=features.cards[tried],
         )
         self.recorded.setdefault(phase, []).append(decisions)
-        return one_hot(games, rows, features.cards[np.arange(len(rows)), values.argmax(axis=1)])
+        return self_play.policy.softmax(games, rows, features.cards, values)
 
     def decisions(self, phase: int) -> _Decisions:
         return _Decisions(*map(np.concatenate, zip(*self.recorded[phase], strict=True)))

@@ -7,10 +7,9 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from cribbage_agents.engine.board_values import DEAL, BoardValues
+from cribbage_agents.engine.board_values import DEAL
 from cribbage_env.kernel.deal import deal
 from cribbage_env.kernel.state import Array, Games
-from cribbage_env.rules import Rules
 
 _DEFINING = ("key", "noise", "deal", "dealer", "scores")
 
@@ -33,12 +32,6 @@ def resume_games(blank: Games, count: int, stored: Mapping[str, Array]) -> Games
     for g in games:
         deal(g)
     return games
-
-
-def checked_board(rules: Rules, value: Array, slope: Array) -> BoardValues:
-    if value.shape != slope.shape or value.shape[3:] != (rules.sides,) or not value.size:
-        raise ValueError("the board table has the wrong shape")
-    return BoardValues(value.astype(np.float32), slope.astype(np.float32))
 
 
 def checked_deals(stored: Mapping[str, Array]) -> Array:

@@ -1,0 +1,106 @@
+"""The `replies` encoding: engineered.py's features and, in the play, the replies to each move.
+
+A reply is the rank that the next seat plays on our card, or `NO_REPLY`. Each move ends with two
+numbers for every reply: what it pays us, and then its probability if that seat held random cards
+and played them at random. networks/reply_mlp.py learns how far the truth is from those.
+"""
+
+from cribbage_agents.baselines.odds import (
+    best_peg,
+    chance_of_none,
+    need,
+    point_worth,
+    ruled_out,
+    unseen,
+)
+from cribbage_agents.neural.encodings import engineered
+from cribbage_agents.neural.features import Features, blank_features
+from cribbage_env.kernel.bits import lowest, size
+from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, only, playable, rank_of, value_of
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on, peg_points
+from cribbage_env.kernel.state import DISCARD, PLAYED, RESET, Array, Games, Record, after
+
+NO_REPLY = RANKS
+REPLIES = RANKS + 1
+PAYOFF_SCALE = 2  # Payoffs are inputs too, so they are written in units of so many points.
+
+
+@inlined
+def _passed_up(g: Record, seat: int, out: Array, at: int) -> None:
+    """By rank: how much more it would have pegged than a card that the seat chose to play."""
+    pile, count = EMPTY_PILE, 0
+    for event in range(g["logged"]):
+        if g["log_kind"][event] == RESET:
+            pile, count = EMPTY_PILE, 0
+        elif g["log_kind"][event] == PLAYED:
+            for rank in range(RANKS if count and g["log_seat"][event] == seat else 0):
+                if of_rank(rank) & playable(count):
+                    more = peg_points(pile, count, rank, g["ordered_runs"]) - g["log_points"][event]
+                    out[at + rank] = max(out[at + rank], min(more, 4) / PAYOFF_SCALE)
+            rank = rank_of(g["log_card"][event])
+            pile, count = laid_on(pile, rank), count + value_of(rank)
+
+
+@inlined
+def _write_replies(g: Record, card: int, pool: int, use_scores: bool, out: Array) -> None:
+    payoff, probability = len(out) - 2 * REPLIES, len(out) - REPLIES
+    replier, left = after(g, g["turn"], 1), g["hand"][g["turn"]] & ~only(card)
+    pile, count = laid_on(g["pile"], rank_of(card)), g["count"] + value_of(rank_of(card))
+    wins = peg_points(g["pile"], g["count"], rank_of(card), g["ordered_runs"]) >= need(g, 0)
+    replies = 0 if wins and use_scores else pool & playable(count)
+    none = chance_of_none(replies, pool, size(g["hand"][replier]))
+    head_to_head = g["players"] == 2  # Otherwise others play before we can answer.
+    for rank in range(RANKS if none < 1 else 0):
+        if replies & of_rank(rank):
+            points = point_worth(g, g["turn"], replier) * peg_points(
+                pile, count, rank, g["ordered_runs"]
+            )
+            if head_to_head:
+                points += best_peg(g, laid_on(pile, rank), count + value_of(rank), left)
+            out[payoff + rank] = points / PAYOFF_SCALE
+            out[probability + rank] = (1 - none) * size(replies & of_rank(rank)) / size(replies)
+    if none and head_to_head and count < MAX_COUNT:  # We play on alone, and take the go.
+        out[payoff + NO_REPLY] = (1 + best_peg(g, pile, count, left)) / PAYOFF_SCALE
+    out[probability + NO_REPLY] = none
+
+
+@compiled
+def _write(games: Games, rows: Array, use_scores: bool, features: Features) -> None:
+    for i in range(len(rows)):
+        g = games[rows[i]]
+        replier = after(g, g["turn"], 1)
+        _passed_up(g, replier, features.context[i], features.context.shape[1] - RANKS)
+        pool = unseen(g) & ~ruled_out(g, replier)
+        for k in range(features.cards.shape[1]):
+            if features.cards[i, k]:
+                _write_replies(
+                    g, lowest(features.cards[i, k]), pool, use_scores, features.moves[i, k]
+                )
+
+
+def shape(players: int, phase: int) -> tuple[int, int, int]:
+    moves, context_width, move_width = engineered.shape(players, phase)
+    if phase == DISCARD:
+        return moves, context_width, move_width
+    return moves, context_width + RANKS, move_width + 2 * REPLIES
+
+
+def encode(games: Games, rows: Array, phase: int, use_scores: bool) -> Features:
+    features = blank_features(len(rows), *shape(int(games[0]["players"]), phase))
+    engineered.write(games, rows, use_scores, features)
+    if phase != DISCARD:
+        _write(games, rows, use_scores, features)
+    return features
+
+
+@compiled
+def read_replies(games: Games, events: Array, replies: Array) -> None:
+    """The reply that was made to the card at `events[i]` in each game's log."""
+    for i in range(len(games)):
+        g, event = games[i], events[i] + 1
+        replied = event < g["logged"] and g["log_kind"][event] == PLAYED
+        if replied and g["log_seat"][event] == after(g, g["log_seat"][event - 1], 1):
+            replies[i] = rank_of(g["log_card"][event])
+        else:
+            replies[i] = NO_REPLY

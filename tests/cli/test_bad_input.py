@@ -11,6 +11,7 @@ import pytest
 import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.lab.parse_position import read_position
+from cribbage_env.game import game_from
 from helpers import DATA
 from reference import DECK
 
@@ -49,7 +50,7 @@ def test_fuzzed_positions():
         rules = ce.Rules.preset(rng.choice(["standard", "kitty"]), target=rng.choice([3, 121]))
         with tallied(outcomes):
             found = read_position(hand, plays, rng.choice([None, True]), None, None, None, rules)
-            assert ce.Game._of(rules, found.game, []).legal_moves()
+            assert game_from(rules, found.game, []).legal_moves()
     assert outcomes == {"read", "refused"}
 
 

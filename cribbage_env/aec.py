@@ -48,6 +48,7 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         rules: Rules | str | None = None,
         reward: str = "win",
         task: str = "game",
+        ranks: Cards | None = None,
         illegal_reward: float | None = None,
         render_mode: str | None = None,
         render_seat: int | None = None,
@@ -68,12 +69,12 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         self.state_space = spaces.state_space(self.rules)
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
         self._reward = choose("reward", reward, outcome.REWARDS)
-        self._task = task
+        self._task, self._ranks = task, ranks
         self._illegal_reward = illegal_reward
         self._max_moves = math.inf
         if max_cycles is not None:
             self._max_moves = whole_number("max_cycles", max_cycles, 1, 2**62) * self.rules.players
-        self._blank = position.blank(self.rules, task)
+        self._blank = position.blank(self.rules, task, ranks=ranks)
         self._finished_deal = self._blank.copy()
         self._paid = np.zeros(self.rules.players)
         self._observation_size, self._action_count = spaces.sizes(self.rules)
@@ -94,9 +95,9 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start the seed's first game, or with no seed the next game of the last one."""
-        blank = (
-            position.blank_from_options(self.rules, self._task, options) if options else self._blank
-        )
+        blank = self._blank
+        if options:
+            blank = position.blank_from_options(self.rules, self._task, self._ranks, options)
         if seed is not None or self._seed is None:
             self._seed, self._number = position.kernel_seed(seed), 0
         self._games = blank.copy()

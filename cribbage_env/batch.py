@@ -11,12 +11,13 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cribbage_env import position, spaces
+from cribbage_env import spaces
 from cribbage_env.errors import IllegalMove, whole_number
 from cribbage_env.kernel import batch
 from cribbage_env.kernel.batch import Step
 from cribbage_env.kernel.state import NOBODY, Array, Games
 from cribbage_env.moves import action_refusal
+from cribbage_env.notation import Cards
 from cribbage_env.rules import Rules, as_rules
 from cribbage_env.slots import MAX_GAMES, Slots
 
@@ -49,6 +50,7 @@ class BatchEnv:
         *,
         reward: str = "win",
         task: str = "game",
+        ranks: Cards | None = None,
         skip_forced: bool = False,
         threads: int | None = None,
     ) -> None:
@@ -57,7 +59,7 @@ class BatchEnv:
         self.observation_space = spaces.observation_space(self.rules)
         self.action_space = spaces.action_space(self.rules)
         self.state_space = spaces.state_space(self.rules)
-        self._slots = Slots(self._size, self.rules, reward, task, skip_forced)
+        self._slots = Slots(self._size, self.rules, reward, task, ranks, skip_forced)
         self._threads = None if threads is None else whole_number("threads", threads, 1, 1024)
         self._seeded = seed is not None
         self._slots.rewind(seed, np.arange(self._size))
@@ -68,7 +70,7 @@ class BatchEnv:
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
         """Start a game in every slot. `options` set the first deal of each, as in `env.reset`."""
         slots = self._slots
-        blank = position.blank_from_options(self.rules, slots.task, options or {})
+        blank = slots.blank_with(options or {})
         if seed is not None or not self._seeded:  # Copies made before now must deal differently.
             slots.rewind(seed, np.arange(self._size))
             self._seeded = True

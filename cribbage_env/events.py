@@ -27,6 +27,7 @@ _PHRASES = {
     "hand": "show{s}",
     "crib": "show{s} the crib",
     "muggins": "call{s} muggins",
+    "penalty": "peg{s} the penalty",
 }
 
 

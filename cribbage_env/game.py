@@ -30,6 +30,7 @@ class Game:
         seed: int | None = None,
         *,
         task: str = "game",
+        ranks: Cards | None = None,
         dealer: int | None = None,
         scores: Sequence[int] | None = None,
         hands: Sequence[Cards] | None = None,
@@ -40,6 +41,7 @@ class Game:
         games = position.blank(
             rules,
             task,
+            ranks=ranks,
             dealer=dealer,
             scores=scores,
             hands=hands,

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from cribbage_env.errors import CribbageError, IllegalMove, quoted, whole_number
-from cribbage_env.kernel.actions import MAX_ACTIONS, claim_action
+from cribbage_env.kernel.actions import MAX_ACTIONS, as_shown, claim_action
 from cribbage_env.kernel.cards import CARDS, MAX_COUNT, of_rank, rank_of, value_of
 from cribbage_env.kernel.show import MAX_SHOW
-from cribbage_env.kernel.state import DISCARD, PLAY, Record, discard_size
-from cribbage_env.kernel.turns import is_legal
+from cribbage_env.kernel.state import DISCARD, PLAY, RANKS_ALONE, Record, discard_size
+from cribbage_env.kernel.turns import is_legal, legal_cards
 from cribbage_env.notation import NAMES, names, parse, to_set
 from cribbage_env.view import is_claiming
 
@@ -67,6 +67,9 @@ def action_refusal(g: Record, action: object) -> str:
         why = f"a discard of two cards is an action from {CARDS} to {MAX_ACTIONS - 1}"
     elif not isinstance(action, int) or not 0 <= action < CARDS:
         why = f"a card is an action from 0 to {CARDS - 1}"
+    elif g["task"] == RANKS_ALONE:
+        allowed = as_shown(g, legal_cards(g))
+        why = f"the mask allows only {[card for card in range(CARDS) if allowed >> card & 1]}"
     else:
         why = _refusal(g, 1 << action)
     return f"action {quoted(action)} is illegal: {why}"

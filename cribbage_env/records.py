@@ -31,7 +31,7 @@ from cribbage_env.kernel.state import (
 )
 from cribbage_env.moves import read_move
 from cribbage_env.notation import NAMES, names, parse
-from cribbage_env.rules import Rules
+from cribbage_env.rules import CLAIM_RULES, Rules
 from cribbage_env.view import Move, View, is_claiming, read_log, view_of
 
 FORMAT = 1
@@ -75,8 +75,9 @@ def to_line(
 ) -> str:
     """A game, from the kernel's record at the end of each of its deals."""
     first, last = deals[0], deals[-1]
-    fields: Json = {"format": FORMAT, "bots": list(bots), "task": TASKS[first["task"]]}
-    if first["task"] == PEGGING_ALONE:
+    task = min(first["task"], PEGGING_ALONE)  # With its cards open, the rank game is just pegging.
+    fields: Json = {"format": FORMAT, "bots": list(bots), "task": TASKS[task]}
+    if task == PEGGING_ALONE:
         fields["discarder"] = discarder or "random"
     fields |= {
         "dealer": int(first["dealer"]),
@@ -87,7 +88,9 @@ def to_line(
         fields["forfeit"] = int(last["forfeit"])
     if last["phase"] != OVER:
         fields["unfinished"] = True
-    listed = {rule: value for rule, value in vars(rules).items() if rule != "muggins" or value}
+    listed = {
+        rule: value for rule, value in vars(rules).items() if value or rule not in CLAIM_RULES
+    }
     fields |= {"deals": [_deal_json(g, rules) for g in deals], "rules": listed}
     return json.dumps(fields) + "\n"
 

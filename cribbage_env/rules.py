@@ -43,6 +43,7 @@ class Rules:
     go_scorer_leads: bool = _pegging_rule(False)
     match_points: tuple[int, int, int] = (1, 2, 3)
     muggins: bool = False
+    overclaim_penalty: bool = False
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -87,6 +88,7 @@ class Rules:
 
 
 PEGGING_RULES = tuple(rule.name for rule in dataclasses.fields(Rules) if "pegging" in rule.metadata)
+CLAIM_RULES = ("muggins", "overclaim_penalty")  # They change nothing for a bot that counts right.
 _STANDARD = Rules()
 
 

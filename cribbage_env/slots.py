@@ -1,5 +1,8 @@
 """What every batched environment is made of: slots that each play one game after another."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -8,6 +11,7 @@ from cribbage_env.errors import CribbageError, IllegalMove, choose, switch
 from cribbage_env.kernel import outcome
 from cribbage_env.kernel.batch import NEXT_GAME
 from cribbage_env.kernel.state import Array, Games
+from cribbage_env.notation import Cards
 from cribbage_env.rules import Rules
 
 MAX_GAMES = 2**22
@@ -16,11 +20,19 @@ MAX_GAMES = 2**22
 class Slots:
     """The checked settings, the games in progress, and the seed and number of each."""
 
-    def __init__(self, size: int, rules: Rules, reward: str, task: str, skip_forced: bool) -> None:
-        self.size, self.rules, self.task = size, rules, task
+    def __init__(
+        self,
+        size: int,
+        rules: Rules,
+        reward: str,
+        task: str,
+        ranks: Cards | None,
+        skip_forced: bool,
+    ) -> None:
+        self.size, self.rules, self._task, self._ranks = size, rules, task, ranks
         self.reward = choose("reward", reward, outcome.REWARDS)
         self.skip_forced = switch("skip_forced", skip_forced)
-        self.blank = position.blank(rules, task)
+        self.blank = position.blank(rules, task, ranks=ranks)
         self.observation_size, self.action_count = spaces.sizes(rules)
         self.games: Games | None = None
         self.seeds = np.zeros(size, np.int64)
@@ -30,6 +42,9 @@ class Slots:
         """Make the seed's first game the next one in these slots."""
         self.seeds[rows] = position.kernel_seed(seed)
         self.numbers[rows] = rows - NEXT_GAME  # Each start moves on by one game.
+
+    def blank_with(self, options: Mapping[str, Any]) -> Games:
+        return position.blank_from_options(self.rules, self._task, self._ranks, options)
 
     def started(self) -> Games:
         if self.games is None:

@@ -1,15 +1,29 @@
-"""Actions of environment version 0: a card, two positions in the sorted hand, or a claim."""
+"""Actions of environment version 0: a card, two positions in the sorted hand, or a claim.
+
+In the rank game an action's suit only counts the cards of a rank, as `in_first_suits` does.
+"""
 
 import itertools
 
 import numpy as np
 
 from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import CARDS, MAX_HAND, nth, only, without_lowest
+from cribbage_env.kernel.cards import (
+    CARDS,
+    MAX_HAND,
+    SUITS,
+    in_first_suits,
+    nth,
+    of_rank,
+    only,
+    rank_of,
+    suit_of,
+    without_lowest,
+)
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.show import MAX_SHOW
-from cribbage_env.kernel.state import DISCARD, LOG_SIZE, Array, Record
+from cribbage_env.kernel.state import DISCARD, LOG_SIZE, RANKS_ALONE, Array, Record
 from cribbage_env.kernel.turns import claim_is_due, legal_cards
 
 PAIRS = np.array(list(itertools.combinations(range(MAX_HAND), 2)), np.int8)
@@ -49,11 +63,22 @@ def split(g: Record, index: int) -> int:
 
 
 @inlined
+def as_shown(g: Record, cards: int) -> int:
+    """A seat's cards as its observation and its actions name them."""
+    return in_first_suits(cards) if g["task"] == RANKS_ALONE else cards
+
+
+@inlined
 def action_cards(g: Record, action: int) -> int:
     """The cards that an action moves, or none if it is illegal."""
     if _discards_two(g):
         return split(g, action - CARDS) if CARDS <= action < MAX_ACTIONS else 0
-    return only(action) & legal_cards(g) if 0 <= action < CARDS else 0
+    if not 0 <= action < CARDS:
+        return 0
+    if g["task"] == RANKS_ALONE:
+        held = legal_cards(g) & of_rank(rank_of(action))
+        return only(nth(held, suit_of(action))) if suit_of(action) < size(held) else 0
+    return only(action) & legal_cards(g)
 
 
 @inlined
@@ -71,9 +96,12 @@ def action_of(g: Record, choice: int) -> int:
     """The action that moves these cards or claims these points."""
     if claim_is_due(g):
         return claim_action(g, choice)
+    hand = g["hand"][g["turn"]]
+    if g["task"] == RANKS_ALONE:
+        rank = rank_of(lowest(choice))
+        return SUITS * rank + size(hand & of_rank(rank) & (choice - 1))
     if not _discards_two(g):
         return lowest(choice)
-    hand = g["hand"][g["turn"]]
     first = size(hand & (only(lowest(choice)) - 1))
     second = size(hand & (without_lowest(choice) - 1))
     return CARDS + first * (2 * MAX_HAND - 1 - first) // 2 + second - first - 1
@@ -92,7 +120,7 @@ def write_mask(g: Record, seat: int, mask: Array) -> None:
     if claim_is_due(g):
         for points in range(CLAIMS):
             mask[claim_action(g, points)] = 1
-    cards = legal_cards(g)
+    cards = as_shown(g, legal_cards(g))
     while cards:
         mask[lowest(cards)] = 1
         cards = without_lowest(cards)
@@ -111,5 +139,5 @@ def random_action(g: Record) -> int:
         return CARDS + below(word, MAX_SPLITS)
     if claim_is_due(g):
         return claim_action(g, below(word, CLAIMS))
-    legal = legal_cards(g)
+    legal = as_shown(g, legal_cards(g))
     return nth(legal, below(word, size(legal)))

@@ -64,6 +64,17 @@ def nth(cards: int, position: int) -> int:
 
 
 @inlined
+def in_first_suits(cards: int) -> int:
+    """The same ranks, with the first card of each a club, the second a diamond and so on."""
+    found = 0
+    while cards:
+        rank = rank_of(lowest(cards))
+        found |= (found + only(SUITS * rank)) & of_rank(rank)
+        cards = without_lowest(cards)
+    return found
+
+
+@inlined
 def playable(count: int) -> int:
     """Every card that can be laid on this count."""
     room = MAX_COUNT - int(count)

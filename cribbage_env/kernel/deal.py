@@ -38,6 +38,10 @@ def deal(g: Record) -> None:
     taken = g["crib"] | (0 if g["starter"] == NO_CARD else only(g["starter"]))
     for seat in range(g["players"]):
         taken |= g["hand"][seat]
+    if g["left_out"]:  # The kept cards come first, or the discards could use up a small deck.
+        for seat in range(g["players"]):
+            g["hand"][seat], _, word = top_up(g["hand"][seat], KEPT, taken | g["left_out"], word)
+            taken |= g["hand"][seat]
     for seat in range(g["players"]):
         # With blind discards, a seat keeps the first four cards that reach it.
         first, taken, word = top_up(g["hand"][seat], KEPT, taken, word)

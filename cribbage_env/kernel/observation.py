@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 
+from cribbage_env.kernel.actions import as_shown
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import (
     CARDS,
@@ -23,6 +24,7 @@ from cribbage_env.kernel.state import (
     MAX_PLAYERS,
     PLAY,
     PLAYED,
+    RANKS_ALONE,
     SAID_GO,
     Array,
     Record,
@@ -92,20 +94,19 @@ def _write_set(out: Array, at: int, cards: int) -> None:
 
 
 @inlined
-def _write_face(out: Array, at: int, card: int) -> None:
+def _write_face(g: Record, out: Array, at: int, card: int) -> None:
     out[at + rank_of(card)] = 1
-    out[at + RANKS + suit_of(card)] = 1
+    out[at + RANKS + suit_of(card)] = g["task"] != RANKS_ALONE
 
 
 @inlined
 def _write_own_cards(g: Record, seat: int, out: Array) -> None:
     n = g["players"]
-    cards, at = g["hand"][seat], _SORTED_HAND[n]
+    cards, at = as_shown(g, g["hand"][seat]), _SORTED_HAND[n]
     while cards:
         out[_HAND[n] + lowest(cards)] = 1
-        _write_face(out, at, lowest(cards))
+        _write_face(g, out, at, lowest(cards))
         cards, at = without_lowest(cards), at + FACE
-    _write_set(out, _DISCARDS[n], g["discards"][seat])
 
 
 @inlined
@@ -117,7 +118,7 @@ def _write_play(g: Record, seat: int, out: Array) -> None:
         who = steps_to(g, seat, g["log_seat"][event])
         if g["log_kind"][event] == PLAYED:
             at += width
-            _write_face(out, at, g["log_card"][event])
+            _write_face(g, out, at, g["log_card"][event])
             out[at + FACE + who] = 1
         elif g["log_kind"][event] == SAID_GO:
             out[at + FACE + n + who] = 1
@@ -131,8 +132,6 @@ def _write_play(g: Record, seat: int, out: Array) -> None:
 @inlined
 def _write_table(g: Record, seat: int, out: Array) -> None:
     n = g["players"]
-    if starter_is_up(g):
-        _write_face(out, _STARTER[n], g["starter"])
     for steps in range(n):
         other = after(g, seat, steps)
         out[_SAID_GO[n] + steps] = has_said_go(g, other)
@@ -141,6 +140,15 @@ def _write_table(g: Record, seat: int, out: Array) -> None:
     if g["phase"] <= PLAY:
         out[_TURN[n] + steps_to(g, seat, g["turn"])] = 1
         out[_PHASE[n] + g["phase"] - DISCARD] = 1
+
+
+@inlined
+def _write_beyond_ranks(g: Record, seat: int, out: Array) -> None:
+    """The parts that the rank game leaves out."""
+    n = g["players"]
+    _write_set(out, _DISCARDS[n], g["discards"][seat])
+    if starter_is_up(g):
+        _write_face(g, out, _STARTER[n], g["starter"])
     for steps in range(g["sides"]):
         score = g["scores"][side_after(g, seat, steps)]
         out[_SCORES[n] + steps] = score
@@ -163,6 +171,8 @@ def write_observation(g: Record, seat: int, out: Array) -> None:
     _write_own_cards(g, seat, out)
     _write_play(g, seat, out)
     _write_table(g, seat, out)
+    if g["task"] != RANKS_ALONE:
+        _write_beyond_ranks(g, seat, out)
     if claim_is_due(g):
         _write_claim(g, seat, out)
 
@@ -173,7 +183,10 @@ def write_state(g: Record, out: Array) -> None:
     write_observation(g, 0, out)
     shift = _CLAIM_BYTES if g["muggins"] else 0
     for seat in range(n):
-        _write_set(out, shift + _ALL_HANDS[n] + seat * CARDS, g["hand"][seat])
+        _write_set(out, shift + _ALL_HANDS[n] + seat * CARDS, as_shown(g, g["hand"][seat]))
+    if g["task"] == RANKS_ALONE:
+        return
+    for seat in range(n):
         _write_set(out, shift + _ALL_DISCARDS[n] + seat * CARDS, g["discards"][seat])
     _write_set(out, shift + _CRIB[n], g["crib"])
     out[shift + _DRAWN_STARTER[n] + g["starter"]] = 1

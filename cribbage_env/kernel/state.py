@@ -15,8 +15,8 @@ NOBODY = -1
 # Phases. The last three need no decision, but for the show's claims under muggins.
 DISCARD, PLAY, SHOW, DEAL_OVER, OVER = range(5)
 
-TASKS = ("game", "deal", "pegging")
-WHOLE_GAME, ONE_DEAL, PEGGING_ALONE = range(len(TASKS))
+TASKS = ("game", "deal", "pegging", "ranks")
+WHOLE_GAME, ONE_DEAL, PEGGING_ALONE, RANKS_ALONE = range(len(TASKS))
 
 HEELS = ("any", "black", "none")
 ANY_JACK, BLACK_JACK, NO_HEELS = range(len(HEELS))
@@ -33,12 +33,13 @@ EVENTS = (
     "hand",
     "crib",
     "muggins",
+    "penalty",
 )
 DISCARDED, CUT, HIS_HEELS, PLAYED, SAID_GO, GO_POINT, LAST_CARD, RESET, HAND, CRIB = range(10)
-MUGGINS = EVENTS.index("muggins")
+MUGGINS, PENALTY = EVENTS.index("muggins"), EVENTS.index("penalty")
 
 # Four players log at most 4 discards, the cut, heels, 16 cards, 20 gos, 6 go points, 6 resets,
-# 5 shows and 5 muggins.
+# 5 shows and 5 muggins or penalties.
 LOG_SIZE = 64
 
 # A set of cards has a bit for each (see cards.py). Sides are numbered as `side_of` says.
@@ -53,6 +54,7 @@ GAME = np.dtype(
         ("discards", np.int64, MAX_PLAYERS),  # By seat: what it gave to the crib.
         ("crib", np.int64),
         ("played", np.int64),  # By any seat.
+        ("left_out", np.int64),  # Of the deck that the rank game's hands are dealt from.
         # Where the game stands
         ("pile", np.int64),  # The ranks of the current count, packed as pegging.py says.
         ("deal", np.int32),  # Counts the game's deals from 0.
@@ -81,6 +83,7 @@ GAME = np.dtype(
         ("last_card", np.bool_),
         ("go_scorer_leads", np.bool_),
         ("muggins", np.bool_),
+        ("overclaim_penalty", np.bool_),
         # The events of this deal
         ("claims", np.int8),  # How many of its shows have been claimed.
         ("logged", np.int16),  # How many events there are.
@@ -128,6 +131,12 @@ def discard_size(g: Record) -> int:
 @inlined
 def hand_size(g: Record) -> int:
     return KEPT + discard_size(g)
+
+
+@inlined
+def is_play_alone(g: Record) -> bool:
+    """The task has no heels and no show."""
+    return g["task"] >= PEGGING_ALONE
 
 
 @inlined

@@ -31,7 +31,7 @@ from cribbage_env.kernel.state import (
     MUGGINS,
     NOBODY,
     OVER,
-    PEGGING_ALONE,
+    PENALTY,
     PLAY,
     PLAYED,
     RESET,
@@ -42,6 +42,7 @@ from cribbage_env.kernel.state import (
     after,
     discard_size,
     has_said_go,
+    is_play_alone,
     log,
     side_of,
 )
@@ -67,7 +68,7 @@ def is_forced(g: Record) -> bool:
 
 
 @inlined
-def _peg(g: Record, kind: int, seat: int, card: int, points: int) -> bool:
+def peg(g: Record, kind: int, seat: int, card: int, points: int) -> bool:
     """Log and score an event. True if it wins the game."""
     log(g, kind, seat, card, points)
     side = side_of(g, seat)
@@ -81,7 +82,7 @@ def _peg(g: Record, kind: int, seat: int, card: int, points: int) -> bool:
 
 @inlined
 def heels_points(g: Record, starter: int) -> int:
-    if rank_of(starter) != JACK or g["task"] == PEGGING_ALONE:
+    if rank_of(starter) != JACK or is_play_alone(g):
         return 0
     if g["heels"] == ANY_JACK:
         return 2
@@ -103,7 +104,7 @@ def discard(g: Record, cards: int) -> None:
         log(g, CUT, seat, g["starter"], 0)
         heels = heels_points(g, g["starter"])
         if heels:
-            _peg(g, HIS_HEELS, seat, g["starter"], heels)
+            peg(g, HIS_HEELS, seat, g["starter"], heels)
 
 
 @inlined
@@ -118,11 +119,11 @@ def _pass_turn(g: Record, last: int) -> bool:
             first_call = g["said_go"] == 0
             g["said_go"] |= 1 << seat
             log(g, SAID_GO, seat, NO_CARD, 0)
-            if first_call and g["go_on_call"] and _peg(g, GO_POINT, last, NO_CARD, 1):
+            if first_call and g["go_on_call"] and peg(g, GO_POINT, last, NO_CARD, 1):
                 return True
     if g["said_go"]:
-        return not g["go_on_call"] and _peg(g, GO_POINT, last, NO_CARD, 1)
-    return g["last_card"] and _peg(g, LAST_CARD, last, NO_CARD, 1)
+        return not g["go_on_call"] and peg(g, GO_POINT, last, NO_CARD, 1)
+    return g["last_card"] and peg(g, LAST_CARD, last, NO_CARD, 1)
 
 
 @inlined
@@ -151,7 +152,7 @@ def play(g: Record, card: int) -> None:
     g["played"] |= only(card)
     g["pile"] = laid_on(g["pile"], rank)
     g["count"] += value_of(rank)
-    if _peg(g, PLAYED, seat, card, points):
+    if peg(g, PLAYED, seat, card, points):
         return
     if g["count"] == MAX_COUNT or not _pass_turn(g, seat):
         _reset_count(g, seat)
@@ -196,30 +197,35 @@ def true_count(g: Record, nth: int) -> int:
 @compiled
 def show(g: Record) -> None:
     """Count correctly whatever has not been claimed, and close the deal."""
-    if g["task"] != PEGGING_ALONE:
+    if not is_play_alone(g):
         for nth in range(int(g["claims"]), g["players"] + 1):
             kind, seat, _ = nth_show(g, nth)
             points = true_count(g, nth)
-            if _peg(g, kind, seat, points if g["muggins"] else NO_CARD, points):
+            if peg(g, kind, seat, points if g["muggins"] else NO_CARD, points):
                 return
     _close_deal(g)
 
 
 @inlined
 def claim_is_due(g: Record) -> bool:
-    return g["phase"] == SHOW and g["muggins"] and g["task"] != PEGGING_ALONE
+    return g["phase"] == SHOW and g["muggins"] and not is_play_alone(g)
 
 
 @compiled
 def claim(g: Record, points: int) -> None:
-    """Claim for the show that is due. What the claim misses goes to the next side clockwise."""
+    """Claim for the show that is due. The next side clockwise pegs what the claim misses, and
+    with the penalty what it exceeds the true count by.
+    """
     nth = int(g["claims"])
     kind, seat, _ = nth_show(g, nth)
     worth = true_count(g, nth)
     g["claims"] = nth + 1
-    if _peg(g, kind, seat, points, min(points, worth)):
+    if peg(g, kind, seat, points, min(points, worth)):
         return
-    if points < worth and _peg(g, MUGGINS, after(g, seat, 1), NO_CARD, worth - points):
+    if points < worth and peg(g, MUGGINS, after(g, seat, 1), NO_CARD, worth - points):
+        return
+    penalised = points > worth and g["overclaim_penalty"]
+    if penalised and peg(g, PENALTY, after(g, seat, 1), NO_CARD, points - worth):
         return
     if kind == CRIB:
         _close_deal(g)

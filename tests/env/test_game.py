@@ -75,6 +75,7 @@ def test_random_games_match_the_reference(players):
         assert game.over or game.dealer == (dealer + 1) % players
         endings[game.events[-1].kind] += 1
     assert set(endings) >= {"deal", "heels", "play", "go_point", "hand", "crib", "muggins"}
+    assert endings["penalty"]
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])

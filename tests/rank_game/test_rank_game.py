@@ -14,7 +14,7 @@ import rank_reference
 from cribbage_agents.engine.play import play
 from cribbage_agents.engine.policy import Baseline
 from cribbage_agents.rank_game.game import RankGame, uniform_hands
-from cribbage_agents.rank_game.tabular import WHOLE_DECK, TabularPolicy
+from cribbage_agents.rank_game.tabular import TabularPolicy
 from cribbage_agents.rank_game.tabulate import tabulate
 from cribbage_agents.rank_game.tree import build_tree
 from cribbage_agents.util import memory, tensor_files
@@ -22,6 +22,7 @@ from cribbage_agents.util.progress import quiet
 from cribbage_env import position
 from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.state import SHOW
+from cribbage_env.position import WHOLE_DECK
 from helpers import DATA, ROOT
 
 DECKS = [("4 5 6", "standard"), ("7 8 9", "kitty"), ("A 5 K", "standard")]

@@ -25,6 +25,7 @@ def random_rules(random, players, muggins=False):
     return ce.Rules(
         players,
         muggins=muggins,
+        overclaim_penalty=muggins and random.random() < 0.5,
         target=random.choice([31, 61, 120, 121]),
         heels=random.choice(["any", "black", "none"]),
         **{switch: random.random() < 0.5 for switch in switches},

@@ -102,6 +102,8 @@ class Deal:
             claimed = int(self.choose(seat, [(str(n),) for n in range(30)], self.scores)[0])
         self.score(seat, min(claimed, worth))
         self.score((seat + 1) % self.rules.players, max(worth - claimed, 0))
+        if self.rules.overclaim_penalty:
+            self.score((seat + 1) % self.rules.players, max(claimed - worth, 0))
 
     def the_play(self, hands):
         seat, rules = self.order[0], self.rules

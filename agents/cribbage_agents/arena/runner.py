@@ -36,7 +36,7 @@ def seated(plan: Plan, stop: threading.Event) -> Iterator[list[Policy]]:
         time_limit=plan.time_limit,
         forfeit=plan.forfeit,
         stop=stop,
-        discards=plan.task != "pegging",
+        discards=plan.task in ("game", "deal"),
     )
     with contextlib.ExitStack() as stack:
 

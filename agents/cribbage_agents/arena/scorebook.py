@@ -84,10 +84,10 @@ def _note_play(g: Record, opening: Array, pages: Array) -> None:
 
 @inlined
 def _note_show(g: Record, pages: Array) -> None:
-    """The show's events are the last in the log. Points taken by muggins have no source."""
+    """The show's events are the last in the log. Muggins and penalties have no source."""
     event = int(g["logged"]) - 1
     while event >= 0 and g["log_kind"][event] >= HAND:
-        if g["log_kind"][event] != MUGGINS:
+        if g["log_kind"][event] < MUGGINS:
             source = _HAND if g["log_kind"][event] == HAND else _CRIB
             _note(g, pages, g["log_seat"][event], source, g["log_points"][event])
         event -= 1

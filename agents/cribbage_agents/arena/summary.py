@@ -55,7 +55,7 @@ def _estimates(plan: Plan, tally: Tally, seat: int) -> dict[str, Estimate]:
     for name, (low, high) in _possible(plan.rules).items():
         if mean := statistics.mean(tally.means[name][seat], _SURPRISE[name]):
             found[name] = Estimate(*[min(max(figure, low), high) for figure in mean])
-    if plan.task == "pegging":
+    if plan.task in ("pegging", "ranks"):
         found.pop("dealer_heels", None)
     return found
 

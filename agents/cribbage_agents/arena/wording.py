@@ -99,6 +99,7 @@ def matrix(results: Results) -> dict[tuple[int, int], Results]:
 def headline(results: Results) -> str:
     plan, standard = results["plan"], Rules()
     noun = {"game": "games", "deal": "single deals", "pegging": "deals of pegging alone"}
+    noun["ranks"] = "deals of the rank game"
     parts = [f"{results['games']:,} {noun[plan['task']]} in duplicate", f"seed {plan['seed']}"]
     parts += [
         f"{rule}={setting}"

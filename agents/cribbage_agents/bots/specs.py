@@ -17,6 +17,7 @@ from cribbage_agents.util import tensor_files
 from cribbage_agents.util.outputs import RUNS
 from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.files import explained
+from cribbage_env.position import WHOLE_DECK
 from cribbage_env.rules import Rules
 
 Spec = str | os.PathLike[str]
@@ -39,7 +40,11 @@ def spec_text(spec: Spec) -> str:
 
 def usual_bot(rules: Rules) -> str:
     """The champion learned the standard game, which muggins and match points do not change."""
-    standard = Rules(muggins=rules.muggins, match_points=rules.match_points)
+    standard = Rules(
+        muggins=rules.muggins,
+        overclaim_penalty=rules.overclaim_penalty,
+        match_points=rules.match_points,
+    )
     return "champion" if rules == standard else "expert"
 
 
@@ -103,7 +108,7 @@ def _is_strategy(spec: str) -> bool:
 
 
 def load_pegging_policy(
-    spec: str, options: BotOptions, ranks: tuple[int, ...] = tabular.WHOLE_DECK
+    spec: str, options: BotOptions, ranks: tuple[int, ...] = WHOLE_DECK
 ) -> Policy:
     """The part of a bot that plays, which may be a strategy for a deck of these ranks."""
     spec = spec_text(spec).strip()

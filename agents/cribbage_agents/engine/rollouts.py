@@ -16,7 +16,7 @@ from cribbage_env.kernel.cards import DECK, RANKS, nth, of_rank, only
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.show import show_points, suit_points
-from cribbage_env.kernel.state import DISCARD, PEGGING_ALONE, SHOW, Array, Games, Record, side_of
+from cribbage_env.kernel.state import DISCARD, SHOW, Array, Games, Record, is_play_alone, side_of
 from cribbage_env.kernel.turns import lay, show
 
 # What `evaluate` gives: the seat's `final_value`, its hand's points and the crib's.
@@ -58,7 +58,7 @@ def _add_show(
     g: Record, seat: int, reward: int, board: BoardValues, suitless: int, times: int, out: Array
 ) -> None:
     """Count the show, and add what comes of it so many times."""
-    if g["task"] != PEGGING_ALONE:
+    if not is_play_alone(g):
         kept, starter = g["kept"][seat], g["starter"]
         hand, crib = _made_up(g, kept, False, suitless), _made_up(g, g["crib"], True, suitless)
         out[HAND] += times * (show_points(kept, starter, False, g["flushes"]) - hand)

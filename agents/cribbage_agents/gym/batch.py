@@ -12,12 +12,12 @@ from cribbage_agents.engine.play import make_moves
 from cribbage_agents.gym import loops
 from cribbage_agents.gym.opponents import Opponents
 from cribbage_agents.gym.seeding import Seeded, seed_of_games
-from cribbage_env import position
 from cribbage_env.errors import CribbageError, IllegalMove, number_between, switch
 from cribbage_env.game import Game, game_from
 from cribbage_env.kernel.batch import NEXT_GAME
-from cribbage_env.kernel.state import GAME, OVER, PEGGING_ALONE, Array, Games
+from cribbage_env.kernel.state import GAME, OVER, PEGGING_ALONE, Array, Games, is_play_alone
 from cribbage_env.moves import action_refusal
+from cribbage_env.notation import Cards
 from cribbage_env.rules import Rules, as_rules
 from cribbage_env.slots import Slots
 
@@ -38,13 +38,14 @@ class SingleAgentBatch(Slots):
         rules: Rules | str | None = None,
         reward: str = "win",
         task: str = "game",
+        ranks: Cards | None = None,
         discarder: Spec | None = None,
         skip_forced: bool = False,
         strict: bool = False,
         illegal_reward: float | None = None,
     ) -> None:
         rules = as_rules(rules, players)
-        super().__init__(games, rules, reward, task, skip_forced)
+        super().__init__(games, rules, reward, task, ranks, skip_forced)
         self._strict = switch("strict", strict)
         if illegal_reward is not None:
             if strict:
@@ -58,7 +59,9 @@ class SingleAgentBatch(Slots):
         self._dealt_in_full = discarder is not None
         self.blank["blind_discards"] &= not self._dealt_in_full
         self._generator: np.random.Generator | None = None
-        pegging = self.blank[0]["task"] == PEGGING_ALONE
+        if discarder is not None and self.blank[0]["task"] != PEGGING_ALONE:
+            raise CribbageError("a discarder is only for the pegging task")
+        pegging = is_play_alone(self.blank[0])
         self._opponents = Opponents(self.size, rules, opponents, discarder, bool(pegging))
 
     def begin(
@@ -72,7 +75,7 @@ class SingleAgentBatch(Slots):
         games = np.zeros(self.size, GAME) if len(rows) == self.size else self.started()
         blank = self.blank
         if options is not None and options != {}:
-            blank = position.blank_from_options(self.rules, self.task, options)
+            blank = self.blank_with(options)
             if self._dealt_in_full and options.get("hands") is None:
                 blank["blind_discards"] = False
         if env.np_random is not self._generator:

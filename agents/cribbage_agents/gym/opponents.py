@@ -47,8 +47,6 @@ class Opponents:
         discarder: Spec | None,
         pegging: bool,
     ) -> None:
-        if discarder is not None and not pegging:
-            raise CribbageError("a discarder is only for the pegging task")
         self._arguments = (size, rules, opponents, discarder, pegging)
         self._policies: list[Policy] = [_Learner()]
         with contextlib.ExitStack() as stack:

@@ -10,16 +10,14 @@ from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game.game import uniform_hands
 from cribbage_agents.rank_game.hands import ALL_HANDS, hand_number
-from cribbage_agents.rank_game.tabular import WHOLE_DECK
 from cribbage_agents.rank_game.tabulate import blank_deal
 from cribbage_agents.rank_game.tree import root
 from cribbage_agents.util.processes import in_threads
 from cribbage_env import position
 from cribbage_env.errors import CribbageError
-from cribbage_env.kernel.cards import KEPT, SUITS
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import PLAY, Array, Games
-from cribbage_env.notation import Cards, parse
+from cribbage_env.position import WHOLE_DECK
 from cribbage_env.rules import Rules, as_rules
 
 UNIFORM = "uniform"
@@ -47,15 +45,6 @@ def discarded(policy: Policy, rules: Rules, seed: int, first: int, count: int) -
 def number_hands(hands: Array, numbers: Array) -> None:
     for i in range(len(hands)):
         numbers[i] = hand_number(hands[i])
-
-
-def read_ranks(ranks: Cards | None) -> tuple[int, ...]:
-    if ranks is None:
-        return WHOLE_DECK
-    found = tuple(sorted({face.rank for face in parse(ranks)}))
-    if len(found) * SUITS < 2 * KEPT:
-        raise CribbageError(f"a cut-down deck needs at least 2 ranks, not {len(found)}")
-    return found
 
 
 def kept_hands(hands: Spec, rules: Rules, ranks: tuple[int, ...], seed: int, threads: int) -> Array:

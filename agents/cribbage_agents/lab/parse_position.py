@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cribbage_agents.rank_game.hands import DEALER, PONE, ROLES
-from cribbage_agents.rank_game.tabular import WHOLE_DECK
 from cribbage_agents.rank_game.tree import NODE, endless_game, follow, open_ranks, root
 from cribbage_agents.search.determinization import Position
 from cribbage_env import position
@@ -17,6 +16,7 @@ from cribbage_env.kernel.cards import CARDS, KEPT, MAX_COUNT, MAX_VALUE, SUITS, 
 from cribbage_env.kernel.state import DISCARD, NO_HEELS, Games, Record
 from cribbage_env.kernel.turns import discard, play
 from cribbage_env.notation import Cards, Face, as_text, check_distinct, parse
+from cribbage_env.position import WHOLE_DECK
 from cribbage_env.rules import Rules
 
 _GO = re.compile(r"\bgo\b", re.IGNORECASE)

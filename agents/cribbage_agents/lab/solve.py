@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.bots.specs import Spec, spec_text
-from cribbage_agents.lab.deals import UNIFORM, kept_hands, read_ranks, two_player_rules
+from cribbage_agents.lab.deals import UNIFORM, kept_hands, two_player_rules
 from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hands import AFTER_A_CARD, ALL_HANDS
 from cribbage_agents.rank_game.tabular import CERTAIN, FILE_NAME, TabularPolicy
@@ -26,7 +26,7 @@ from cribbage_env.kernel.cards import RANKS
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import Array
 from cribbage_env.notation import Cards
-from cribbage_env.position import MAX_SEED
+from cribbage_env.position import MAX_SEED, read_ranks
 from cribbage_env.rules import Rules
 
 CHECKPOINT = "checkpoint.safetensors"

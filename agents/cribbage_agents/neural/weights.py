@@ -15,7 +15,7 @@ from cribbage_agents.neural.policy import Forward, NeuralPolicy
 from cribbage_agents.util import tensor_files
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import DISCARD, Array
-from cribbage_env.rules import Rules
+from cribbage_env.rules import CLAIM_RULES, Rules
 
 FILE_NAME = "weights.safetensors"
 _FIRST_CHAMPION = Path(__file__).parent.parent / "weights" / "champion-v1.safetensors"
@@ -103,7 +103,8 @@ class Weights:
                 f"{rules.players}"
             )
         trained, given = dataclasses.asdict(self.rules), dataclasses.asdict(rules)
-        del trained["muggins"]  # An agent counts correctly, so it is the same game.
+        for rule in CLAIM_RULES:
+            del trained[rule]
         if self.reward != "match":
             del trained["match_points"]
         others = [f"{rule}={value}" for rule, value in trained.items() if value != given[rule]]

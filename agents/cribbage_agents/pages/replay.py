@@ -21,6 +21,7 @@ _NOTES = {
     "last_card": "The last card of a count that stops short of 31.",
     "reset": "The count starts again from 0.",
     "muggins": "Points that a claim missed go to the next side.",
+    "penalty": "Points that were claimed but are not there go to the next side.",
 }
 
 

@@ -13,8 +13,9 @@ from cribbage_agents.rank_game.hands import ALL_HANDS, hand_number, without_rank
 from cribbage_agents.rank_game.tree import NO_NODE, WEIGHT, Tree, build_tree, child_of, first_entry
 from cribbage_agents.util import tensor_files
 from cribbage_env.errors import CribbageError, quoted, whole_number
+from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import RANKS, of_rank, rank_of
+from cribbage_env.kernel.cards import RANKS, of_rank, only, rank_of
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.state import PLAYED, SAID_GO, SHOW, Array, Games, Record
 from cribbage_env.kernel.turns import legal_cards
@@ -23,7 +24,6 @@ from cribbage_env.rules import PEGGING_RULES, Rules
 
 KIND = "strategy"
 FILE_NAME = "strategy.safetensors"
-WHOLE_DECK = tuple(range(RANKS))
 CERTAIN = 4095  # Finer steps would only make files longer: these cost about 0.0001 points a deal.
 
 
@@ -68,7 +68,8 @@ def _write_probabilities(
         total, legal = read_mix(nodes, weights, games[rows[i]], mix), legal_cards(games[rows[i]])
         for rank in range(RANKS):
             if mix[rank]:
-                out[i, lowest(legal & of_rank(rank))] = mix[rank] / total
+                card = only(lowest(legal & of_rank(rank)))
+                out[i, action_of(games[rows[i]], card)] = mix[rank] / total
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -34,6 +34,7 @@ from cribbage_agents.rank_game.tree import (
 from cribbage_agents.util.processes import in_threads
 from cribbage_agents.util.progress import Progress
 from cribbage_env import position
+from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import (
     CARDS,
@@ -55,14 +56,13 @@ from cribbage_env.rules import Rules
 MAX_FILL_INS = 16
 _QUESTIONS = 8 * ALL_HANDS  # In one batch, at most.
 _NODES_A_TASK = 20_000
-_SHORTEST_GAME = 61
 _QUESTION = np.dtype([("node", np.int32), ("hand", np.int32), ("reach", np.float32)])
 
 
 def blank_deal(rules: Rules) -> Games:
     """A game at 0-0 that has not been dealt, and that no play can end. Seat 0 is the pone."""
     games = position.blank(rules, dealer=DEALER)
-    games["target"] = max(rules.target, _SHORTEST_GAME)
+    games["target"] = max(rules.target, position.OUT_OF_REACH)
     return games
 
 
@@ -191,7 +191,7 @@ def _note(
         while cards:
             card, cards = lowest(cards), without_lowest(cards)
             rest = hand_number(g["hand"][g["turn"]] & ~only(card))
-            reach = questions[i]["reach"] * probabilities[i, card]
+            reach = questions[i]["reach"] * probabilities[i, action_of(g, only(card))]
             weights[first_entry(node, rank_of(card)) + rest] += reach
 
 

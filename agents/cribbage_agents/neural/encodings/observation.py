@@ -11,7 +11,14 @@ import numpy as np
 from cribbage_agents.neural.features import Features, blank_features, hand_ranks, one_hot
 from cribbage_agents.neural.simd import LANES
 from cribbage_env.kernel import observation
-from cribbage_env.kernel.actions import MAX_ACTIONS, MAX_SPLITS, PAIRS, action_count, write_mask
+from cribbage_env.kernel.actions import (
+    MAX_ACTIONS,
+    MAX_SPLITS,
+    PAIRS,
+    action_cards,
+    action_count,
+    write_mask,
+)
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import (
     CARDS,
@@ -27,7 +34,7 @@ from cribbage_env.kernel.cards import (
     value_of,
 )
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.state import DISCARD, Array, Games
+from cribbage_env.kernel.state import DISCARD, RANKS_ALONE, Array, Games
 
 _MOVE_WIDTH = 5 * RANKS + MAX_COUNT
 _CARD_SETS = ("hand", "discards", "all_hands", "all_discards", "crib", "drawn_starter")
@@ -151,9 +158,20 @@ def _observe(games: Games, rows: Array, observations: Array, masks: Array) -> No
         write_mask(g, g["turn"], masks[i])
 
 
+@compiled
+def _restore_suits(games: Games, rows: Array, cards: Array) -> None:
+    """From the cards that the rank game shows to those that the seat really holds."""
+    for i in range(len(rows)):
+        for k in range(cards.shape[1]):
+            cards[i, k] = action_cards(games[rows[i]], lowest(cards[i, k]))
+
+
 def encode(games: Games, rows: Array, phase: int, use_scores: bool) -> Features:
     players = int(games[0]["players"])
     observations = np.empty((len(rows), sum(observation.fields(players).values())), np.uint8)
     masks = np.empty((len(rows), action_count(players)), np.int8)
     _observe(games, rows, observations, masks)
-    return encode_observations(observations, masks, players, phase, use_scores)
+    features = encode_observations(observations, masks, players, phase, use_scores)
+    if games[0]["task"] == RANKS_ALONE:
+        _restore_suits(games, rows, features.cards)
+    return features

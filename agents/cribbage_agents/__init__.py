@@ -4,8 +4,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from cribbage_agents.arena.api import Bot, evaluate
+    from cribbage_agents.arena.api import evaluate
     from cribbage_agents.arena.decisions import decision_rows
+    from cribbage_agents.bots.bot import Bot
     from cribbage_agents.bots.subprocess_policy import BotFault
     from cribbage_agents.lab.advise import Advice, advise
     from cribbage_agents.lab.exploit import Exploit, exploit
@@ -33,8 +34,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "arena.api": ("Bot", "evaluate"),
+    "arena.api": ("evaluate",),
     "arena.decisions": ("decision_rows",),
+    "bots.bot": ("Bot",),
     "bots.subprocess_policy": ("BotFault",),
     "lab.advise": ("Advice", "advise"),
     "lab.exploit": ("Exploit", "exploit"),

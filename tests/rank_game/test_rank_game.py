@@ -69,7 +69,7 @@ def whole_game():
 
 
 def table_of(name, game):
-    return tabulate(Baseline(name), ce.Rules(), game.tree, 1, 0, 2, quiet)
+    return tabulate(Baseline(name), ce.Rules(), game.tree, 1, 0, 2, quiet).weights
 
 
 def test_the_known_values_come_out_and_the_engine_pays_them(whole_game):

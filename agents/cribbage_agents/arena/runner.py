@@ -15,7 +15,7 @@ from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.summary import is_finished
 from cribbage_agents.arena.tally import Tally
 from cribbage_agents.bots.child import Stopped
-from cribbage_agents.bots.specs import load_policy
+from cribbage_agents.bots.specs import Spec, load_policy
 from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions
 from cribbage_agents.engine.policy import Composite, Policy
 from cribbage_agents.util.processes import Ranks
@@ -29,8 +29,13 @@ _Played = tuple[Tally, str] | BotFault | Stopped
 
 
 @contextlib.contextmanager
-def seated(plan: Plan, stop: threading.Event) -> Iterator[list[Policy]]:
-    """The plan's bots, ready to play. No process of theirs outlives the context."""
+def seated(
+    plan: Plan, stop: threading.Event, bots: Sequence[Spec] = (), discarder: Spec | None = None
+) -> Iterator[list[Policy]]:
+    """The plan's bots, ready to play. No process of theirs outlives the context.
+
+    A plan holds only names, so `bots` and `discarder` give the bots themselves if any is an object.
+    """
     options = BotOptions(
         rules=plan.rules,
         time_limit=plan.time_limit,
@@ -40,15 +45,15 @@ def seated(plan: Plan, stop: threading.Event) -> Iterator[list[Policy]]:
     )
     with contextlib.ExitStack() as stack:
 
-        def load(spec: str, options: BotOptions) -> Policy:
+        def load(spec: Spec, options: BotOptions) -> Policy:
             return stack.enter_context(contextlib.closing(load_policy(spec, options)))
 
-        policies = [load(spec, options) for spec in plan.bots]
+        policies = [load(spec, options) for spec in bots or plan.bots]
         if plan.discarder is not None:
             # It has no game of its own to forfeit, so its fault always stops the match.
             terms = dataclasses.replace(options, discards=True, forfeit=False)
-            discarder = load(plan.discarder, terms)
-            policies = [Composite(discarder, policy) for policy in policies]
+            discard = load(plan.discarder if discarder is None else discarder, terms)
+            policies = [Composite(discard, policy) for policy in policies]
         yield policies
 
 

@@ -1,6 +1,7 @@
 """Telling whether a name still means the bot that it meant when a match or a run began."""
 
 import hashlib
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +10,7 @@ from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.specs import _PARTS, _SEARCH, _path, spec_text
 from cribbage_agents.neural import weights
 from cribbage_agents.rank_game import tabular
-from cribbage_agents.util import tensor_files
+from cribbage_agents.util import plugins, tensor_files
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.files import explained
 
@@ -35,6 +36,19 @@ def _source_files(module: str) -> list[Path]:
     return [Path(root, stem + ending) for root in (".", *sys.path) for ending in endings]
 
 
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _class_digest(spec: str) -> str:
+    """Of its file, and of any file that an argument names, such as a checkpoint."""
+    module, _, args, kwargs = plugins.parse(spec)
+    sources = [path for path in _source_files(module) if path.is_file()]
+    named = [_path(value) for value in (*args, *kwargs.values()) if isinstance(value, str)]
+    return " ".join(map(_sha256, filter(os.path.isfile, sources[:1] + named))) or spec
+
+
 def _digest(spec: str) -> str:
     if spec.lower() in BASELINES or spec.lower().startswith("cmd:"):
         return spec
@@ -43,10 +57,7 @@ def _digest(spec: str) -> str:
         for stored in (path / tabular.FILE_NAME, path / weights.FILE_NAME, path):
             if stored.is_file():
                 return tensor_files.checksum(stored)
-        for source in _source_files(spec.rpartition(":")[0]):
-            if source.is_file():
-                return hashlib.sha256(source.read_bytes()).hexdigest()
-    return spec
+        return _class_digest(spec) if plugins.names_a_class(spec) else spec
 
 
 def fingerprint(spec: str) -> str:

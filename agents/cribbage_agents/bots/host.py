@@ -3,54 +3,35 @@
 There it can be timed and stopped, can use a core of its own, and cannot reach the hidden cards.
 """
 
-import importlib.util
 import json
 import numbers
 import os
 import random
 import sys
-import traceback
 from collections.abc import Iterable
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from cribbage_agents.bots import protocol
-from cribbage_env.errors import quoted, unknown
+from cribbage_agents.util import plugins
+from cribbage_env.errors import quoted
 from cribbage_env.score import score_hand
 from cribbage_env.view import View
 
 
-def _describe(error: BaseException) -> str:
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [f for f in frames if f.filename != __file__ and "importlib" not in f.filename]
-    where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {error}{where}"
-
-
-def _import(name: str) -> ModuleType:
-    if not name.endswith(".py"):
-        sys.path.insert(0, str(Path.cwd()))
-        return importlib.import_module(name)
-    path = Path(name).expanduser().resolve()
-    sys.path.insert(0, str(path.parent))
-    # Under a name of its own, since the file's may be taken, as random.py's is.
-    found = importlib.util.spec_from_file_location("seated_bot", path)
-    assert found is not None and found.loader is not None
-    sys.modules[found.name] = module = importlib.util.module_from_spec(found)
-    found.loader.exec_module(module)
-    return module
+def _has(kind: Any, *methods: str) -> bool:
+    return any(callable(getattr(kind, method, None)) for method in methods)
 
 
 def _load(spec: str) -> Any:
-    module_name, _, class_name = spec.rpartition(":")
-    module = _import(module_name)
-    if not hasattr(module, class_name):
-        classes = [name for name, value in vars(module).items() if isinstance(value, type)]
-        raise ImportError(unknown("class", class_name, classes))
-    bot = getattr(module, class_name)()
-    if not any(callable(getattr(bot, method, None)) for method in ("discard", "play")):
-        raise TypeError(f"{class_name} needs the methods discard(view) and play(view)")
+    """The bot, or None for a batched policy, which the caller builds in its own process."""
+    build = plugins.load(spec)
+    if _has(build.func, "probabilities") and not _has(build.func, "discard", "play"):
+        return None
+    if not _has(bot := build(), "discard", "play"):
+        raise TypeError(
+            f"{type(bot).__name__} needs the methods discard(view) and play(view), "
+            "or probabilities(observation, action_mask)"
+        )
     return bot
 
 
@@ -83,11 +64,11 @@ def main(spec: str) -> None:
     sys.stdout = sys.stderr
     try:
         bot = _load(spec)
-        print(json.dumps({"cards": []}), file=answers)  # Ready.
+        print(json.dumps({"cards": [], "batched": bot is None}), file=answers)  # Ready.
         for line in sys.stdin:
             print(_answer(bot, line), file=answers)
     except Exception as error:
-        print(json.dumps({"error": _describe(error)[:500]}), file=answers)
+        print(json.dumps({"error": plugins.describe(error)}), file=answers)
 
 
 if __name__ == "__main__":

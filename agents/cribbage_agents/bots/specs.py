@@ -1,32 +1,39 @@
-"""From the name of a bot, in any of its forms, to a policy."""
+"""From a bot in any of its forms, a name or an object, to a policy."""
 
 import dataclasses
 import os
 import re
 import shlex
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
 from cribbage_agents.baselines.choose import BASELINES
+from cribbage_agents.bots.batched_policy import Batched, BatchedPolicy
 from cribbage_agents.bots.subprocess_policy import BotOptions, SubprocessPolicy
 from cribbage_agents.engine.policy import Baseline, Composite, Policy
 from cribbage_agents.neural.weights import SHIPPED, Weights
 from cribbage_agents.rank_game import tabular
 from cribbage_agents.search.policy import SearchPolicy
-from cribbage_agents.util import tensor_files
+from cribbage_agents.util import plugins, tensor_files
 from cribbage_agents.util.outputs import RUNS
 from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.files import explained
 from cribbage_env.position import WHOLE_DECK
 from cribbage_env.rules import Rules
 
-Spec = str | os.PathLike[str]
+Spec = str | os.PathLike[str] | Batched | Mapping[str, "Spec"]
 
 MAX_LENGTH = 4096
 _SEARCH = "search:"
 _PARTS = re.compile(r"(?:^|,)\s*(discard|pegging)\s*=", re.IGNORECASE)
-_PYTHON = re.compile(r"(?:.+\.py|[^\W\d][\w.]*):[^\W\d]\w*")
-_USUAL_PART = "expert"
+_USUAL_PARTS = {"discard": "expert", "pegging": "expert"}
+
+
+class HasSpec:
+    """Stands for the bot that its `spec` names."""
+
+    spec: Spec
 
 
 def spec_text(spec: Spec) -> str:
@@ -36,6 +43,40 @@ def spec_text(spec: Spec) -> str:
             f"a bot is named by text of at most {MAX_LENGTH} characters, not {quoted(text)}"
         )
     return text
+
+
+def _checked(spec: Spec) -> str | Batched | Mapping[str, Spec]:
+    if isinstance(spec, HasSpec):
+        return _checked(spec.spec)
+    if isinstance(spec, str | os.PathLike):
+        return spec_text(spec).strip()
+    if isinstance(spec, Mapping):
+        if spec and (spec.keys() <= _USUAL_PARTS.keys() or spec.keys() == {"search"}):
+            return spec
+        raise CribbageError(
+            f"a bot's parts are 'discard' and 'pegging', or 'search' alone, not {quoted([*spec])}"
+        )
+    if not callable(getattr(spec, "probabilities", None)):
+        raise CribbageError(
+            "a bot is named by text or a path, or is an object with the method "
+            f"probabilities(observation, action_mask), not {quoted(spec)}"
+        )
+    if isinstance(spec, type):
+        raise CribbageError(f"give an object, such as {spec.__name__}(), and not its class")
+    return spec
+
+
+def bot_name(spec: Spec) -> str:
+    """What results call it. An object goes by its `name`, or else by its class's."""
+    if isinstance(spec, str | os.PathLike):
+        return spec_text(spec)
+    bot = _checked(spec)
+    if isinstance(bot, Mapping):
+        if "search" in bot:
+            return _SEARCH + bot_name(bot["search"])
+        return ",".join(f"{key}={bot_name(part)}" for key, part in bot.items())
+    name = bot if isinstance(bot, str) else getattr(bot, "name", None)
+    return name if isinstance(name, str) and name else type(bot).__name__
 
 
 def usual_bot(rules: Rules) -> str:
@@ -48,22 +89,41 @@ def usual_bot(rules: Rules) -> str:
     return "champion" if rules == standard else "expert"
 
 
-def _parts(spec: str) -> dict[str, str]:
+def _parts(spec: Spec) -> Mapping[str, Spec]:
+    """The bots inside a composite or a search. A plain bot has none."""
+    spec = _checked(spec)
+    if isinstance(spec, Mapping):
+        return spec
+    if isinstance(spec, str) and spec.lower().startswith(_SEARCH):
+        return {"search": spec[len(_SEARCH) :].strip()}
+    if not isinstance(spec, str) or not _PARTS.match(spec):
+        return {}
     _, *pieces = _PARTS.split(spec)
     parts = {key.lower(): bot for key, bot in zip(pieces[::2], pieces[1::2], strict=True)}
     if 2 * len(parts) < len(pieces):
         raise CribbageError(f"bot {quoted(spec)} names a part twice; write discard=BOT,pegging=BOT")
-    return {"discard": _USUAL_PART, "pegging": _USUAL_PART} | parts
+    return parts
 
 
-def _composite(spec: str, options: BotOptions) -> Policy:
-    parts = _parts(spec)
+def _composite(parts: Mapping[str, Spec], options: BotOptions) -> Policy:
+    parts = {**_USUAL_PARTS, **parts}
     discard = load_policy(parts["discard"], options)
     try:
         return Composite(discard, load_pegging_policy(parts["pegging"], options))
     except BaseException:
         discard.close()
         raise
+
+
+def _python_class(spec: str, options: BotOptions) -> Policy:
+    """A host looks at the class first, so that a `View` bot's code never runs in this process."""
+    plugins.parse(spec)
+    host = [sys.executable, "-P", "-m", "cribbage_agents.bots.host", spec]
+    hosted = SubprocessPolicy(spec, host, options, hosted=True)
+    if not hosted.batched:
+        return hosted
+    hosted.close()
+    return BatchedPolicy.load(spec, options)
 
 
 def _program(spec: str, options: BotOptions) -> Policy:
@@ -108,40 +168,37 @@ def _is_strategy(spec: str) -> bool:
 
 
 def load_pegging_policy(
-    spec: str, options: BotOptions, ranks: tuple[int, ...] = WHOLE_DECK
+    spec: Spec, options: BotOptions, ranks: tuple[int, ...] = WHOLE_DECK
 ) -> Policy:
     """The part of a bot that plays, which may be a strategy for a deck of these ranks."""
-    spec = spec_text(spec).strip()
-    if _PARTS.match(spec):
-        return load_pegging_policy(_parts(spec)["pegging"], options, ranks)
-    if not _is_strategy(spec):
+    spec = _checked(spec)
+    if (parts := _parts(spec)) and "search" not in parts:
+        return load_pegging_policy({**_USUAL_PARTS, **parts}["pegging"], options, ranks)
+    if not isinstance(spec, str) or not _is_strategy(spec):
         return load_policy(spec, dataclasses.replace(options, discards=False))
     strategy = tabular.TabularPolicy.load(_path(spec))
     strategy.check_fit(spec, options.rules, ranks)
     return strategy
 
 
-def _search(spec: str, options: BotOptions) -> Policy:
-    inner = spec[len(_SEARCH) :].strip()
-    if _SEARCH in inner.lower():
-        raise CribbageError(f"bot {quoted(spec)} would search inside a search; name a plain bot")
-    if not inner:
+def _search(inner: Spec, options: BotOptions) -> Policy:
+    name = bot_name(inner)
+    if _SEARCH in name.lower():
+        raise CribbageError(
+            f"bot {quoted(_SEARCH + name)} would search inside a search; name a plain bot"
+        )
+    if not name:
         raise CribbageError("search: needs a bot, as in 'search:champion'")
     return SearchPolicy(load_policy(inner, options), options.rules)
 
 
-def load_policy(spec: Spec, options: BotOptions) -> Policy:
-    spec = spec_text(spec).strip()
+def _named(spec: str, options: BotOptions) -> Policy:
     if spec.lower() in BASELINES:
         return Baseline(spec.lower())
     if spec.lower() in SHIPPED:
         return _trained(spec, SHIPPED[spec.lower()], options)
     if spec.lower().startswith("cmd:"):
         return _program(spec, options)
-    if _PARTS.match(spec):
-        return _composite(spec, options)
-    if spec.lower().startswith(_SEARCH):
-        return _search(spec, options)
     if _is_strategy(spec):
         raise CribbageError(f"{quoted(spec)} only pegs; seat it as {quoted('pegging=' + spec)}")
     path = _path(spec)
@@ -150,7 +207,17 @@ def load_policy(spec: Spec, options: BotOptions) -> Policy:
             if path.suffix == ".py":
                 raise CribbageError(f"name the bot's class too, as in '{spec}:MyBot'")
             return _trained(spec, path, options)
-        if not _PYTHON.fullmatch(spec):
+        if not plugins.names_a_class(spec):
             raise _not_found(spec, path)
-    host = [sys.executable, "-P", "-m", "cribbage_agents.bots.host", spec]
-    return SubprocessPolicy(spec, host, options, hosted=True)
+    return _python_class(spec, options)
+
+
+def load_policy(spec: Spec, options: BotOptions) -> Policy:
+    spec = _checked(spec)
+    if "search" in (parts := _parts(spec)):
+        return _search(parts["search"], options)
+    if parts or isinstance(spec, Mapping):
+        return _composite(parts, options)
+    if isinstance(spec, str):
+        return _named(spec, options)
+    return BatchedPolicy(bot_name(spec), spec, options)

@@ -1,6 +1,7 @@
 """A bot that is another program. It gets a process for each thread that is asking it at once."""
 
 import dataclasses
+import json
 import os
 import threading
 import time
@@ -44,7 +45,7 @@ class _ThreadState(threading.local):
     idle = 0
 
 
-def _position(g: Record, view: View) -> str:
+def describe_position(g: Record, view: View) -> str:
     parts = [
         f"deal {g['deal'] + 1}",
         f"seat {view.seat} to {view.phase}",
@@ -69,6 +70,7 @@ def _end_all(children: dict[Child, int]) -> None:
 
 class SubprocessPolicy(Policy):
     slow = True
+    batched = False  # The host found a batched policy, and will not answer for it.
 
     def __init__(
         self, name: str, command: Sequence[str], options: BotOptions, hosted: bool
@@ -101,7 +103,8 @@ class SubprocessPolicy(Policy):
                 self._owners[thread.child] = os.getpid()
                 if self._hosted:
                     thread.child.send(b"")
-                    protocol.read_answer(thread.child.receive(LOAD_SECONDS))
+                    protocol.read_answer(ready := thread.child.receive(LOAD_SECONDS))
+                    self.batched = json.loads(ready)["batched"]
         return thread.child
 
     def _release_child(self) -> None:
@@ -135,7 +138,7 @@ class SubprocessPolicy(Policy):
             return read_move(g, read(answer))
         except CribbageError as error:
             cause = f"made an illegal move: {error}" if isinstance(error, IllegalMove) else error
-            fault = BotFault(f"bot {self._name!r} {cause} [{_position(g, view)}]")
+            fault = BotFault(f"bot {self._name!r} {cause} [{describe_position(g, view)}]")
         self._end_child()
         if not self._options.forfeit:
             raise fault

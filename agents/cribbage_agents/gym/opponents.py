@@ -1,7 +1,6 @@
 """The bots at the learner's table."""
 
 import contextlib
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -26,11 +25,11 @@ class _Learner(Policy):
 
 
 def _one_a_seat(opponents: Spec | Sequence[Spec], seats: int) -> list[Spec]:
-    if isinstance(opponents, str | os.PathLike):
+    if isinstance(opponents, str) or not isinstance(opponents, Sequence):
         return [opponents] * seats
-    if not isinstance(opponents, Sequence) or len(opponents) != seats:
+    if len(opponents) != seats:
         raise CribbageError(
-            f"opponents must be a bot's name, or a list of {seats} with one for each other seat, "
+            f"opponents must be a bot, or a list of {seats} with one for each other seat, "
             f"not {quoted(opponents)}"
         )
     return list(opponents)

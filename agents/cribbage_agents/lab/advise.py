@@ -7,7 +7,7 @@ import numpy as np
 
 from cribbage_agents.arena.statistics import Z
 from cribbage_agents.baselines.odds import show_total, unseen
-from cribbage_agents.bots.specs import Spec, spec_text, usual_bot
+from cribbage_agents.bots.specs import Spec, bot_name, usual_bot
 from cribbage_agents.lab.deals import number_hands, seated, two_player_rules
 from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.rank_game.hands import rank_counts, spelled
@@ -191,9 +191,9 @@ def advise(
         raise CribbageError("there is no discard or play to advise on")
     else:
         rules, position = hand.rules, Position(position_of(hand))
-    g, name = position.game[0], usual_bot(rules) if bot is None else spec_text(bot)
+    g, bot = position.game[0], usual_bot(rules) if bot is None else bot
     seat, moves, playing = int(g["turn"]), choices(g), g["phase"] == PLAY
-    with seated(name, rules) as model:
+    with seated(bot, rules) as model:
         rollouts = try_moves(position, moves, model, usual_board(rules), samples, kernel_seed(seed))
     holders = [other for other in range(rules.players) if other != seat and g["hand"][other]]
     return Advice(
@@ -205,7 +205,7 @@ def advise(
         ),
         count=int(g["count"]),
         scores=tuple(np.roll(g["scores"][: rules.sides], -side_of(g, seat)).tolist()),
-        bot=name,
+        bot=bot_name(bot),
         samples=samples,
         seed=seed,
         moves=_ranked(position, moves, rollouts),

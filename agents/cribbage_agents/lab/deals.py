@@ -4,7 +4,7 @@ import contextlib
 
 import numpy as np
 
-from cribbage_agents.bots.specs import Spec, load_policy, spec_text
+from cribbage_agents.bots.specs import Spec, load_policy
 from cribbage_agents.bots.subprocess_policy import BotOptions
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Policy
@@ -49,7 +49,7 @@ def number_hands(hands: Array, numbers: Array) -> None:
 
 def kept_hands(hands: Spec, rules: Rules, ranks: tuple[int, ...], seed: int, threads: int) -> Array:
     """How often the pone and the dealer have each hand: `uniform`, or as a discarder keeps them."""
-    if spec_text(hands).strip().lower() == UNIFORM:
+    if isinstance(hands, str) and hands.strip().lower() == UNIFORM:
         return np.tile(uniform_hands(root(ranks)), (2, 1))
     if ranks != WHOLE_DECK:
         raise CribbageError("a cut-down deck is dealt uniformly: it has no discards")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.bots.specs import Spec, spec_text, usual_bot
+from cribbage_agents.bots.specs import Spec, usual_bot
 from cribbage_agents.engine.board_values import BoardValues
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES, Interval, interval
@@ -178,8 +178,8 @@ def review(
     with contextlib.ExitStack() as stack:
         for done, record in enumerate(recorded):
             if (rules := record.game.rules) not in models:
-                name = usual_bot(rules) if bot is None else spec_text(bot)
-                models[rules] = stack.enter_context(seated(name, rules))
+                spec = usual_bot(rules) if bot is None else bot
+                models[rules] = stack.enter_context(seated(spec, rules))
             judge = functools.partial(
                 _judge, model=models[rules], board=usual_board(rules), samples=samples, seed=key
             )

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cribbage_agents.bots.specs import Spec, spec_text
+from cribbage_agents.bots.specs import Spec, bot_name
 from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.engine.board_values import deal_points
 from cribbage_agents.engine.play import self_play
@@ -160,7 +160,7 @@ def tables(
             stack.enter_context(outputs.claim(as_path(out), folder=True))
         policy = stack.enter_context(seated(bot, rules))
         found = Tables(
-            spec_text(bot), deals, seed, *_measure(policy, rules, deals, seed, threads, progress)
+            bot_name(bot), deals, seed, *_measure(policy, rules, deals, seed, threads, progress)
         )
         if out is not None:
             write_tables(found, as_path(out))

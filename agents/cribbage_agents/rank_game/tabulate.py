@@ -7,6 +7,8 @@ gets a few seeded fill-ins of those, and the strategies for them are added up.
 
 import functools
 import itertools
+import threading
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,6 +42,7 @@ from cribbage_env.kernel.cards import (
     CARDS,
     DECK,
     KEPT,
+    RANKS,
     SUITS,
     of_rank,
     only,
@@ -48,7 +51,7 @@ from cribbage_env.kernel.cards import (
 )
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.rng import below, derive
-from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games, Record
+from cribbage_env.kernel.state import DISCARD, PLAY, TASKS, Array, Games, Record
 from cribbage_env.kernel.turns import discard, legal_cards, play
 from cribbage_env.position import kernel_seed
 from cribbage_env.rules import Rules
@@ -56,12 +59,22 @@ from cribbage_env.rules import Rules
 MAX_FILL_INS = 16
 _QUESTIONS = 8 * ALL_HANDS  # In one batch, at most.
 _NODES_A_TASK = 20_000
+_NODES_ASKED_TWICE = 128  # At each depth, at most.
+_ROUNDING = 0.01  # Two answers that differ by less are the same.
 _QUESTION = np.dtype([("node", np.int32), ("hand", np.int32), ("reach", np.float32)])
 
 
-def blank_deal(rules: Rules) -> Games:
+class Tabulated(NamedTuple):
+    weights: Array
+    draws_its_moves: bool = (
+        False  # It answered a question in two ways, so the weights miss its mix.
+    )
+
+
+def blank_deal(rules: Rules, task: str = "game") -> Games:
     """A game at 0-0 that has not been dealt, and that no play can end. Seat 0 is the pone."""
     games = position.blank(rules, dealer=DEALER)
+    games["task"] = TASKS.index(task)
     games["target"] = max(rules.target, position.OUT_OF_REACH)
     return games
 
@@ -195,6 +208,13 @@ def _note(
             weights[first_entry(node, rank_of(card)) + rest] += reach
 
 
+def _answers_otherwise(policy: Policy, games: Games, rows: Array, probabilities: Array) -> bool:
+    """Ask again with other random bits. The choice of a suit does not count."""
+    games["noise"] ^= 1
+    change = policy.probabilities(games, rows) - probabilities[rows]
+    return bool(np.abs(change[:, :CARDS].reshape(-1, RANKS, SUITS).sum(axis=2)).max() > _ROUNDING)
+
+
 def tabulate(
     policy: Policy,
     rules: Rules,
@@ -203,15 +223,21 @@ def tabulate(
     seed: int,
     threads: int,
     progress: Progress,
-) -> Array:
+    task: str = "game",
+) -> Tabulated:
     if isinstance(policy, TabularPolicy):
-        return policy.weights
-    total, key, blank = np.zeros(tree.entries, np.float32), kernel_seed(seed), blank_deal(rules)
+        return Tabulated(policy.weights)
+    total, key, blank = (
+        np.zeros(tree.entries, np.float32),
+        kernel_seed(seed),
+        blank_deal(rules, task),
+    )
     if policy.baselines[PLAY] == RANDOM:  # It reaches every entry, so asking would be slow.
         _count_cards(tree.nodes, total)
-        return total
+        return Tabulated(total)
+    draws = threading.Event()
 
-    def ask(weights: Array, fill_in: int, nodes: range) -> int:
+    def ask(weights: Array, fill_in: int, stride: int, nodes: range) -> int:
         at, room = nodes.start, np.empty(_QUESTIONS, _QUESTION)
         while at < nodes.stop:
             at, asked = _gather(tree.nodes, at, nodes.stop, weights, room)
@@ -220,6 +246,9 @@ def tabulate(
                 _stage_all(games, tree.nodes, questions, key, fill_in, np.empty(DEPTHS, np.int64))
                 probabilities = policy.probabilities(games, np.arange(asked))
                 _note(games, tree.nodes, questions, probabilities, weights)
+                again = np.flatnonzero(questions["node"] % stride == 0)
+                if len(again) and _answers_otherwise(policy, games, again, probabilities):
+                    draws.set()
         return nodes.stop
 
     for fill_in in range(fill_ins):
@@ -227,8 +256,11 @@ def tabulate(
         for first, end in itertools.pairwise(tree.levels.tolist()):  # Each needs those before it.
             step = min(max((end - first) // (8 * threads), 1), _NODES_A_TASK)
             tasks = [range(at, min(at + step, end)) for at in range(first, end, step)]
-            for done in in_threads(functools.partial(ask, weights, fill_in), tasks, threads):
+            stride = 1 + (end - first) // _NODES_ASKED_TWICE
+            for done in in_threads(
+                functools.partial(ask, weights, fill_in, stride), tasks, threads
+            ):
                 progress((fill_in + done / len(tree.nodes)) / fill_ins, "asking the bot")
         if fill_in:
             total += weights
-    return total
+    return Tabulated(total, draws.is_set())

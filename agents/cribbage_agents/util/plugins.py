@@ -1,13 +1,113 @@
-"""Learners and networks are found by the names of their files, so adding one edits nothing."""
+"""Finding code by name: a module of one of our packages, or a user's `file.py:Class(arguments)`."""
 
+import ast
+import functools
+import hashlib
 import importlib
+import importlib.util
+import os
 import pkgutil
+import re
+import sys
+import traceback
+from pathlib import Path
 from types import ModuleType
+from typing import Any, NamedTuple
 
-from cribbage_env.errors import choose
+from cribbage_env.errors import CribbageError, choose, quoted, unknown
+
+_CLASS = re.compile(r"(.+?\.py|[^\W\d][\w.]*):([^\W\d]\w*)\s*(\(.*)?", re.DOTALL)
+_folders: set[Path] = set()  # Those that a user's file has been loaded from.
+
+
+class ClassSpec(NamedTuple):
+    module: str  # Its name, or the path of its file.
+    name: str
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
 
 
 def find(package: ModuleType, what: str, name: object) -> ModuleType:
     """The module of this name in a package. Nothing outside the package can be named."""
     names = tuple(module.name for module in pkgutil.iter_modules(package.__path__))
     return importlib.import_module(f"{package.__name__}.{names[choose(what, name, names)]}")
+
+
+def names_a_class(text: str) -> bool:
+    return _CLASS.fullmatch(text) is not None
+
+
+def _literals(arguments: str) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    call = ast.parse("f" + arguments, mode="eval").body
+    if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
+        raise ValueError
+    kwargs = {given.arg: ast.literal_eval(given.value) for given in call.keywords if given.arg}
+    if len(kwargs) < len(call.keywords):
+        raise ValueError
+    return tuple(map(ast.literal_eval, call.args)), kwargs
+
+
+def parse(text: str) -> ClassSpec:
+    """The parts of `module:Class` or `file.py:Class`, with any arguments. Nothing is run."""
+    if not (match := _CLASS.fullmatch(text)):
+        raise CribbageError(f"{quoted(text)} does not name a class, as 'file.py:Class' does")
+    module, name, arguments = match.groups("()")
+    try:
+        return ClassSpec(module, name, *_literals(arguments))
+    except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        raise CribbageError(
+            f"cannot read the arguments in {quoted(text)}; they must be Python literals, with text "
+            f"in quotes, as in {name}('last.pt', layers=2)"
+        ) from None
+
+
+def _search_first(folder: Path) -> None:
+    """Let a file import those beside it, even if another user's folder had some of their names."""
+    beside = {module.name for module in pkgutil.iter_modules([str(folder)])}
+    for name, module in list(sys.modules.items()):
+        top = name.partition(".")[0]
+        if top in beside and (file := getattr(module, "__file__", None)):
+            others = [other / top for other in _folders - {folder}]
+            if any(Path(file).with_suffix("").is_relative_to(other) for other in others):
+                del sys.modules[name]
+    _folders.add(folder)
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+
+
+def _import(name: str) -> ModuleType:
+    if not name.endswith(".py"):
+        if str(Path.cwd()) not in sys.path:
+            sys.path.insert(0, str(Path.cwd()))
+        return importlib.import_module(name)
+    path = Path(name).expanduser().resolve()
+    _search_first(path.parent)
+    # Under a name of its own, since the file's may be taken, as random.py's is.
+    own_name = "plugin_" + hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
+    found = importlib.util.spec_from_file_location(own_name, path)
+    assert found is not None and found.loader is not None
+    sys.modules[own_name] = module = importlib.util.module_from_spec(found)
+    found.loader.exec_module(module)
+    return module
+
+
+def load(text: str) -> functools.partial[Any]:
+    """The class with its arguments. This runs the user's code, so it may raise anything."""
+    spec = parse(text)
+    module = _import(spec.module)
+    if not hasattr(module, spec.name):
+        classes = [name for name, value in vars(module).items() if isinstance(value, type)]
+        raise ImportError(unknown("class", spec.name, classes))
+    return functools.partial(getattr(module, spec.name), *spec.args, **spec.kwargs)
+
+
+def describe(error: BaseException) -> str:
+    """An error from a user's code in one line, with the last line that it ran outside a library."""
+    ours = str(Path(__file__).parents[1])
+    own = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(ours) and "importlib" not in frame.filename
+    ]
+    own = [frame for frame in own if "site-packages" not in frame.filename] or own
+    where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    return f"{type(error).__name__}: {str(error)[:400]}{where}"

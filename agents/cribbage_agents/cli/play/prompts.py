@@ -3,7 +3,7 @@
 import io
 import sys
 
-from cribbage_agents.arena.api import Bot
+from cribbage_agents.bots.bot import Bot
 from cribbage_agents.cli.play.commentary import PERSON, count_lines
 from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError

@@ -10,7 +10,7 @@ from pathlib import Path
 import typer
 from rich.console import Console
 
-from cribbage_agents.arena.api import Bot
+from cribbage_agents.bots.bot import Bot
 from cribbage_agents.bots.specs import usual_bot
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.play import prompts

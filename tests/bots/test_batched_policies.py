@@ -1,3 +1,4 @@
+import os
 import threading
 import time
 from pathlib import Path
@@ -11,7 +12,6 @@ import cribbage_env as ce
 from cribbage_agents.bots.fingerprint import fingerprint
 from cribbage_agents.util import plugins
 
-RANKS = "A 5 6 K"
 LAYOUT = ce.observation_layout()
 LOWEST = """
 import os
@@ -61,7 +61,10 @@ def lowest(_, mask):
 
 def scores(*bots, **options):
     found = ca.evaluate(*bots, **{"games": 40, "luck": False, "threads": 1} | options)
-    return [(bot["wins"], bot["margin"], bot["forfeits"]) for bot in found["matches"][0]["bots"]]
+    return [
+        (bot["win_rate"], bot["points_spread"], bot["forfeits"])
+        for bot in found["matches"][0]["bots"]
+    ]
 
 
 @pytest.mark.parametrize("rules", [ce.Rules(), ce.Rules(players=3), ce.Rules(muggins=True)])
@@ -207,13 +210,11 @@ def test_what_is_no_bot_is_refused(bot, cause):
 
 
 def test_a_named_class_takes_arguments_and_a_batched_one_runs_in_this_process(cli):
-    import os
-
     Path("low.py").write_text(LOWEST)
     bots = f"low.py:Lowest({os.getpid()}, last=True)", "low.py:Viewer(-1)"
     done = cli("evaluate", *bots, "--games", 6, "--threads", 1, "--json")
     assert "loaded" in done.err and "asked" in done.err
-    assert [bot["margin"] for bot in done.json["matches"][0]["bots"]] == [0, 0]
+    assert [bot["points_spread"] for bot in done.json["matches"][0]["bots"]] == [0, 0]
 
 
 def test_two_folders_may_each_have_a_module_of_one_name(tmp_path, monkeypatch):

@@ -10,7 +10,8 @@ from cribbage_env.events import Event
 from cribbage_env.game import Game
 from cribbage_env.kernel.batch import Step
 from cribbage_env.observing import observe
-from cribbage_env.records import Decision, GameRecord, read_records
+from cribbage_env.records import read_records
+from cribbage_env.replay import Decision, GameRecord
 from cribbage_env.rules import Rules
 from cribbage_env.score import Score, ScoreItem, score_hand, score_play
 from cribbage_env.spaces import observation_layout

@@ -28,6 +28,7 @@ _PHRASES = {
     "crib": "show{s} the crib",
     "muggins": "call{s} muggins",
     "penalty": "peg{s} the penalty",
+    "score": "move{s} to the written score",
 }
 
 
@@ -57,6 +58,7 @@ class Event:
     """The card that a hand or a crib is counted with."""
     claimed: int | None = dataclasses.field(default=None, kw_only=True)
     """What the owner claimed for a hand or a crib, under muggins."""
+    _items: tuple[ScoreItem, ...] | None = dataclasses.field(default=None, repr=False, kw_only=True)
 
     @property
     def count(self) -> int:
@@ -65,6 +67,8 @@ class Event:
     @functools.cached_property
     def items(self) -> tuple[ScoreItem, ...]:
         """What the points were for."""
+        if self._items is not None:  # A transcript's cards may be too vague to count from.
+            return self._items
         if self.kind == "play":
             return score_play(self.pile, rules=self._rules).items
         if self.kind in SHOWS:
@@ -117,3 +121,7 @@ def deal_events(g: Record, rules: Rules, opening: tuple[int, ...]) -> Iterator[E
             starter=NAMES[g["starter"]] if kind in (HAND, CRIB) else None,
             claimed=card if kind in sets and card != NO_CARD else None,
         )
+    for side, score in enumerate(g["scores"][: rules.sides].tolist()):
+        if points := score - scores[side]:  # Only a transcript's score can differ from its count.
+            scores[side] = score
+            yield Event(deal, "score", side, (), points, tuple(scores), rules, _items=())

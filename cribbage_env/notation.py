@@ -3,11 +3,11 @@
 import functools
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from cribbage_env.errors import CribbageError, quoted
-from cribbage_env.kernel.cards import SUITS
+from cribbage_env.kernel.cards import JACK, MAX_VALUE, SUITS
 
 Cards: TypeAlias = str | Iterable[str]
 
@@ -26,8 +26,11 @@ _SUIT_WORDS = ("club", "diamond", "heart", "spade", "clubs", "diamonds", "hearts
 _SUITS = {text: i % SUITS for i, text in enumerate((*SUIT_LETTERS.lower(), *_GLYPHS, *_SUIT_WORDS))}
 _SUITS["❤"] = _SUITS["h"]
 _FILLERS = ("of", "and")
-_TOKEN = re.compile("|".join(sorted((*_RANKS, *_SUITS, *_FILLERS), key=len, reverse=True)))
-_SEPARATORS = re.compile(r"[\s,;\-\u2013]+")
+_TOKEN = re.compile("|".join(sorted((*_RANKS, "x", *_SUITS, *_FILLERS), key=len, reverse=True)))
+_SEPARATORS = re.compile(r"[\s,;()\[\]\-\u2013\u2014]+")
+# The count, and perhaps the points, after a card in the play: (15-2), (15 for 2) or (15).
+COUNT_NOTE = re.compile(r"[(\[]\s*(\d\d?)(?:\s*(?:[-\u2013\u2014]|for)\s*(\d\d?))?\s*[)\]]", re.I)
+_TENS = tuple(map(RANK_LETTERS.index, "KQTJ"))
 _INVISIBLE = re.compile("[\ufe0e\ufe0f\ufeff]")  # Emoji selectors, and a byte order mark.
 
 
@@ -36,6 +39,8 @@ class Face(NamedTuple):
 
     rank: int
     suit: int | None
+    any_ten: bool = False
+    """It was typed as x, and the rank is the one that it was taken for."""
 
     def __str__(self) -> str:
         return RANK_LETTERS[self.rank] + ("" if self.suit is None else SUIT_LETTERS[self.suit])
@@ -43,6 +48,21 @@ class Face(NamedTuple):
     @property
     def card(self) -> int | None:
         return None if self.suit is None else self.rank * SUITS + self.suit
+
+    @property
+    def typed(self) -> str:
+        return "x" + str(self)[1:] if self.any_ten else str(self)
+
+    def fits(self, other: "Face") -> bool:
+        """Whether the two could be one card."""
+        tens = (self.any_ten or other.any_ten) and self.rank in _TENS and other.rank in _TENS
+        suits = {self.suit, other.suit} - {None}
+        return (tens or self.rank == other.rank) and len(suits) < 2
+
+    def joined(self, other: "Face") -> "Face":
+        """All that two mentions of one card say of it."""
+        ranked = other if self.any_ten else self
+        return ranked._replace(suit=other.suit if self.suit is None else self.suit)
 
 
 def as_text(cards: Cards) -> str:
@@ -63,36 +83,68 @@ def _not_a_card(word: str) -> CribbageError:
     )
 
 
+def name_ten(face: Face, beside: Sequence[Face], taken: Sequence[Face]) -> Face:
+    """An x as a card that is not `taken`, and that makes no run or pair with those `beside` it."""
+    ranks, gone = [other.rank for other in beside], [other.rank for other in taken]
+
+    def drawbacks(rank: int) -> tuple[int, ...]:
+        named = face._replace(rank=rank).card
+        twice = named is not None and any(other.card == named for other in taken)
+        run = any({*range(low, low + 3)} <= {rank, *ranks} for low in range(rank - 2, rank + 1))
+        impossible = twice or gone.count(rank) >= SUITS
+        return impossible, run, ranks.count(rank), rank == JACK, gone.count(rank)
+
+    return face._replace(rank=min(_TENS, key=drawbacks))
+
+
+def name_tens(faces: Sequence[Face]) -> list[Face]:
+    """The cards, with a rank chosen afresh for each x so that it matters as little as it can."""
+    named, settled = list(faces), [face for face in faces if not face.any_ten]
+    for at, face in enumerate(faces):
+        if face.any_ten:
+            named[at] = name_ten(face, settled, settled)
+            settled.append(named[at])
+    return named
+
+
+def tens_note(cards: Iterable[str]) -> str:
+    """Says which ranks these cards, each typed as x, were taken for."""
+    ranks = ", ".join(card[0] for card in cards)
+    return ranks and f"x was taken for {ranks}"
+
+
 @functools.lru_cache(maxsize=1024)
 def _read(text: str) -> tuple[Face, ...]:
     faces: list[Face] = []
     leading_suit: int | None = None
     word = ""
+    # A low count is left in, since (8-3) may be two cards in brackets.
+    text = COUNT_NOTE.sub(lambda note: " " if int(note[1]) > MAX_VALUE else note[0], text)
     for word in filter(None, _SEPARATORS.split(text)):
         tokens = _TOKEN.findall(word.lower())
         if "".join(tokens) != word.lower():
             raise _not_a_card(word)
         suits_lead = word[0] in _GLYPHS and len(tokens) > 1
         for token in tokens:
-            if token in _RANKS:
-                faces.append(Face(_RANKS[token], leading_suit))
+            if token in _RANKS or token == "x":
+                faces.append(Face(_RANKS.get(token, _TENS[0]), leading_suit, token == "x"))
                 leading_suit = None
             elif token in _FILLERS:
                 continue
             elif faces and faces[-1].suit is None and not suits_lead:
-                faces[-1] = Face(faces[-1].rank, _SUITS[token])
+                faces[-1] = faces[-1]._replace(suit=_SUITS[token])
             elif leading_suit is None and not token.isascii():
                 leading_suit = _SUITS[token]
             else:
                 raise _not_a_card(word)
     if leading_suit is not None:
         raise _not_a_card(word)
-    return tuple(faces)
+    return tuple(name_tens(faces))
 
 
 def check_distinct(faces: Iterable[Face]) -> None:
     """Refuse what one deck cannot hold."""
-    faces = list(faces)
+    faces = [Face(face.rank, face.suit) if face.any_ten else face for face in faces]
     if len(set(faces)) == len(faces) and all(face.suit is not None for face in faces):
         return
     for face, times in Counter(faces).items():

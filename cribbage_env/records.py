@@ -1,28 +1,24 @@
 """Game records: one game a line, as JSON. docs/records.md is the format's reference."""
 
-import dataclasses
 import itertools
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
-
-import numpy as np
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any
 
 from cribbage_env import files, position
 from cribbage_env.errors import CribbageError, as_path, quoted, switch
-from cribbage_env.game import Game, deals_of, game_from
-from cribbage_env.kernel import deal, outcome, turns
+from cribbage_env.game import Game, deals_of
+from cribbage_env.kernel import outcome, turns
+from cribbage_env.kernel.cards import KEPT
 from cribbage_env.kernel.state import (
     CRIB,
     DEAL_OVER,
-    DISCARD,
-    GAME,
     HAND,
     NOBODY,
     OVER,
     PEGGING_ALONE,
-    PLAY,
     PLAYED,
     SHOW,
     TASKS,
@@ -30,15 +26,25 @@ from cribbage_env.kernel.state import (
     Record,
 )
 from cribbage_env.moves import read_move
-from cribbage_env.notation import NAMES, names, parse
+from cribbage_env.notation import NAMES, names, parse, to_set
+from cribbage_env.replay import (
+    GameRecord,
+    Moves,
+    PlayedDeal,
+    game_of,
+    gathered,
+    located,
+    replay_deal,
+)
 from cribbage_env.rules import CLAIM_RULES, Rules
-from cribbage_env.view import Move, View, is_claiming, read_log, view_of
+from cribbage_env.typed.transcript import read_transcript
+from cribbage_env.view import is_claiming, read_log
 
 FORMAT = 1
 MAX_LINE = 262_144
 
 Json = dict[str, Any]
-_Watcher = Callable[[Record, int], None]
+_JSON_START = re.compile(r"[\s\ufeff\[]*(\{|$)")
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 
 
@@ -113,46 +119,78 @@ def _field(fields: Any, name: str, kind: type, length: int | None = None) -> Any
     return value
 
 
-def _agree(name: str, recorded: Any, played: Any) -> None:
-    if recorded != played:
+def _agree(fields: Json, name: str, played: Any) -> None:
+    """Check a field that the moves imply, and which may therefore be left out."""
+    if fields.get(name, played) != played:
         raise CribbageError(
-            f"the record has {name} {quoted(recorded)}, but its moves give {played}"
+            f"the record has {name} {quoted(fields[name])}, but its moves give {played}"
         )
 
 
-def _replay_deal(g: Record, rules: Rules, fields: Any, watch: _Watcher | None) -> None:
-    def move(typed: Any) -> None:
-        cards = read_move(g, typed)
-        if watch:
-            watch(g, cards)
-        turns.take_turn(g, cards)
+def _discards(fields: Json, rules: Rules) -> list[Any]:
+    """If they are left out, they are the cards that the play leaves over."""
+    if "discards" in fields or not parse(fields["plays"]):
+        return _field({"discards": [""] * rules.players} | fields, "discards", list, rules.players)
+    played = to_set(parse(fields["plays"]))
+    if played.bit_count() != KEPT * rules.players:
+        raise CribbageError("'discards' is missing, and only a whole play implies them")
+    return [names(to_set(parse(hand)) & ~played) for hand in fields["hands"]]
 
-    crib_card = _field(fields, "crib_card", str) if rules.players == 3 else None
-    position.set_cards(
-        g, rules, _field(fields, "hands", list), crib_card, _field(fields, "starter", str)
+
+def _read_deal(undealt: Games, rules: Rules, fields: Any) -> PlayedDeal:
+    plays = [str(face) for face in parse(_field(fields, "plays", str))]
+    moves = Moves(
+        hands=_field(fields, "hands", list, rules.players),
+        crib_card=_field(fields, "crib_card", str) if rules.players == 3 else None,
+        starter=_field(fields, "starter", str),
+        discards=_discards(fields, rules),
+        plays=plays,
     )
-    if g["blind_discards"]:
-        raise CribbageError(f"a recorded hand has all {rules.hand_size} cards")
-    deal.deal(g)
-    discards = list(_field(fields, "discards", list, rules.players))
-    while g["phase"] == DISCARD and discards[g["turn"]]:
-        typed, discards[g["turn"]] = discards[g["turn"]], ""
-        move(typed)
-    plays = parse(_field(fields, "plays", str))
-    if g["phase"] == DISCARD and (plays or any(discards)):
-        raise CribbageError(f"seat {g['turn']}'s discard is missing")
-    for face in plays:
-        if g["phase"] > PLAY:
-            raise CribbageError(f"{face} is played after the end")
-        move(str(face))
+    played = replay_deal(undealt, rules, moves)
+    g = played.end[0]
+    if late := plays[int(g["played"]).bit_count() :]:
+        raise CribbageError(f"{late[0]} is played after the end")
+    if g["phase"] == SHOW and not turns.claim_is_due(g):
+        turns.show(g)
     for claim in _field(fields, "claims", list) if rules.muggins else ():
         if not is_claiming(g):
             raise CribbageError(f"{quoted(claim)} is claimed when no claim is due")
         turns.claim(g, read_move(g, claim))
-    _agree("scores", _field(fields, "scores", list), g["scores"][: rules.sides].tolist())
+    _agree(fields, "scores", g["scores"][: rules.sides].tolist())
+    return played
 
 
-def _replay(fields: Any, watch: _Watcher | None = None) -> Game:
+def _read_deals(fields: Json, rules: Rules) -> list[PlayedDeal]:
+    fields = {"task": "game", "scores": [0] * rules.sides} | fields
+    dealer, scores = _field(fields, "dealer", int), _field(fields, "scores", list)
+    first = position.blank(rules, _field(fields, "task", str), dealer=dealer, scores=scores)
+    if not _field(fields, "deals", list):
+        raise CribbageError("'deals' is empty")
+    deals: list[PlayedDeal] = []
+    for number, one_deal in enumerate(fields["deals"], 1):
+        with located(f"deal {number}"):
+            if deals and (phase := deals[-1].end[0]["phase"]) != DEAL_OVER:
+                over = phase == OVER
+                raise CribbageError("the game is over" if over else "the last deal is unfinished")
+            deals.append(_read_deal(gathered(deals[-1]) if deals else first, rules, one_deal))
+    return deals
+
+
+def _check_ending(fields: Json, g: Record) -> None:
+    if fields.get("forfeit") is not None and g["phase"] <= SHOW:
+        outcome.forfeit(g)
+    for name, played in ({"forfeit": _or_none(g["forfeit"])} | _result_json(g)).items():
+        _agree(fields, name, played)
+    over = bool(g["phase"] == OVER)
+    if switch("'unfinished'", fields.get("unfinished", not over)) == over:
+        raise CribbageError(
+            "the record says that it is unfinished, but its moves end the game"
+            if over
+            else "the moves stop before the game ends"
+        )
+
+
+def _read_game(line: int, fields: Any) -> GameRecord:
     if _field(fields, "format", int) != FORMAT:
         raise CribbageError(
             f"format {quoted(fields['format'])} is not {FORMAT}, which this version reads"
@@ -161,82 +199,18 @@ def _replay(fields: Any, watch: _Watcher | None = None) -> Game:
     for name in [*_field(fields, "bots", list, rules.players), fields.get("discarder", "")]:
         if not isinstance(name, str):
             raise CribbageError(f"a bot's name must be text, not {quoted(name)}")
-    dealer, scores = _field(fields, "dealer", int), _field(fields, "scores", list)
-    games = position.blank(rules, _field(fields, "task", str), dealer=dealer, scores=scores)
-    g, past = games[0], []
-    if not _field(fields, "deals", list):
-        raise CribbageError("'deals' is empty")
-    for number, one_deal in enumerate(fields["deals"]):
-        try:
-            if number:
-                if g["phase"] != DEAL_OVER:
-                    over = g["phase"] == OVER
-                    raise CribbageError(
-                        "the game is over" if over else "the last deal is unfinished"
-                    )
-                past.append(games.tobytes())
-                deal.gather(g)
-            _replay_deal(g, rules, one_deal, watch)
-        except CribbageError as error:
-            raise CribbageError(f"deal {number + 1}: {error}") from None
-    if fields.get("forfeit") is not None and g["phase"] <= SHOW:
-        outcome.forfeit(g)
-    _agree("forfeit", fields.get("forfeit"), _or_none(g["forfeit"]))
-    for name, played in _result_json(g).items():
-        _agree(name, fields.get(name, "missing"), played)
-    if switch("'unfinished'", fields.get("unfinished", False)):
-        if g["phase"] == OVER:
-            raise CribbageError("the record says that it is unfinished, but its moves end the game")
-        if g["phase"] == DEAL_OVER:
-            raise CribbageError("an unfinished game must list the deal that it stops in")
-    elif g["phase"] != OVER:
-        raise CribbageError("the moves stop before the game ends")
-    return game_from(rules, games, past)
-
-
-@dataclasses.dataclass(frozen=True)
-class Decision:
-    """A move, and what the seat that made it could see."""
-
-    deal: int
-    bot: str
-    view: View
-    cards: Move
-
-
-@dataclasses.dataclass(frozen=True)
-class GameRecord:
-    """A recorded game, every move of which has been checked."""
-
-    line: int
-    bots: tuple[str, ...]
-    """One for each seat."""
-    game: Game
-    """As it ended or was left, with all its events."""
-    _fields: Json = dataclasses.field(repr=False)
-
-    def decisions(self) -> list[Decision]:
-        """Every discard and play in order, forced ones included. Claims are in the events."""
-        return [decision for decision, _, _ in positions_of(self)]
-
-
-def positions_of(record: GameRecord) -> list[tuple[Decision, Games, int]]:
-    """Each decision, with the kernel's record just before it and the cards that it moved."""
-    found = []
-
-    def note(g: Record, cards: int) -> None:
-        view = view_of(g, int(g["turn"]), record.game.rules)
-        discarder = record._fields.get("discarder") if view.phase == "discard" else None
-        decision = Decision(int(g["deal"]), discarder or record.bots[view.seat], view, names(cards))
-        found.append((decision, np.array([g], GAME), cards))
-
-    _replay(record._fields, note)
-    return found
+    deals = _read_deals(fields, rules)
+    _check_ending(fields, deals[-1].end[0])
+    return GameRecord(
+        line=line,
+        bots=tuple(fields["bots"]),
+        game=game_of(rules, deals),
+        _deals=tuple(deals),
+        _discarder=fields.get("discarder"),
+    )
 
 
 def _decode(line: str) -> Any:
-    if len(line) > MAX_LINE:
-        raise CribbageError(f"longer than the limit of {MAX_LINE:,} characters")
     try:
         return json.loads(line.lstrip("\ufeff"))  # Files joined end to end keep their marks.
     except RecursionError:
@@ -246,15 +220,25 @@ def _decode(line: str) -> Any:
         raise CribbageError(f"not valid JSON{where}") from None
 
 
+def _lines(file: IO[str]) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
+        if len(line) > MAX_LINE:
+            raise CribbageError(f"line {number}: longer than the limit of {MAX_LINE:,} characters")
+        yield number, line
+
+
+def _read_json(lines: Iterable[tuple[int, str]]) -> Iterator[GameRecord]:
+    for number, line in lines:
+        if line.strip():
+            with located(f"line {number}"):
+                record = _read_game(number, _decode(line))
+            yield record
+
+
 def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
-    """The games of a JSON Lines file, each replayed through the engine as it is read."""
-    with files.open_text(as_path(path)) as file:
-        for number in itertools.count(1):
-            if not (line := file.readline(MAX_LINE + 1)):
-                return
-            if line.strip() or len(line) > MAX_LINE:
-                try:
-                    game = _replay(fields := _decode(line))
-                except CribbageError as error:
-                    raise CribbageError(f"{path}, line {number}: {error}") from None
-                yield GameRecord(number, tuple(fields["bots"]), game, fields)
+    """The games of a JSON Lines file or a transcript, each replayed through the engine."""
+    with files.open_text(as_path(path)) as file, located(str(path), ", "):
+        lines = itertools.dropwhile(lambda line: not line[1].strip(), _lines(file))
+        for first in itertools.islice(lines, 1):
+            read = _read_json if _JSON_START.match(first[1]) else read_transcript
+            yield from read(itertools.chain([first], lines))

@@ -9,7 +9,18 @@ import numpy as np
 from cribbage_env.errors import CribbageError, switch
 from cribbage_env.kernel import pegging, show
 from cribbage_env.kernel.cards import KEPT, MAX_COUNT, NO_CARD, value_of
-from cribbage_env.notation import Cards, check_distinct, names, parse, to_set
+from cribbage_env.notation import (
+    COUNT_NOTE,
+    Cards,
+    Face,
+    as_text,
+    check_distinct,
+    name_tens,
+    names,
+    parse,
+    tens_note,
+    to_set,
+)
 from cribbage_env.rules import Rules, as_rules
 
 _SETS = {1: "pair", 2: "three of a kind", 3: "four of a kind"}
@@ -29,7 +40,7 @@ class ScoreItem:
 
 @dataclasses.dataclass(frozen=True)
 class Score:
-    """A count, item by item. `note` says so if missing suits may have cost a flush or nobs."""
+    """A count, item by item. `note` says what was assumed of missing suits, and of any x."""
 
     items: tuple[ScoreItem, ...]
     note: str = ""
@@ -54,14 +65,23 @@ def _combinations(ranks: tuple[int, ...]) -> list[tuple[str, list[int], int]]:
     ]
 
 
+def _tens_note(faces: list[Face]) -> str:
+    return tens_note(str(face) for face in faces if face.any_ten)
+
+
 def count_of(pile: Cards) -> int:
     """What these cards add up to in the play."""
     return sum(value_of(face.rank) for face in parse(pile))
 
 
+def read_pile(cards: Cards) -> list[Face]:
+    """The cards of one count, without any notes such as (15-2)."""
+    return parse(COUNT_NOTE.sub(" ", as_text(cards)))
+
+
 def split_starter(cards: Cards, starter: str | None) -> tuple[list[str], str | None]:
     """A hand and its starter, which may be given as a fifth card."""
-    faces = list(map(str, parse(cards, "a hand", (KEPT,) if starter else (KEPT, KEPT + 1))))
+    faces = [f.typed for f in parse(cards, "a hand", (KEPT,) if starter else (KEPT, KEPT + 1))]
     return faces[:KEPT], faces[KEPT] if faces[KEPT:] else starter
 
 
@@ -72,7 +92,8 @@ def score_hand(
     crib = switch("crib", crib)
     held = parse(hand, "a hand, without its starter,", (KEPT,))
     cut = [] if starter is None else parse(starter, "the starter", (1,))
-    faces = held + cut
+    faces = name_tens(held + cut)
+    held, cut = faces[:KEPT], faces[KEPT:]
     check_distinct(faces)
     labels = [str(face) for face in faces]
     items = [
@@ -85,15 +106,15 @@ def score_hand(
         items.append(ScoreItem("flush", tuple(labels[:flush]), flush))
     if card != NO_CARD and (jack := show.nobs(suited, card)):
         items.append(ScoreItem("nobs", names(jack), 1))
-    unsuited = any(face.suit is None for face in faces)
-    return Score(
-        tuple(items), "a card without a suit is part of no flush and no nobs" if unsuited else ""
-    )
+    notes = [_tens_note(faces)]
+    if any(face.suit is None for face in faces):
+        notes.append("a card without a suit is part of no flush and no nobs")
+    return Score(tuple(items), "; ".join(filter(None, notes)))
 
 
 def score_play(cards: Cards, *, rules: Rules | str | None = None) -> Score:
     """Count the last card of one count, without the go."""
-    faces = parse(cards)
+    faces = read_pile(cards)
     if not faces:
         raise CribbageError("the play needs at least one card")
     count, pile = 0, pegging.EMPTY_PILE
@@ -111,4 +132,4 @@ def score_play(cards: Cards, *, rules: Rules | str | None = None) -> Score:
         items.append(ScoreItem(_SETS[same], labels[-same - 1 :], pegging.pair_points(pile, rank)))
     if run := pegging.run_points(pile, rank, as_rules(rules).ordered_runs):
         items.append(ScoreItem("run", labels[-run:], run))
-    return Score(tuple(items))
+    return Score(tuple(items), _tens_note(faces))

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from cribbage_env.events import SHOWS, SKUNKS, Event
-from cribbage_env.game import Game, position_of
+from cribbage_env.game import Game, deals_of, position_of
 from cribbage_env.kernel.state import NOBODY
-from cribbage_env.notation import NAMES, names
+from cribbage_env.notation import names
 from cribbage_env.render.track import SPARE
+from cribbage_env.replay import GameRecord, unknown_in
 from cribbage_env.rules import Rules
 from cribbage_env.score import count_of
+from cribbage_env.unknown import UNSEEN, Unknown
 
 Card = str | None
 """None is a card that lies face down."""
@@ -43,8 +45,8 @@ class Scene:
 def _pegs(events: Sequence[Event]) -> tuple[tuple[int, int], ...]:
     pegs = []
     for scores in zip(*(event.scores for event in events), strict=True):
-        *_, back, front = sorted({SPARE, 0, *scores})
-        pegs.append((front, back))
+        front = scores[-1]  # A transcript's score may take a peg back.
+        pegs.append((front, max(hole for hole in (SPARE, 0, *scores) if hole < front)))
     return tuple(pegs)
 
 
@@ -54,17 +56,14 @@ def _cards(deal: Sequence[Event], kind: str, seat: int | None = None) -> tuple[s
 
 
 def _open_scene(game: Game, events: Sequence[Event], upto: int) -> Scene:
-    """The table after so many events. Those still to come tell what is in the hands."""
+    """The table after so many events."""
     number, seats = events[upto - 1].deal, range(game.rules.players)
     past = [event for event in events[:upto] if event.deal == number]
-    coming = [event for event in events[upto:] if event.deal == number]
-    is_last = number == events[-1].deal
-    held = []
-    for seat in seats:
-        cards = _cards(coming, "discard", seat) + _cards(coming, "play", seat)
-        held.append(tuple(sorted(cards + game.view(seat).hand * is_last, key=NAMES.index)))
-    whole_crib = names(position_of(game)[0]["crib"]) if is_last else _cards(past + coming, "crib")
-    dealt_to_crib = set(whole_crib) - set(_cards(past + coming, "discard"))
+    end = deals_of(game)[number]
+    gone = {*_cards(past, "discard"), *_cards(past, "play")}
+    dealt = map(names, (end["hand"] | end["kept"] | end["discards"])[: len(seats)])
+    held = [tuple(card for card in cards if card not in gone) for cards in dealt]
+    dealt_to_crib = names(end["crib"] & ~end["discards"].sum())
     player_of = {event.cards[0]: event.seat for event in past if event.kind == "play"}
     return Scene(
         rules=game.rules,
@@ -83,6 +82,28 @@ def history(game: Game) -> Iterator[tuple[Event, Scene]]:
     events = game.events
     for upto, event in enumerate(events, 1):
         yield event, _open_scene(game, events, upto)
+
+
+def _as_written(scene: Scene, unknown: Unknown, crib_is_shown: bool) -> Scene:
+    def faces(cards: Sequence[Card], in_hand: bool = True) -> tuple[Card, ...]:
+        spelled = unknown.spell_all(filter(None, cards), in_hand)
+        return tuple(None if card == UNSEEN else card for card in spelled)
+
+    return dataclasses.replace(
+        scene,
+        held=tuple(map(faces, scene.held)),
+        played=tuple(map(unknown.spell_all, scene.played)),
+        crib=faces(scene.crib, in_hand=not crib_is_shown),
+        starter=faces([scene.starter])[0] if scene.starter else None,
+        pile=tuple((seat, unknown.spell(card)) for seat, card in scene.pile),
+    )
+
+
+def recorded_history(record: GameRecord) -> Iterator[tuple[Event, Scene]]:
+    """The `history` of a record, with cards as they were written, and the unknown face down."""
+    for event, (_, scene) in zip(record.events, history(record.game), strict=False):
+        crib_is_shown = event.kind in ("crib", "score")
+        yield event, _as_written(scene, unknown_in(record, event.deal), crib_is_shown)
 
 
 def forfeiter(game: Game) -> int | None:

@@ -186,10 +186,6 @@ def test_the_sample_of_an_unfinished_game_with_claims_still_replays():
         (lambda r: r["deals"][0].update(claims=[0, 0, 0]), "the record has scores"),
         (lambda r: r.update(unfinished=True), "says that it is unfinished"),
         (lambda r: r.update(unfinished="yes"), "true or false"),
-        (
-            lambda r: r.update(unfinished=True, winner=None, skunk=0, deals=r["deals"][:1]),
-            "the deal that it stops in",
-        ),
     ],
 )
 def test_damaged_claims_and_endings_are_named(tmp_path, damage, message):

@@ -24,6 +24,8 @@ from cribbage_env.notation import parse
         "10 ♥ 5 ♣ A ♠",
         "Ten of Hearts, five of clubs and ace of spades",
         "\ufeff TH\t5C\r\nAS ",
+        "(TH 5C) [AS]",
+        "TH 5C (15-2) AS (16 for 1)",
         ["TH", "five of clubs", "as"],
     ],
 )
@@ -35,7 +37,7 @@ def test_ways_to_type_cards(text):
     ("text", "message"),
     [
         ("5H 1C", "'1C'"),
-        ("5X", "'5X'"),
+        ("5Z", "'5Z'"),
         ("11H", "'11H'"),
         ("5HH", "'5HH'"),
         ("H5", "'H5'"),
@@ -53,9 +55,30 @@ def test_bad_cards_are_named(text, message):
         parse(text)
 
 
-@given(st.text("a2590tjqkcdhsofİ ,-♥♧\ufe0f", max_size=12))
+@given(st.text("a2590tjqkx()cdhsofİ ,-♥♧\ufe0f", max_size=12))
 def test_what_is_read_can_be_printed_and_read_again(text):
     faces = []
     with contextlib.suppress(ce.CribbageError):
         faces = parse(text)
-    assert parse([str(face) for face in faces]) == faces
+    assert parse([str(face) for face in faces]) == [face._replace(any_ten=False) for face in faces]
+
+
+@pytest.mark.parametrize(
+    ("hand", "starter", "clean", "taken"),
+    [
+        ("5 5 x x", "9", "5 5 K Q", "K, Q"),
+        ("(5-5-4-x)", "K", "5 5 4 Q", "Q"),
+        ("8 9 X Q", "2", "8 9 K Q", "K"),
+        ("5xxx", "4", "5 K Q T", "K, Q, T"),
+    ],
+)
+def test_x_is_a_ten_card_that_makes_no_pair_or_run(hand, starter, clean, taken):
+    score = ce.score_hand(hand, starter)
+    assert score.items == ce.score_hand(clean, starter).items
+    assert f"x was taken for {taken};" in score.note
+
+
+def test_score_reads_count_notes_and_says_what_x_was(cli):
+    noted = cli("score", "--play", "2 2 (4-2) A x (15-2)")
+    assert noted.out == cli("score", "--play", "2 2 A K").out + "The x was taken for K.\n"
+    assert "X was taken for Q;" in cli("score", "(5 5 4 x)", "(K)").out

@@ -52,6 +52,27 @@ def test_files_as_people_save_them(tmp_path, encoding):
     assert read(path) == read(SAMPLE)
 
 
+def test_a_record_may_leave_out_what_its_moves_imply(tmp_path):
+    whole = json.loads(SAMPLE.read_text().splitlines()[0])
+    bare = {name: whole[name] for name in ("format", "bots", "rules", "dealer")}
+    bare["deals"] = [
+        {name: d[name] for name in ("hands", "starter", "plays")} for d in whole["deals"]
+    ]
+    bare["deals"][-1]["discards"] = whole["deals"][-1]["discards"]
+    (tmp_path / "g").write_text(json.dumps(bare))
+    assert read(tmp_path / "g") == read(SAMPLE)[:1]
+
+
+@pytest.mark.parametrize("says", [{}, {"unfinished": True, "winner": None}])
+def test_a_record_may_stop_between_deals(tmp_path, says):
+    fields = json.loads(SAMPLE.read_text().splitlines()[0])
+    del fields["winner"], fields["skunk"], fields["deals"][2:]
+    (tmp_path / "g").write_text(json.dumps(fields | says))
+    (record,) = ce.read_records(tmp_path / "g")
+    assert (record.game.over, list(record.game.scores)) == (False, fields["deals"][1]["scores"])
+    assert record.events == [event for event in read(SAMPLE)[0][1] if event.deal < 2]
+
+
 def swap_plays(record):
     first, second, *rest = record["deals"][0]["plays"].split()
     record["deals"][0]["plays"] = " ".join([second, first, *rest])
@@ -66,7 +87,8 @@ def swap_plays(record):
         (lambda r: r["deals"][0].update(discards=["", ""]), "discard is missing"),
         (lambda r: r["deals"].append(r["deals"][0]), "the game is over"),
         (lambda r: r.update(winner=1 - r["winner"]), "has winner"),
-        (lambda r: r.update(winner=None, skunk=0, deals=r["deals"][:1]), "stop before"),
+        (lambda r: r.update(winner=None, deals=r["deals"][:1], unfinished=False), "stop before"),
+        (lambda r: r.update(deals=r["deals"][:1]), "has winner"),
         (lambda r: r.update(format=2), "format 2"),
         (lambda r: r.pop("rules"), "'rules' is missing"),
     ],

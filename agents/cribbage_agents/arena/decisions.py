@@ -1,10 +1,11 @@
 """Recorded games as a flat table with a row for each decision."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from cribbage_env.records import read_records
+from cribbage_env.replay import remarks
 
 COLUMNS = (
     "line", "deal", "bot", "seat", "dealer", "phase", "score", "opponent_score", "hand",
@@ -12,9 +13,17 @@ COLUMNS = (
 )  # fmt: skip
 
 
-def decision_rows(path: str | os.PathLike[str]) -> Iterator[dict[str, Any]]:
-    """Every decision in a file of game records, ready for `pandas.DataFrame`."""
+def decision_rows(
+    path: str | os.PathLike[str], *, note: Callable[[str], None] | None = None
+) -> Iterator[dict[str, Any]]:
+    """Every known decision in records or a transcript, ready for `pandas.DataFrame`.
+
+    `note` is told of miscounts, of what was assumed, and of how many decisions are left out.
+    """
     for record in read_records(path):
+        if note:
+            for remark in remarks(record.miscounts, record.notes, record.left_out):
+                note(remark)
         for decision in record.decisions():
             view = decision.view
             yield {

@@ -1,30 +1,26 @@
-"""Rules and numbers as they are given on the command line."""
+"""Rules and scores as they are given on the command line."""
 
-import re
 from collections.abc import Sequence
-from typing import Any
 
-from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.errors import CribbageError
 from cribbage_env.rules import Rules
+from cribbage_env.typed.settings import read_changes, read_numbers, read_scores
 
-
-def read_numbers(what: str, text: str) -> tuple[int, ...]:
-    if not re.fullmatch(r"[(\[]?\s*\d{1,9}(\s*[,/\s-]\s*\d{1,9})*\s*[)\]]?", text.strip()):
-        raise CribbageError(f"{what} takes whole numbers with commas between, not {quoted(text)}")
-    return tuple(map(int, re.findall(r"\d+", text)))
+__all__ = ["read_numbers", "read_rules", "scores_and_dealer"]
 
 
 def read_rules(preset: str | None, players: int | None, changes: Sequence[str]) -> Rules | None:
-    fields: dict[str, Any] = {} if players is None else {"players": players}
-    for change in changes:
-        key, equals, text = (part.strip() for part in change.lower().partition("="))
-        if not equals:
-            raise CribbageError(f"--rule takes KEY=VALUE, not {quoted(change)}")
-        key = key.replace("-", "_")
-        if key == "match_points":
-            fields[key] = read_numbers(key, text)
-        elif re.fullmatch(r"-?\d{1,9}", text):
-            fields[key] = int(text)
-        else:
-            fields[key] = {"true": True, "false": False}.get(text, text)
+    fields = ({} if players is None else {"players": players}) | read_changes("--rule", changes)
     return Rules.preset(preset or "standard", **fields) if preset or fields else None
+
+
+def scores_and_dealer(
+    scores: str | None, dealer: int | None
+) -> tuple[tuple[int, ...] | None, int | None]:
+    """`--scores`, and whose of them is the dealer's, which an option or a star may say."""
+    if scores is None:
+        return None, dealer
+    points, starred = read_scores("--scores", scores)
+    if dealer is not None and starred not in (None, dealer % len(points)):
+        raise CribbageError(f"the star in --scores {scores.strip()} is not on the dealer's score")
+    return points, starred if dealer is None else dealer

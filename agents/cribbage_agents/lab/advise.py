@@ -29,7 +29,7 @@ from cribbage_env.game import Game, position_of
 from cribbage_env.kernel.cards import RANKS, of_rank
 from cribbage_env.kernel.show import RANK_POINTS, rank_index
 from cribbage_env.kernel.state import DISCARD, PLAY, Array, side_of
-from cribbage_env.notation import RANK_LETTERS, Cards, as_text, names
+from cribbage_env.notation import RANK_LETTERS, Cards, as_text, names, tens_note
 from cribbage_env.position import kernel_seed
 from cribbage_env.rules import Rules
 from cribbage_env.view import view_of
@@ -162,6 +162,8 @@ def _note(position: Position) -> str:
     unknown = ["your discards"] * (not position.knows_discards)
     unknown += ["the starter"] * (not position.knows_starter)
     notes = ["Cards without suits make no flush and no nobs."] * bool(position.suitless)
+    if position.tens:
+        notes.append(f"The {tens_note(names(position.tens))}.")
     return " ".join(notes + [f"Drawn at random: {' and '.join(unknown)}."] * bool(unknown))
 
 

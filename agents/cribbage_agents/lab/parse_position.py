@@ -1,7 +1,5 @@
 """From a two-player position as it is typed to one that can be searched, or to what is wrong."""
 
-import collections
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,33 +10,21 @@ from cribbage_agents.rank_game.tree import NODE, endless_game, follow, open_rank
 from cribbage_agents.search.determinization import Position
 from cribbage_env import position
 from cribbage_env.errors import CribbageError, switch, whole_number
-from cribbage_env.kernel.cards import CARDS, KEPT, MAX_COUNT, MAX_VALUE, SUITS, value_of
+from cribbage_env.kernel.cards import KEPT, MAX_COUNT, MAX_VALUE, value_of
 from cribbage_env.kernel.state import DISCARD, NO_HEELS, Games, Record
 from cribbage_env.kernel.turns import discard, play
-from cribbage_env.notation import Cards, Face, as_text, check_distinct, parse
+from cribbage_env.notation import Cards, Face, as_text, parse
 from cribbage_env.position import WHOLE_DECK
 from cribbage_env.rules import Rules
+from cribbage_env.typed.hands import Deck, match, read_hand, spelled
+from cribbage_env.typed.plays import read_plays
 
-_GO = re.compile(r"\bgo\b", re.IGNORECASE)
 _THROWN = 2
 
 
 class _Play(NamedTuple):
     seat: int
     face: Face
-
-
-def _read_plays(plays: Cards) -> list[tuple[Face, int]]:
-    """Each card, and how many gos follow it."""
-    read: list[tuple[Face, int]] = []
-    for number, piece in enumerate(_GO.split(as_text(plays))):
-        if number and not read:
-            raise CribbageError("the play cannot start with a go")
-        if number:
-            read[-1] = (read[-1][0], read[-1][1] + 1)
-        read += [(face, 0) for face in parse(piece)]
-    check_distinct(face for face, _ in read)
-    return read
 
 
 def _outcomes(scratch: Games, node: Record, face: Face) -> dict[int, Record]:
@@ -61,7 +47,10 @@ def _outcomes(scratch: Games, node: Record, face: Face) -> dict[int, Record]:
 def _follow_plays(rules: Rules, plays: Cards) -> tuple[list[_Play], list[Record]]:
     """Whose each card is, and where the play may stand: one go may be written for two."""
     scratch, made, open_nodes = endless_game(rules), [], [root(WHOLE_DECK)[0]]
-    for face, gos in _read_plays(plays):
+    read, slips = read_plays(plays, rules)
+    if slips:
+        raise CribbageError(slips[0])
+    for face, gos, _, _ in read:
         node = next((n for n in open_nodes if face.rank < open_ranks(n)[1]), open_nodes[0])
         outcomes = _outcomes(scratch, node, face)
         made.append(_Play(int(node["turn"]), face))
@@ -89,18 +78,16 @@ def _still_held(hand: list[Face], made: list[_Play], seat: int, left: int) -> li
             f"the {ROLES[seat]} has {left} cards left after these plays, not {len(hand)}: "
             + " ".join(map(str, hand))
         )
-    held = list(hand)
-    for i, (by, face) in enumerate(made):
-        if by == seat:
-            alike = [c for c in held if c == face] or [
-                c for c in held if c.rank == face.rank and None in (c.suit, face.suit)
-            ]
-            if not alike:
-                raise CribbageError(
-                    f"{face} is played in the {ROLES[seat]}'s turn, but is not in its hand"
-                )
-            held.remove(alike[0])
-            made[i] = _Play(seat, face if alike[0].suit is None else alike[0])
+    own = [i for i, (by, _) in enumerate(made) if by == seat]
+    for count, i in enumerate(own, 1):
+        held, joined = match(hand, [made[at].face for at in own[:count]])
+        if len(held) + count > KEPT:
+            raise CribbageError(
+                f"{made[i].face.typed} is played in the {ROLES[seat]}'s turn, "
+                "but is not in its hand"
+            )
+    for i, face in zip(own, joined, strict=True):
+        made[i] = _Play(seat, face)
     return held
 
 
@@ -122,35 +109,6 @@ def _to_move(hand: list[Face], made: list[_Play], node: Record, seat: int) -> li
     return held
 
 
-class _Deck:
-    """Gives out cards: those that were typed, and stand-ins for the rest."""
-
-    def __init__(self, typed: Sequence[Face]) -> None:
-        check_distinct(typed)
-        self._free = set(range(CARDS)) - {face.card for face in typed}
-        self._suits = collections.Counter(face.suit for face in typed)
-        self.suitless = 0
-
-    def card(self, face: Face) -> int:
-        if face.card is not None:
-            return face.card
-        alike = self._free & set(range(SUITS * face.rank, SUITS * (face.rank + 1)))
-        card = min(alike, key=lambda card: (self._suits[card % SUITS], card))
-        self._suits[card % SUITS] += 1
-        self._free.remove(card)
-        self.suitless |= 1 << card
-        return card
-
-    def cards(self, faces: Sequence[Face]) -> int:
-        return sum(1 << self.card(face) for face in faces)
-
-    def stand_ins(self, count: int) -> int:
-        """The highest cards left, which fit any go."""
-        cards = sorted(self._free, reverse=True)[:count]
-        self._free -= set(cards)
-        return sum(1 << card for card in cards)
-
-
 def _set_scores(games: Games, rules: Rules, seat: int, scores: Sequence[int] | None) -> None:
     """`scores` is the mover's and then the other's. Without them, the deal began at 0-0."""
     if scores is not None:
@@ -170,7 +128,7 @@ def _set_scores(games: Games, rules: Rules, seat: int, scores: Sequence[int] | N
 
 
 def _discarding(hand: list[Face], seat: int, rules: Rules) -> Position:
-    deck, games = _Deck(hand), position.blank(rules, dealer=DEALER)
+    deck, games = Deck(hand), position.blank(rules, dealer=DEALER)
     g = games[0]
     g["hand"][seat] = deck.cards(hand)
     g["phase"], g["turn"] = DISCARD, PONE
@@ -178,7 +136,7 @@ def _discarding(hand: list[Face], seat: int, rules: Rules) -> Position:
         thrown = deck.stand_ins(_THROWN)
         g["hand"][PONE] = thrown | deck.stand_ins(KEPT)
         discard(g, thrown)
-    return Position(games, suitless=deck.suitless)
+    return Position(games, suitless=deck.suitless, tens=deck.tens)
 
 
 def _playing(
@@ -189,7 +147,7 @@ def _playing(
     cut: list[Face],
     rules: Rules,
 ) -> Position:
-    deck = _Deck([*held, *(face for _, face in made), *thrown, *cut])
+    deck = Deck([*held, *(face for _, face in made), *thrown, *cut])
     games = endless_game(rules)
     g = games[0]
     g["hand"][seat] = deck.cards(held)
@@ -206,8 +164,20 @@ def _playing(
     for card in order:
         play(g, card)
     return Position(
-        games, knows_discards=bool(thrown), knows_starter=bool(cut), suitless=deck.suitless
+        games,
+        knows_discards=bool(thrown),
+        knows_starter=bool(cut),
+        suitless=deck.suitless,
+        tens=deck.tens,
     )
+
+
+def _without_discards(
+    hand: Cards, faces: list[Face], rules: Rules
+) -> tuple[list[Face], str | None]:
+    """In the play, a hand may have its discards beside it in brackets."""
+    held, thrown, _ = read_hand(hand, rules) if len(faces) <= rules.hand_size else ((), (), 0)
+    return (list(held), spelled(thrown)) if held and thrown else (faces, None)
 
 
 def read_position(
@@ -221,6 +191,8 @@ def read_position(
 ) -> Position:
     """Seat 0 is the pone. Without `dealer`, the plays say whose turn it is."""
     faces = parse(hand)
+    if len(faces) > _THROWN and (as_text(plays).strip() or starter) and discards is None:
+        faces, discards = _without_discards(hand, faces, rules)
     if len(faces) not in (*range(1, KEPT + 1), rules.hand_size):
         raise CribbageError(
             f"a hand is 6 cards to discard from, or 1 to 4 in the play, not {len(faces)}"

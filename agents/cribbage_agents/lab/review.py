@@ -27,14 +27,15 @@ from cribbage_agents.search.rollouts import (
 )
 from cribbage_agents.util.processes import in_threads, thread_count
 from cribbage_agents.util.progress import Progress, checked, quiet
-from cribbage_env import records
 from cribbage_env.errors import CribbageError, whole_number
 from cribbage_env.kernel.rng import derive
-from cribbage_env.kernel.state import Games
+from cribbage_env.kernel.state import Games, starter_is_up
 from cribbage_env.notation import names
 from cribbage_env.position import kernel_seed
-from cribbage_env.records import Decision, GameRecord
+from cribbage_env.records import read_records
+from cribbage_env.replay import Decision, GameRecord, Miscount, positions_of, unknown_in
 from cribbage_env.rules import Rules
+from cribbage_env.unknown import Unknown
 
 _WORST = 5
 
@@ -84,6 +85,11 @@ class Review:
     seed: int
     players: tuple[PlayerReview, ...]
     decisions: tuple[Verdict, ...]
+    left_out: int = 0
+    """How many discards and plays in transcripts were from a hand that is not known."""
+    miscounts: tuple[Miscount, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What had to be assumed in reading transcripts."""
 
 
 class _Case(NamedTuple):
@@ -92,18 +98,33 @@ class _Case(NamedTuple):
     decision: Decision
     game: Games
     cards: int
+    unknown: Unknown
 
 
 def _cases(record: GameRecord) -> Iterator[_Case]:
-    for number, (decision, game, cards) in enumerate(records.positions_of(record)):
+    for number, (decision, game, cards) in enumerate(positions_of(record)):
         if len(choices(game[0])) > 1:
-            yield _Case(record.line, number, decision, game, cards)
+            unknown = unknown_in(record, decision.deal)
+            yield _Case(record.line, number, decision, game, cards, unknown)
+
+
+def _position(case: _Case) -> Position:
+    """What its seat knew, less whatever a transcript does not tell us."""
+    g, unknown = case.game[0], case.unknown
+    discards, starter = int(g["discards"][g["turn"]]), int(starter_is_up(g)) << int(g["starter"])
+    seen = int(g["hand"][g["turn"]] | g["played"]) | discards | starter
+    return Position(
+        case.game,
+        knows_discards=not discards & unknown.hidden,
+        knows_starter=not starter & unknown.unseen,
+        suitless=unknown.suitless & seen,
+    )
 
 
 def _judge(case: _Case, model: Policy, board: BoardValues, samples: int, seed: int) -> Verdict:
     """One set of cards picks the best moves and another prices them, or luck would add cost."""
-    view, position = case.decision.view, Position(case.game)
-    key = derive(derive(seed, case.line), case.number)
+    view, position = case.decision.view, _position(case)
+    key = derive(seed, case.number)
     moves = choices_from(case.game[0], case.cards)  # The move made is first, and so wins a tie.
     rollouts = try_moves(position, moves, model, board, samples, derive(key, 0))
     best = mean_and_error(rollouts.weights, rollouts.outcomes)[0].round(9).argmax(axis=0)
@@ -126,7 +147,7 @@ def _judge(case: _Case, model: Policy, board: BoardValues, samples: int, seed: i
         hand=view.hand,
         plays=tuple(card for _, card in view.plays),
         cards=case.decision.cards,
-        best=names(moves[best[WIN_CHANCE]]),
+        best=case.unknown.spell_all(names(moves[best[WIN_CHANCE]])),
         win_chance_cost=float(costs[0]),
         win_chance_cost_ci95=interval(costs[0], errors[0]),
         points_cost=float(costs[1]),
@@ -165,12 +186,12 @@ def review(
     threads: int | None = None,
     progress: Progress = quiet,
 ) -> Review:
-    """Price every decision in a file of records, or in its first `games`."""
+    """Price every decision in a file of records or a transcript, or in its first `games`."""
     samples = whole_number("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES)
     most = None if games is None else whole_number("games", games, 1, 10**9)
     key, threads, progress = kernel_seed(seed), thread_count(threads), checked(progress)
     # Read to the end first, so that a damaged line is found before the long work.
-    recorded = list(itertools.islice(records.read_records(path), most))
+    recorded = list(itertools.islice(read_records(path), most))
     if not recorded:
         raise CribbageError(f"{path} has no games")
     verdicts: list[Verdict] = []
@@ -181,12 +202,23 @@ def review(
                 spec = usual_bot(rules) if bot is None else bot
                 models[rules] = stack.enter_context(seated(spec, rules))
             judge = functools.partial(
-                _judge, model=models[rules], board=usual_board(rules), samples=samples, seed=key
+                _judge,
+                model=models[rules],
+                board=usual_board(rules),
+                samples=samples,
+                seed=derive(key, done + 1),
             )
             verdicts += in_threads(judge, list(_cases(record)), threads)
             progress((done + 1) / len(recorded), f"{done + 1:,} of {len(recorded):,} games")
     players = dict.fromkeys(verdict.player for verdict in verdicts)
     reviews = tuple(_player(name, verdicts) for name in players)
     return Review(
-        games=len(recorded), samples=samples, seed=seed, players=reviews, decisions=tuple(verdicts)
+        games=len(recorded),
+        samples=samples,
+        seed=seed,
+        players=reviews,
+        decisions=tuple(verdicts),
+        left_out=sum(record.left_out for record in recorded),
+        miscounts=tuple(miscount for record in recorded for miscount in record.miscounts),
+        notes=tuple(note for record in recorded for note in record.notes),
     )

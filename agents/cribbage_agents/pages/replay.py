@@ -10,9 +10,11 @@ from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError
 from cribbage_env.events import SHOWS, SKUNKS, Event, sentence
 from cribbage_env.game import Game
-from cribbage_env.records import GameRecord, read_records
-from cribbage_env.render.scene import Scene, forfeiter, history
+from cribbage_env.records import read_records
+from cribbage_env.render.scene import Scene, forfeiter, recorded_history
+from cribbage_env.replay import GameRecord
 from cribbage_env.rules import Rules
+from cribbage_env.unknown import UNSEEN
 
 _NOTES = {
     "heels": "The starter is a jack, which scores for the dealer.",
@@ -41,11 +43,29 @@ def _seat_names(bots: Sequence[str]) -> list[str]:
     ]
 
 
+def _is_unseen(event: Event) -> bool:
+    return UNSEEN in (*event.cards, event.starter)
+
+
+def _points(event: Event) -> int | None:
+    return event.points if event.points or (event.kind in SHOWS and not _is_unseen(event)) else None
+
+
+def _score_note(event: Event, record: GameRecord) -> str:
+    side = " and ".join(record.bots[event.seat :: len(event.scores)])
+    for wrong in record.miscounts:
+        if (wrong.deal, wrong.player) == (event.deal, side):
+            return f"A miscount: {wrong.written} is written, but the cards give {wrong.counted}."
+    return "These points came from cards or suits that are not known."
+
+
 def _note(event: Event) -> str:
     if event.kind == "play":
         return f"The count is {event.count}."
     if event.kind not in SHOWS:
         return _NOTES.get(event.kind, "")
+    if _is_unseen(event):
+        return "Not all of these cards are known, so they cannot be counted."
     worth = sum(item.points for item in event.items if item.points > 0)
     if event.claimed is None:
         return "" if worth else "Nothing scores."
@@ -73,23 +93,23 @@ def _ending(game: Game, names: Sequence[str]) -> Json:
     }
 
 
-def _steps(game: Game, names: Sequence[str]) -> Iterator[Json]:
+def _steps(record: GameRecord, names: Sequence[str]) -> Iterator[Json]:
     step: Json = {}
-    for event, scene in history(game):
+    for event, scene in recorded_history(record):
         step = {
             "deal": event.deal,
             "kind": event.kind,
             "seat": event.seat,
             "headline": event.headline(names[event.seat]),
             "cards": (*event.cards, event.starter) if event.starter else event.cards,
-            "points": event.points if event.points or event.kind in SHOWS else None,
+            "points": _points(event),
             "items": [dataclasses.asdict(item) for item in event.items],
-            "note": _note(event),
+            "note": _score_note(event, record) if event.kind == "score" else _note(event),
             "table": _table(scene),
         }
         yield step
     blank: Json = {"kind": "end", "seat": None, "cards": [], "points": None, "items": []}
-    yield step | blank | _ending(game, names)
+    yield step | blank | _ending(record.game, names)
 
 
 def _rules_in_brief(rules: Rules) -> str:
@@ -109,6 +129,6 @@ def to_html(record: GameRecord) -> str:
         "names": names,
         "rules": _rules_in_brief(rules),
         "layouts": page.layouts(rules.target, rules.sides),
-        "steps": list(_steps(record.game, names)),
+        "steps": list(_steps(record, names)),
     }
     return page.fill("replay.html", printable(" vs ".join(map(" and ".join, teams))), data)

@@ -46,6 +46,7 @@ class Position(NamedTuple):
     knows_discards: bool = True
     knows_starter: bool = True
     suitless: int = 0  # Cards whose suits were made up.
+    tens: int = 0  # Cards that were typed as x.
 
 
 @compiled

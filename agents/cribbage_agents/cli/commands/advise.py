@@ -17,7 +17,9 @@ def advise(
     ] = None,
     starter: Annotated[str | None, Option(help="The card that was cut.")] = None,
     discards: Annotated[str | None, Option(help="The two cards that you threw.")] = None,
-    scores: Annotated[str | None, Option(help="Yours and theirs now, such as 100,110.")] = None,
+    scores: Annotated[
+        str | None, Option(help="Yours and theirs now, as in 100,110. A * marks the dealer's.")
+    ] = None,
     bot: Model = None,
     samples: Annotated[int, Option(help="Deals of the hidden cards to roll out.")] = 2000,
     strategy: Annotated[
@@ -37,7 +39,7 @@ def advise(
     import cribbage_agents
     from cribbage_agents.cli.output import lab
     from cribbage_agents.cli.output.terminal import print_json
-    from cribbage_agents.cli.settings import read_numbers, read_rules
+    from cribbage_agents.cli.settings import read_rules, scores_and_dealer
     from cribbage_env.errors import CribbageError
 
     if strategy is not None:
@@ -46,13 +48,14 @@ def advise(
         mix = cribbage_agents.Strategy(strategy).mix(hand, plays, dealer=dealer)
         print_json({"mix": mix}) if json else lab.print_mix(mix)
         return
+    points, dealing = scores_and_dealer(scores, None if dealer is None else int(not dealer))
     advice = cribbage_agents.advise(
         hand,
         plays,
-        dealer=dealer,
+        dealer=None if dealing is None else dealing == 0,  # Your score is the first.
         starter=starter,
         discards=discards,
-        scores=None if scores is None else read_numbers("--scores", scores),
+        scores=points,
         rules=read_rules(rules, None, rule or []),
         bot=bot,
         samples=samples,

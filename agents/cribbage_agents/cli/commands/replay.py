@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 
 def replay(
-    records: Annotated[Path, Argument(help="A file from evaluate --records, or from play.")],
+    records: Annotated[Path, Argument(help="A transcript, or records from play or evaluate.")],
     game: Annotated[int, Option(min=1, help="Which game of the file, counting from 1.")] = 1,
     out: Annotated[Path, Option(help="A new HTML file.")] = Path("replay.html"),
 ) -> None:
@@ -18,5 +18,8 @@ def replay(
     from cribbage_agents.cli.output import terminal
     from cribbage_agents.pages import page, replay
 
-    page.save(out, replay.to_html(replay.nth_record(records, game)))
+    record = replay.nth_record(records, game)
+    page.save(out, replay.to_html(record))
+    for remark in (*map(str, record.miscounts), *record.notes):
+        terminal.note(remark)
     terminal.note(f"Open {out} in a browser.")

@@ -9,7 +9,7 @@ from cribbage_agents.cli.options import Json, Model, Seed, Threads
 
 
 def review(
-    records: Annotated[Path, Argument(help="A file from play or evaluate --records.")],
+    records: Annotated[Path, Argument(help="A transcript, or records from play or evaluate.")],
     games: Annotated[int | None, Option(help="Review only the first so many games.")] = None,
     every: Annotated[
         bool, Option("--all", help="List every decision, not just the worst.")
@@ -23,6 +23,8 @@ def review(
     """Work out what each decision in recorded games cost, and show each player's worst.
 
     Example: cribbage-rl review games.jsonl --games 10
+
+    Example: cribbage-rl review game.txt
     """
     import cribbage_agents
     from cribbage_agents.cli.output import lab, terminal

@@ -19,6 +19,8 @@ def score(
     """Count a hand, or a sequence of plays, item by item.
 
     Example: cribbage-rl score 5H 5C 5S JD --starter 5D
+
+    Example: cribbage-rl score --play "x 5 (15-2) 5"
     """
     from cribbage_agents.cli.output.score import print_hand, print_play
     from cribbage_agents.cli.settings import read_rules

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from cribbage_agents.cli.output.terminal import print_table
 from cribbage_agents.util.text import printable
+from cribbage_env.replay import remarks
 
 if TYPE_CHECKING:  # Each command loads only its own part of the lab.
     from cribbage_agents.lab.advise import Advice, Interval, MoveAdvice
@@ -117,6 +118,10 @@ def print_review(review: Review, every: bool) -> None:
         title = "every decision" if every else "the worst" if player.worst else "no clear mistake"
         print(f"\n{printable(player.name)}: {title}")
         _print_verdicts(own if every else player.worst)
+    if said := remarks(review.miscounts, review.notes, review.left_out):
+        print()
+        for remark in said:
+            _say(f"{remark[0].upper()}{remark[1:]}.")
 
 
 def print_exploit(found: Exploit) -> None:

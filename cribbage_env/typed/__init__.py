@@ -1,0 +1,1 @@
+"""Games and positions that people typed, which leave out whatever nobody saw."""

@@ -5,11 +5,11 @@ from typing import Any
 
 from cribbage_env.errors import CribbageError, IllegalMove, quoted, whole_number
 from cribbage_env.kernel.actions import MAX_ACTIONS, as_shown, claim_action
-from cribbage_env.kernel.cards import CARDS, MAX_COUNT, of_rank, rank_of, value_of
+from cribbage_env.kernel.cards import CARDS, MAX_COUNT, RANKS, of_rank, rank_of, value_of
 from cribbage_env.kernel.show import MAX_SHOW
 from cribbage_env.kernel.state import DISCARD, PLAY, RANKS_ALONE, Record, discard_size
 from cribbage_env.kernel.turns import is_legal, legal_cards
-from cribbage_env.notation import NAMES, names, parse, to_set
+from cribbage_env.notation import NAMES, Face, names, parse, to_set
 from cribbage_env.view import is_claiming
 
 
@@ -35,6 +35,11 @@ def _read_claim(claim: object) -> int:
         raise IllegalMove(str(error)) from None
 
 
+def _alike(face: Face) -> int:
+    """The cards of this rank, or every ten-card for an x."""
+    return sum(of_rank(rank) for rank in range(RANKS) if face.fits(Face(rank, None)))
+
+
 def read_move(g: Record, move: Any) -> int:
     """The cards of a legal move, or the points of a claim. Anything else raises `IllegalMove`."""
     if is_claiming(g):
@@ -46,9 +51,9 @@ def read_move(g: Record, move: Any) -> int:
             cards = to_set(parse(move, "a discard", (discard_size(g),)))
         else:
             (face,) = parse(move, "a play", (1,))
-            held = int(g["hand"][g["turn"]]) & of_rank(face.rank)
+            held = int(g["hand"][g["turn"]]) & _alike(face)
             if face.suit is None and not held:
-                raise CribbageError(f"seat {g['turn']} holds no {face}")
+                raise CribbageError(f"seat {g['turn']} holds no {face.typed}")
             cards = held & -held if face.suit is None else to_set([face])
     except CribbageError as error:
         raise IllegalMove(str(error)) from None

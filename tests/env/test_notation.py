@@ -38,6 +38,7 @@ def test_ways_to_type_cards(text):
     [
         ("5H 1C", "'1C'"),
         ("5Z", "'5Z'"),
+        ("4H 5X", "'5X'"),
         ("11H", "'11H'"),
         ("5HH", "'5HH'"),
         ("H5", "'H5'"),
@@ -82,3 +83,12 @@ def test_score_reads_count_notes_and_says_what_x_was(cli):
     noted = cli("score", "--play", "2 2 (4-2) A x (15-2)")
     assert noted.out == cli("score", "--play", "2 2 A K").out + "The x was taken for K.\n"
     assert "X was taken for Q;" in cli("score", "(5 5 4 x)", "(K)").out
+
+
+def test_x_plays_a_ten_card_that_is_held():
+    game = ce.Game(dealer=1, hands=["2C 3C 4C 5C 6C QC", "2D 3D 4D 5D 6D 7D"], starter="AS")
+    for move in ("(2C 3C)", "2D 3D", "x"):
+        game.move(move)
+    assert game.view(0).pile == ("QC",)
+    with pytest.raises(ce.IllegalMove, match="holds no x"):
+        game.move("x")

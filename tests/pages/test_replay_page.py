@@ -111,3 +111,10 @@ def test_a_reload_keeps_the_step(visit):
     for typed, step in (("7", "7"), ("99999", last), ("-1", "0")):
         page.goto(f"{page.url.partition('#')[0]}#step={typed}")
         page.wait_for_function("step => document.getElementById('slider').value === step", arg=step)
+
+
+def test_a_transcript_is_drawn_as_it_was_written(visit):
+    page = visit("replay", DATA / "transcript-1.txt")
+    page.keyboard.press("PageDown")
+    ranks = [text.strip() for text in page.locator("#seats .card:not(.back)").all_inner_texts()]
+    assert (ranks, page.locator("#seats .back").count()) == ([*"33468K", *"89Qx"], 2)

@@ -7,16 +7,18 @@ const PLAIN_MS = 900, MS_PER_ITEM = 600;
 let board, now = stepInAddress(), timer = null;
 
 const rank = (name) => name[0].replace("T", "10");
+const suitOf = (name) => SUITS[name[1]] ?? ""; // A transcript may give a rank alone.
 const ink = (name) => ("DH".includes(name[1]) ? "red" : "");
 const side = (seat) => seat % steps[0].table.pegs.length;
-const tag = (name) => html("span", `tag ${ink(name)}`, rank(name) + SUITS[name[1]]);
+const tag = (name) => html("span", `tag ${ink(name)}`, rank(name) + suitOf(name));
 
 function card(name, look = "") {
   if (name === null) return html("div", "slot", html("div", "card back"));
-  const suit = SUITS[name[1]];
+  const suit = suitOf(name);
   const face = html("div", `card ${ink(name)} ${look}`,
     rank(name), html("small", "", suit), html("span", "pip", suit));
-  face.classList.toggle("lit", steps[now].cards.includes(name));
+  // A rank alone could be any of several cards on the table.
+  face.classList.toggle("lit", suit !== "" && steps[now].cards.includes(name));
   face.dataset.card = name;
   return html("div", "slot", face);
 }
@@ -51,7 +53,7 @@ function drawTable({ table }) {
 function drawStory(step) {
   $("story").className = step.seat === null ? "panel" : `panel side-${side(step.seat)}`;
   $("headline").replaceChildren(step.headline, " ", html("span", "tags", ...step.cards.map(tag)));
-  $("points").textContent = step.points === null ? "" : `+${step.points}`;
+  $("points").textContent = step.points === null ? "" : `${step.points < 0 ? "" : "+"}${step.points}`;
   $("note").textContent = step.note;
   $("items").replaceChildren(...step.items.map(itemRow));
 }

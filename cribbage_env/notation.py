@@ -30,7 +30,8 @@ _TOKEN = re.compile("|".join(sorted((*_RANKS, "x", *_SUITS, *_FILLERS), key=len,
 _SEPARATORS = re.compile(r"[\s,;()\[\]\-\u2013\u2014]+")
 # The count, and perhaps the points, after a card in the play: (15-2), (15 for 2) or (15).
 COUNT_NOTE = re.compile(r"[(\[]\s*(\d\d?)(?:\s*(?:[-\u2013\u2014]|for)\s*(\d\d?))?\s*[)\]]", re.I)
-_X_AS_SUIT = re.compile(r"\b(10|[2-9atjqk])x\b", re.I)  # Among suits, 5X is a slip, not two cards.
+# 5X, or 5x among cards with suits, is more likely a slip in the suit than two cards.
+_X_AS_SUIT = re.compile(r"\b(10|[2-9atjqk])x\b", re.I)
 _TENS = tuple(map(RANK_LETTERS.index, "KQTJ"))
 _INVISIBLE = re.compile("[\ufe0e\ufe0f\ufeff]")  # Emoji selectors, and a byte order mark.
 
@@ -140,7 +141,8 @@ def _read(text: str) -> tuple[Face, ...]:
                 raise _not_a_card(word)
     if leading_suit is not None:
         raise _not_a_card(word)
-    if (slip := _X_AS_SUIT.search(text)) and any(face.suit is not None for face in faces):
+    slip = _X_AS_SUIT.search(text)
+    if slip and (slip[0].endswith("X") or any(face.suit is not None for face in faces)):
         raise _not_a_card(slip[0])
     return tuple(name_tens(faces))
 

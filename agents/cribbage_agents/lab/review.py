@@ -13,18 +13,11 @@ import numpy as np
 from cribbage_agents.bots.specs import Spec, usual_bot
 from cribbage_agents.engine.board_values import BoardValues
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES, Interval, interval
+from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES, Interval
 from cribbage_agents.lab.deals import seated
+from cribbage_agents.lab.judge import judge
 from cribbage_agents.search.determinization import Position
-from cribbage_agents.search.rollouts import (
-    POINTS,
-    WIN_CHANCE,
-    choices,
-    choices_from,
-    mean_and_error,
-    try_moves,
-    usual_board,
-)
+from cribbage_agents.search.rollouts import choices, usual_board
 from cribbage_agents.util.processes import in_threads, thread_count
 from cribbage_agents.util.progress import Progress, checked, quiet
 from cribbage_env.errors import CribbageError, whole_number
@@ -121,21 +114,9 @@ def _position(case: _Case) -> Position:
     )
 
 
-def _judge(case: _Case, model: Policy, board: BoardValues, samples: int, seed: int) -> Verdict:
-    """One set of cards picks the best moves and another prices them, or luck would add cost."""
-    view, position = case.decision.view, _position(case)
-    key = derive(seed, case.number)
-    moves = choices_from(case.game[0], case.cards)  # The move made is first, and so wins a tie.
-    rollouts = try_moves(position, moves, model, board, samples, derive(key, 0))
-    best = mean_and_error(rollouts.weights, rollouts.outcomes)[0].round(9).argmax(axis=0)
-    tried, places = np.unique([0, best[WIN_CHANCE], best[POINTS]], return_inverse=True)
-    costs = errors = np.zeros(2)
-    if len(tried) > 1:
-        rollouts = try_moves(position, moves[tried], model, board, 2 * samples, derive(key, 1))
-        outcomes = rollouts.outcomes[:, :, [WIN_CHANCE, POINTS]]
-        costs, errors = mean_and_error(
-            rollouts.weights, outcomes[:, places[1:], [0, 1]] - outcomes[:, 0]
-        )
+def _verdict(case: _Case, model: Policy, board: BoardValues, samples: int, seed: int) -> Verdict:
+    view, key = case.decision.view, derive(seed, case.number)
+    made, moves = judge(_position(case), case.cards, model, board, samples, key)
     return Verdict(
         line=case.line,
         deal=case.decision.deal,
@@ -147,11 +128,11 @@ def _judge(case: _Case, model: Policy, board: BoardValues, samples: int, seed: i
         hand=view.hand,
         plays=tuple(card for _, card in view.plays),
         cards=case.decision.cards,
-        best=case.unknown.spell_all(names(moves[best[WIN_CHANCE]])),
-        win_chance_cost=float(costs[0]),
-        win_chance_cost_ci95=interval(costs[0], errors[0]),
-        points_cost=float(costs[1]),
-        points_cost_ci95=interval(costs[1], errors[1]),
+        best=case.unknown.spell_all(names(moves[0].cards)),
+        win_chance_cost=made.win_chance_cost,
+        win_chance_cost_ci95=made.win_chance_cost_ci95,
+        points_cost=made.points_cost,
+        points_cost_ci95=made.points_cost_ci95,
     )
 
 
@@ -201,14 +182,14 @@ def review(
             if (rules := record.game.rules) not in models:
                 spec = usual_bot(rules) if bot is None else bot
                 models[rules] = stack.enter_context(seated(spec, rules))
-            judge = functools.partial(
-                _judge,
+            price = functools.partial(
+                _verdict,
                 model=models[rules],
                 board=usual_board(rules),
                 samples=samples,
                 seed=derive(key, done + 1),
             )
-            verdicts += in_threads(judge, list(_cases(record)), threads)
+            verdicts += in_threads(price, list(_cases(record)), threads)
             progress((done + 1) / len(recorded), f"{done + 1:,} of {len(recorded):,} games")
     players = dict.fromkeys(verdict.player for verdict in verdicts)
     reviews = tuple(_player(name, verdicts) for name in players)

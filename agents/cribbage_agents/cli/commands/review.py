@@ -27,7 +27,8 @@ def review(
     Example: cribbage-rl review game.txt
     """
     import cribbage_agents
-    from cribbage_agents.cli.output import lab, terminal
+    from cribbage_agents.cli.output import terminal
+    from cribbage_agents.cli.output.review import print_review
 
     with terminal.progress("reviewing", True) as show:
         found = cribbage_agents.review(
@@ -39,4 +40,4 @@ def review(
             threads=threads,
             progress=show,
         )
-    terminal.print_json(found) if json else lab.print_review(found, every)
+    terminal.print_json(found) if json else print_review(found, every)

@@ -2,41 +2,34 @@
 
 from __future__ import annotations
 
-import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from cribbage_agents.cli.output.terminal import print_table
+from cribbage_agents.cli.output.terminal import print_table, say
 from cribbage_agents.util.text import printable
-from cribbage_env.replay import remarks
 
 if TYPE_CHECKING:  # Each command loads only its own part of the lab.
     from cribbage_agents.lab.advise import Advice, Interval, MoveAdvice
     from cribbage_agents.lab.exploit import Exploit
-    from cribbage_agents.lab.review import Review, Verdict
     from cribbage_agents.lab.solve import Solution
 
 
-def _say(text: str) -> None:
-    print(textwrap.fill(printable(text), 80, break_long_words=False, break_on_hyphens=False))
-
-
-def _within(interval: Interval, scale: int = 1) -> str:
+def within(interval: Interval, scale: int = 1) -> str:
     low, high = (scale * end for end in interval)
     return f"{(low + high) / 2:z.2f} +/-{(high - low) / 2:.2f}"
 
 
 def _points_row(move: MoveAdvice) -> list[str]:
     parts = [] if move.hand is None else [move.hand, move.crib, move.pegging]
-    loss = _within(move.points_loss_ci95) if move.rank_by_points > 1 else ""
-    return [" ".join(move.cards), *(f"{p:.2f}" for p in parts), _within(move.points_ci95), loss]
+    loss = within(move.points_loss_ci95) if move.rank_by_points > 1 else ""
+    return [" ".join(move.cards), *(f"{p:.2f}" for p in parts), within(move.points_ci95), loss]
 
 
 def print_advice(advice: Advice) -> None:
     discarding = advice.phase == "discard"
     hand, after = " ".join(advice.hand), f" after {' '.join(advice.plays)}" * bool(advice.plays)
     where = f"discards from {hand}" if discarding else f"holds {hand}{after}, count {advice.count}"
-    _say(
+    say(
         f"The {'dealer' if advice.dealer else 'pone'} {where}, at "
         f"{'-'.join(map(str, advice.scores))}. {advice.samples:,} deals, played out by "
         f"{advice.bot} (seed {advice.seed}); 95% intervals. {advice.note}"
@@ -47,8 +40,8 @@ def print_advice(advice: Advice) -> None:
         [
             [
                 " ".join(move.cards),
-                _within(move.win_chance_ci95, 100),
-                _within(move.win_chance_loss_ci95, 100) if place else "",
+                within(move.win_chance_ci95, 100),
+                within(move.win_chance_loss_ci95, 100) if place else "",
             ]
             for place, move in enumerate(advice.moves)
         ],
@@ -72,60 +65,8 @@ def print_mix(mix: Mapping[str, float]) -> None:
     print_table(["Play", "How often"], [[rank, f"{mix[rank]:.1%}"] for rank in ranks])
 
 
-def _print_verdicts(verdicts: Sequence[Verdict]) -> None:
-    for verdict in verdicts:
-        after = f" after {' '.join(verdict.plays)}" if verdict.plays else ""
-        print(
-            f"  line {verdict.line}, deal {verdict.deal + 1}, {'-'.join(map(str, verdict.scores))}"
-            f"{', dealing' * verdict.dealer}: {' '.join(verdict.hand)}{after}"
-        )
-        made = (
-            f"    {'threw' if verdict.phase == 'discard' else 'played'} {' '.join(verdict.cards)}"
-        )
-        if verdict.best == verdict.cards:
-            print(f"{made}: the best")
-        elif verdict.win_chance_cost_ci95[0] <= 0:
-            print(f"{made}: no clear cost")
-        else:
-            print(
-                f"{made}, not {' '.join(verdict.best)}: "
-                f"{_within(verdict.win_chance_cost_ci95, 100)}% of a win, "
-                f"{_within(verdict.points_cost_ci95)} points"
-            )
-
-
-def print_review(review: Review, every: bool) -> None:
-    games = f"{review.games:,} game{'s' * (review.games > 1)}"
-    _say(f"The mean cost of a decision in {games} (seed {review.seed}), in win chance and points")
-    print()
-    print_table(
-        ["", "Discards", "Win chance", "Points", "Plays", "Win chance", "Points"],
-        [
-            [
-                player.name,
-                f"{player.discards:,}",
-                f"{player.discard_win_chance_cost:z.2%}",
-                f"{player.discard_points_cost:z.2f}",
-                f"{player.plays:,}",
-                f"{player.play_win_chance_cost:z.2%}",
-                f"{player.play_points_cost:z.2f}",
-            ]
-            for player in review.players
-        ],
-    )
-    for player in review.players:
-        own = [verdict for verdict in review.decisions if verdict.player == player.name]
-        title = "every decision" if every else "the worst" if player.worst else "no clear mistake"
-        print(f"\n{printable(player.name)}: {title}")
-        _print_verdicts(own if every else player.worst)
-    if said := remarks(review.miscounts, review.notes, review.left_out):
-        print()
-        for remark in said:
-            _say(f"{remark[0].upper()}{remark[1:]}.")
-
-
 def print_exploit(found: Exploit) -> None:
-    _say(f"{found.bot}, with hands: {found.hands}. Points a deal, the dealer's less the pone's:")
+    say(f"{found.bot}, with hands: {found.hands}. Points a deal, the dealer's less the pone's:")
     print()
     print_table(
         ["", "Points"],
@@ -137,7 +78,7 @@ def print_exploit(found: Exploit) -> None:
         ],
     )
     print()
-    _say(found.meaning)
+    say(found.meaning)
     print("\nWhere it leaks most, and the hand that leaks most there:\n")
     print_table(
         ["After", "As", "Points a deal", "Hand", "Plays", "Better", "Gains"],

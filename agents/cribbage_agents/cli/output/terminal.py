@@ -5,6 +5,7 @@ import dataclasses
 import json
 import shlex
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -26,6 +27,10 @@ _USUAL_WIDTH = 80
 
 def note(message: str) -> None:
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def say(text: str) -> None:
+    print(textwrap.fill(printable(text), 80, break_long_words=False, break_on_hyphens=False))
 
 
 def how_to_resume(folder: Path) -> str:

@@ -4,8 +4,8 @@ import itertools
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import IO, Any, TypeVar
 
 from cribbage_env import files, position
 from cribbage_env.errors import CribbageError, as_path, quoted, switch
@@ -44,6 +44,7 @@ FORMAT = 1
 MAX_LINE = 262_144
 
 Json = dict[str, Any]
+T = TypeVar("T")
 _JSON_START = re.compile(r"[\s\ufeff\[]*(\{|$)")
 _KINDS = {dict: "an object", list: "a list", str: "text", int: "a whole number"}
 
@@ -176,7 +177,7 @@ def _read_deals(fields: Json, rules: Rules) -> list[PlayedDeal]:
     return deals
 
 
-def _check_ending(fields: Json, g: Record) -> None:
+def check_ending(fields: Json, g: Record) -> None:
     if fields.get("forfeit") is not None and g["phase"] <= SHOW:
         outcome.forfeit(g)
     for name, played in ({"forfeit": _or_none(g["forfeit"])} | _result_json(g)).items():
@@ -190,17 +191,21 @@ def _check_ending(fields: Json, g: Record) -> None:
         )
 
 
-def _read_game(line: int, fields: Any) -> GameRecord:
+def check_names(fields: Json, rules: Rules) -> None:
+    for name in [*_field(fields, "bots", list, rules.players), fields.get("discarder", "")]:
+        if not isinstance(name, str):
+            raise CribbageError(f"a bot's name must be text, not {quoted(name)}")
+
+
+def read_game(line: int, fields: Any) -> GameRecord:
     if _field(fields, "format", int) != FORMAT:
         raise CribbageError(
             f"format {quoted(fields['format'])} is not {FORMAT}, which this version reads"
         )
     rules = Rules.preset("standard", **_field(fields, "rules", dict))
-    for name in [*_field(fields, "bots", list, rules.players), fields.get("discarder", "")]:
-        if not isinstance(name, str):
-            raise CribbageError(f"a bot's name must be text, not {quoted(name)}")
+    check_names(fields, rules)
     deals = _read_deals(fields, rules)
-    _check_ending(fields, deals[-1].end[0])
+    check_ending(fields, deals[-1].end[0])
     return GameRecord(
         line=line,
         bots=tuple(fields["bots"]),
@@ -227,18 +232,26 @@ def _lines(file: IO[str]) -> Iterator[tuple[int, str]]:
         yield number, line
 
 
-def _read_json(lines: Iterable[tuple[int, str]]) -> Iterator[GameRecord]:
+def _read_json(lines: Iterable[tuple[int, str]], read: Callable[[int, Any], T]) -> Iterator[T]:
     for number, line in lines:
         if line.strip():
             with located(f"line {number}"):
-                record = _read_game(number, _decode(line))
-            yield record
+                game = read(number, _decode(line))
+            yield game
+
+
+def read_games(
+    path: str | os.PathLike[str], read: Callable[[int, Any], T]
+) -> Iterator[T | GameRecord]:
+    """A transcript's games, or what `read` makes of the number and the JSON of each line."""
+    with files.open_text(as_path(path)) as file, located(str(path), ", "):
+        lines = itertools.dropwhile(lambda line: not line[1].strip(), _lines(file))
+        for first in itertools.islice(lines, 1):
+            whole = itertools.chain([first], lines)
+            is_json = _JSON_START.match(first[1])
+            yield from _read_json(whole, read) if is_json else read_transcript(whole)
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
     """The games of a JSON Lines file or a transcript, each replayed through the engine."""
-    with files.open_text(as_path(path)) as file, located(str(path), ", "):
-        lines = itertools.dropwhile(lambda line: not line[1].strip(), _lines(file))
-        for first in itertools.islice(lines, 1):
-            read = _read_json if _JSON_START.match(first[1]) else read_transcript
-            yield from read(itertools.chain([first], lines))
+    return read_games(path, read_game)

@@ -154,6 +154,11 @@ def game_of(rules: Rules, deals: Sequence[PlayedDeal]) -> Game:
     return game_from(rules, ends[-1], [end.tobytes() for end in ends[:-1]])
 
 
+def is_complete(record: GameRecord) -> bool:
+    """Every card is known, and the cards give every score."""
+    return not (record.miscounts or any(any(played.unknown) for played in record._deals))
+
+
 def unknown_in(record: GameRecord, number: int) -> Unknown:
     """What was made up in a deal: all of it, if the record stops before that deal."""
     return record._deals[number].unknown if number < len(record._deals) else Unknown(unseen=DECK)

@@ -128,3 +128,8 @@ class BatchEnv:
             terminated=np.zeros(size, np.bool_),
             scores=np.empty((size, rules.sides), np.int16),
         )
+
+
+def positions_of(env: BatchEnv) -> Games:
+    """The kernel's records of the games in progress. They are the environment's own, not copies."""
+    return env._slots.started()

@@ -121,9 +121,11 @@ class Composite(Policy):
         self.baselines = (discard.baselines[DISCARD], *pegging.baselines[PLAY:])
         self.slow = discard.slow or pegging.slow
 
+    def part(self, phase: int) -> Policy:
+        return self._discard if phase == DISCARD else self._pegging
+
     def probabilities(self, games: Games, rows: Array) -> Array:
-        part = self._discard if phase_of(games, rows) == DISCARD else self._pegging
-        return part.probabilities(games, rows)
+        return self.part(phase_of(games, rows)).probabilities(games, rows)
 
     def idle_nanoseconds(self) -> int:
         return self._discard.idle_nanoseconds() + self._pegging.idle_nanoseconds()

@@ -80,8 +80,15 @@ class Reading(NamedTuple):
     """By seat: the lowest rank that its gos leave it able to hold."""
     unsaid: int
     """How many of its gos were not written."""
+    needless: int
+    """How many gos were written that it does not have."""
     games: Games
     """Where it stands: the phase, turn, count and gos. Its cards and scores mean nothing."""
+
+    @property
+    def misfit(self) -> tuple[int, int]:
+        """Readings sort by this, with the closest to what was written first."""
+        return self.unsaid, self.needless
 
     def played(self, seat: int, plays: Sequence[Play]) -> list[Face]:
         return [play.face for play, by in zip(plays, self.seats, strict=False) if by == seat]
@@ -107,7 +114,13 @@ def _outcomes(reading: Reading, play: Play) -> Iterator[Reading]:
         if g["count"] and play.gos > order.index(g["turn"]):
             continue
         floors = [max(f, (MAX_COUNT - count) * (s in gos)) for s, f in enumerate(reading.floors)]
-        yield Reading(seats, tuple(floors), reading.unsaid + max(len(gos) - play.gos, 0), games)
+        yield Reading(
+            seats=seats,
+            floors=tuple(floors),
+            unsaid=reading.unsaid + max(len(gos) - play.gos, 0),
+            needless=reading.needless + max(play.gos - len(gos), 0),
+            games=games,
+        )
 
 
 def _check_hand(reading: Reading, plays: Sequence[Play], seat: int, hand: Hand, name: str) -> bool:
@@ -139,10 +152,10 @@ def _check_card(reading: Reading, face: Face, hands: Sequence[Hand], names: Sequ
     if total > MAX_COUNT:
         raise CribbageError(
             f"{face.typed} takes the count to {total}, past {MAX_COUNT}, "
-            f"while {names[seat]} can still play"
+            f"while {names[seat]} can still play; write go where one was said"
         )
     if face.rank < reading.floors[seat]:
-        raise CribbageError(f"{names[seat]} would have played {face.typed} before saying go")
+        raise CribbageError(f"{names[seat]} would have played {face.typed} before a go")
     for other, hand in enumerate(hands):
         if other != seat and face.suit is not None and face in hand.cards and not face.any_ten:
             raise CribbageError(f"it is {names[seat]}'s turn, but {face} is {names[other]}'s")
@@ -158,12 +171,21 @@ def noting(errors: list[CribbageError]) -> Iterator[None]:
 
 
 def follow(
-    plays: Sequence[Play], hands: Sequence[Hand], names: Sequence[str], dealer: int, rules: Rules
+    plays: Sequence[Play],
+    hands: Sequence[Hand],
+    names: Sequence[str],
+    dealer: int,
+    rules: Rules,
+    *,
+    gos_written: bool = False,
 ) -> list[Reading]:
-    """Every reading that fits the hands, those with the fewest unwritten gos first."""
+    """Every reading that fits the hands, those with the fewest unwritten gos first.
+
+    With `gos_written`, the first go of a count may be left out only where it is certain.
+    """
     games = position.blank(rules, dealer=dealer)
     games["phase"], games["turn"], games["target"] = PLAY, (dealer + 1) % rules.players, MAX_TARGET
-    readings = [Reading((), (0,) * rules.players, 0, games)]
+    readings = [Reading((), (0,) * rules.players, 0, 0, games)]
     for play in plays:
         found: list[Reading] = []
         errors: list[CribbageError] = []
@@ -174,8 +196,10 @@ def follow(
                     with noting(errors):
                         _check_hands(outcome, plays, hands, names)
                         found.append(outcome)
+                        if gos_written and not (play.gos or reading.games[0]["said_go"]):
+                            break
         if not found:
             why = errors[0] if errors else f"nobody can say go after {play.face.typed}"
             raise CribbageError(f"card {len(readings[0].seats) + 1} of the play: {why}")
-        readings = sorted(found, key=lambda reading: reading.unsaid)
+        readings = sorted(found, key=lambda reading: reading.misfit)
     return readings

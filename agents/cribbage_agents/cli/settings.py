@@ -6,7 +6,7 @@ from cribbage_env.errors import CribbageError
 from cribbage_env.rules import Rules
 from cribbage_env.typed.settings import read_changes, read_numbers, read_scores
 
-__all__ = ["read_numbers", "read_rules", "scores_and_dealer"]
+__all__ = ["read_numbers", "read_rules", "scores_and_dealer", "scores_and_place"]
 
 
 def read_rules(preset: str | None, players: int | None, changes: Sequence[str]) -> Rules | None:
@@ -24,3 +24,18 @@ def scores_and_dealer(
     if dealer is not None and starred not in (None, dealer % len(points)):
         raise CribbageError(f"the star in --scores {scores.strip()} is not on the dealer's score")
     return points, starred if dealer is None else dealer
+
+
+def scores_and_place(
+    scores: str | None, dealer: bool | None, after_dealer: int | None, rules: Rules | None
+) -> tuple[tuple[int, ...] | None, int | None]:
+    """`--scores` with yours first, and your place after the dealer, which a star may say."""
+    players = 2 if rules is None else rules.players
+    if after_dealer is None and dealer is not None:
+        after_dealer = int(not dealer)
+    if after_dealer is not None:
+        return scores_and_dealer(scores, -after_dealer % players)[0], after_dealer
+    points, starred = scores_and_dealer(scores, None)
+    if starred is not None and players == 4:
+        raise CribbageError("a star does not say which partner deals: add --after-dealer")
+    return points, None if starred is None else -starred % players

@@ -8,7 +8,7 @@ import numpy as np
 from cribbage_agents.arena.statistics import Z
 from cribbage_agents.baselines.odds import show_total, unseen
 from cribbage_agents.bots.specs import Spec, bot_name, usual_bot
-from cribbage_agents.lab.deals import number_hands, seated, two_player_rules
+from cribbage_agents.lab.deals import number_hands, seated
 from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.rank_game.hands import rank_counts, spelled
 from cribbage_agents.search.determinization import Position
@@ -31,7 +31,7 @@ from cribbage_env.kernel.show import RANK_POINTS, rank_index
 from cribbage_env.kernel.state import DISCARD, PLAY, Array, side_of
 from cribbage_env.notation import RANK_LETTERS, Cards, as_text, names, tens_note
 from cribbage_env.position import kernel_seed
-from cribbage_env.rules import Rules
+from cribbage_env.rules import Rules, as_rules
 from cribbage_env.view import view_of
 
 Interval = tuple[float, float]
@@ -88,6 +88,9 @@ class Advice:
     """Best win chance first."""
     others: tuple[OtherHand, ...]
     note: str
+    players: int
+    after_dealer: int
+    """How many places the mover sits after the dealer, clockwise."""
 
 
 def interval(mean: float, error: float) -> Interval:
@@ -171,7 +174,9 @@ def advise(
     hand: Cards | Game,
     plays: Cards = "",
     *,
+    players: int | None = None,
     dealer: bool | None = None,
+    after_dealer: int | None = None,
     starter: str | None = None,
     discards: Cards | None = None,
     scores: Sequence[int] | None = None,
@@ -183,10 +188,13 @@ def advise(
     """Rank the moves from a hand as it is typed, or those of the seat in turn in a `Game`."""
     samples = whole_number("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES)
     if not isinstance(hand, Game):
-        rules = two_player_rules(rules)
-        position = read_position(hand, plays, dealer, starter, discards, scores, rules)
+        rules = as_rules(rules, players)
+        position = read_position(
+            hand, plays, dealer, starter, discards, scores, rules, after_dealer
+        )
     elif (plays is not None and as_text(plays).strip()) or any(
-        given is not None for given in (dealer, starter, discards, scores, rules)
+        given is not None
+        for given in (players, dealer, after_dealer, starter, discards, scores, rules)
     ):
         raise CribbageError("a Game is the whole position: give nothing else with it")
     elif hand.phase not in ("discard", "play"):
@@ -213,4 +221,6 @@ def advise(
         moves=_ranked(position, moves, rollouts),
         others=tuple(_other_hand(rollouts, other) for other in holders if playing),
         note=_note(position),
+        players=rules.players,
+        after_dealer=int(seat - g["dealer"]) % rules.players,
     )

@@ -26,11 +26,13 @@ def _points_row(move: MoveAdvice) -> list[str]:
 
 
 def print_advice(advice: Advice) -> None:
-    discarding = advice.phase == "discard"
+    from cribbage_agents.lab.parse_position import SEAT_NAMES
+
+    discarding, names = advice.phase == "discard", SEAT_NAMES[advice.players]
     hand, after = " ".join(advice.hand), f" after {' '.join(advice.plays)}" * bool(advice.plays)
     where = f"discards from {hand}" if discarding else f"holds {hand}{after}, count {advice.count}"
     say(
-        f"The {'dealer' if advice.dealer else 'pone'} {where}, at "
+        f"{names[advice.after_dealer - 1].capitalize()} {where}, at "
         f"{'-'.join(map(str, advice.scores))}. {advice.samples:,} deals, played out by "
         f"{advice.bot} (seed {advice.seed}); 95% intervals. {advice.note}"
     )
@@ -53,7 +55,8 @@ def print_advice(advice: Advice) -> None:
         [_points_row(move) for move in sorted(advice.moves, key=lambda move: -move.points)],
     )
     for other in advice.others:
-        print("\nThe chance that the other hand holds each rank, in %:")
+        whose = "the other hand" if advice.players == 2 else names[other.seat]
+        print(f"\nThe chance that {whose} holds each rank, in %:")
         print("".join(f"{rank:>4}" for rank in other.chances))
         print("".join(f"{100 * chance:4.0f}" for chance in other.chances.values()))
         print()

@@ -211,7 +211,7 @@ def test_what_is_no_bot_is_refused(bot, cause):
 
 def test_a_named_class_takes_arguments_and_a_batched_one_runs_in_this_process(cli):
     Path("low.py").write_text(LOWEST)
-    bots = f"low.py:Lowest({os.getpid()}, last=True)", "low.py:Viewer(-1)"
+    bots = f"low.py:Lowest({os.getpid()}, last=True)", f"low.py:Viewer(-1{' ' * 300})"
     done = cli("evaluate", *bots, "--games", 6, "--threads", 1, "--json")
     assert "loaded" in done.err and "asked" in done.err
     assert [bot["points_spread"] for bot in done.json["matches"][0]["bots"]] == [0, 0]
@@ -231,5 +231,5 @@ def test_a_fingerprint_follows_a_file_named_in_the_arguments(cli):
     found = set()
     for weights in ("1", "2", "2"):
         Path("last.pt").write_text(weights)
-        found.add(fingerprint("search:low.py:Lowest(path='last.pt', note='a:b')"))
+        found.add(fingerprint(f"search:low.py:Lowest(path='last.pt', note='{'a:b' * 99}')"))
     assert len(found) == 2

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cribbage_agents.baselines.choose import BASELINES
-from cribbage_agents.bots.specs import _PARTS, _SEARCH, _path, spec_text
+from cribbage_agents.bots.specs import _PARTS, _SEARCH, _may_be_a_path, _path, spec_text
 from cribbage_agents.neural import weights
 from cribbage_agents.rank_game import tabular
 from cribbage_agents.util import plugins, tensor_files
@@ -55,7 +55,7 @@ def _digest(spec: str) -> str:
     path = weights.SHIPPED.get(spec.lower(), _path(spec))
     with explained("read", path):
         for stored in (path / tabular.FILE_NAME, path / weights.FILE_NAME, path):
-            if stored.is_file():
+            if _may_be_a_path(spec) and stored.is_file():
                 return tensor_files.checksum(stored)
         return _class_digest(spec) if plugins.names_a_class(spec) else spec
 

@@ -158,6 +158,11 @@ def _path(spec: str) -> Path:
     return Path(os.path.expanduser(spec))  # noqa: PTH111  Path's own raises for an unknown user.
 
 
+def _may_be_a_path(spec: str) -> bool:
+    """A class's arguments may be longer than the system lets us look up."""
+    return bool(spec) and not (spec.endswith(")") and plugins.names_a_class(spec))
+
+
 def _is_strategy(spec: str) -> bool:
     if not spec or spec.lower() in (*BASELINES, *SHIPPED):
         return False
@@ -203,7 +208,7 @@ def _named(spec: str, options: BotOptions) -> Policy:
         raise CribbageError(f"{quoted(spec)} only pegs; seat it as {quoted('pegging=' + spec)}")
     path = _path(spec)
     with explained("read", path):
-        if spec and path.exists():
+        if _may_be_a_path(spec) and path.exists():
             if path.suffix == ".py":
                 raise CribbageError(f"name the bot's class too, as in '{spec}:MyBot'")
             return _trained(spec, path, options)

@@ -19,6 +19,7 @@ import cribbage_env as ce
 
 ROUNDS = 3
 SECONDS = 1.5
+WARM_UP_STEPS = 1000
 EVALUATE = Path(__file__).parent.parent / "evaluate.py"
 
 
@@ -53,10 +54,20 @@ def evaluate(bot: str, games: int, *flags: str, threads: int) -> float:
     return games / seconds_to_evaluate(bot, bot, "--games", games, "--threads", threads, *flags)
 
 
-def batch_env(threads: int) -> float:
-    batch = ce.BatchEnv(8192, seed=0, threads=threads)
+def batch_env(copy: bool, threads: int) -> float:
+    """The steps alone, once the games have drifted apart: in step, they are easier to predict."""
+    batch = ce.BatchEnv(8192, seed=0, threads=threads, copy=copy)
     batch.reset()
-    return per_second(lambda: batch.step(batch.random_actions()).terminated.sum())
+    for _ in range(WARM_UP_STEPS):
+        batch.step(batch.random_actions())
+    games, seconds = 0, 0.0
+    while seconds < SECONDS:
+        actions = batch.random_actions()
+        began = time.perf_counter()
+        step = batch.step(actions)
+        seconds += time.perf_counter() - began
+        games += step.terminated.sum()
+    return games / seconds
 
 
 def aec_steps(name: str) -> float:
@@ -88,7 +99,8 @@ def main() -> None:
         "`evaluate.py random random`": partial(evaluate, "random", 3_000_000),
         "The same with `--luck`": partial(evaluate, "random", 1_500_000, "--luck"),
         "`evaluate.py greedy greedy`, with luck": partial(evaluate, "greedy", 3_000_000),
-        "`BatchEnv(8192)`, random actions": batch_env,
+        "`BatchEnv(8192).step`": partial(batch_env, True),
+        "`BatchEnv(8192, copy=False).step`": partial(batch_env, False),
     }
     for label, measure in cases.items():
         compare(label, "games", open_spiel, *(partial(measure, threads=n) for n in (1, 2)))

@@ -11,8 +11,8 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cribbage_env import spaces
-from cribbage_env.errors import IllegalMove, whole_number
+from cribbage_env import spaces, starts
+from cribbage_env.errors import IllegalMove, switch, whole_number
 from cribbage_env.kernel import batch
 from cribbage_env.kernel.batch import Step
 from cribbage_env.kernel.state import NOBODY, Array, Games
@@ -39,7 +39,8 @@ class BatchEnv:
     """Many games with the observations, actions and rewards of the PettingZoo environment.
 
     A game that ends is followed by the next in the same step. With `skip_forced`, a seat that
-    has just one legal card plays it without being asked.
+    has just one legal card plays it without being asked. With `copy=False`, every call returns
+    the same arrays, and overwrites them.
     """
 
     def __init__(
@@ -53,6 +54,7 @@ class BatchEnv:
         ranks: Cards | None = None,
         skip_forced: bool = False,
         threads: int | None = None,
+        copy: bool = True,
     ) -> None:
         self._size = whole_number("games", games, 1, MAX_GAMES)
         self.rules = as_rules(rules)
@@ -60,7 +62,11 @@ class BatchEnv:
         self.action_space = spaces.action_space(self.rules)
         self.state_space = spaces.state_space(self.rules)
         self._slots = Slots(self._size, self.rules, reward, task, ranks, skip_forced)
-        self._threads = None if threads is None else whole_number("threads", threads, 1, 1024)
+        cores = numba.config.NUMBA_NUM_THREADS
+        threads = cores if threads is None else whole_number("threads", threads, 1, 1024)
+        self._parts = min(threads, cores, self._size // _GAMES_PER_THREAD)
+        self._allowed = np.zeros((self._size, 2), np.int64)
+        self._reused = None if switch("copy", copy) else self._new_step()
         self._seeded = seed is not None
         self._slots.rewind(seed, np.arange(self._size))
 
@@ -68,35 +74,43 @@ class BatchEnv:
         return self._size
 
     def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> Step:
-        """Start a game in every slot. `options` set the first deal of each, as in `env.reset`."""
+        """Start a game in every slot. `options` set the first deal of each, as in `env.reset`.
+
+        `scores` may also have a row for each slot, or `games` may list a `Game` for each.
+        """
         slots = self._slots
-        blank = slots.blank_with(options or {})
+        games, resumed = starts.from_options(slots, options or {})
         if seed is not None or not self._seeded:  # Copies made before now must deal differently.
             slots.rewind(seed, np.arange(self._size))
             self._seeded = True
         slots.numbers += batch.NEXT_GAME
-        slots.games = blank.repeat(self._size)
-        step = self._new_step()
-        batch.start_numbered(slots.games, slots.seeds[0], slots.numbers, step)
+        batch.start_numbered(games, slots.seeds[0], slots.numbers)
+        if resumed is not None:
+            resumed["noise"] = games["noise"]  # Copies of one game get different random actions.
+        slots.games = games if resumed is None else resumed
+        step = self._reused or self._new_step()
+        batch.show_all(slots.games, self._allowed, step)
         return step
 
     def step(self, actions: ArrayLike) -> Step:
         """Take one action in each game. If any is illegal, no game moves."""
         slots = self._slots
-        games = slots.started()
-        chosen = self._checked(games, actions)
-        step = self._new_step()
+        games, given = slots.started(), slots.whole_numbers(actions)
+        as_compiled = given.dtype == np.int64 and given.flags.carray
+        chosen = given if as_compiled else given.astype(np.int64)
+        step = self._reused or self._new_step()
         settings = (slots.numbers, slots.blank, slots.seeds[0], slots.reward, slots.skip_forced)
-        cores = numba.config.NUMBA_NUM_THREADS
-        parts = min(self._threads or cores, cores, self._size // _GAMES_PER_THREAD)
-        if parts > 1 and os.getpid() == _OWNER and _THREADS_FREE.acquire(blocking=False):
+        arguments = (games, chosen, (*settings, self._allowed), tuple(step))
+        if self._parts > 1 and os.getpid() == _OWNER and _THREADS_FREE.acquire(blocking=False):
             try:
                 _launch_threads()
-                batch.step_in_parts(games, *settings, chosen, *step, parts)
+                i = batch.step_in_parts(*arguments, self._parts)
             finally:
                 _THREADS_FREE.release()
         else:
-            batch.step_range(games, *settings, chosen, step, 0, self._size)
+            i = batch.step_all(*arguments)
+        if i != NOBODY:
+            raise IllegalMove(f"game {i}: {action_refusal(games[i], int(given[i]))}")
         return step
 
     def state(self) -> Array:
@@ -111,21 +125,14 @@ class BatchEnv:
         batch.write_random_actions(self._slots.started(), actions)
         return actions
 
-    def _checked(self, games: Games, actions: ArrayLike) -> Array:
-        given = self._slots.whole_numbers(actions)
-        chosen = given.astype(np.int64)
-        if (i := batch.first_illegal(games, chosen)) != NOBODY:
-            raise IllegalMove(f"game {i}: {action_refusal(games[i], int(given[i]))}")
-        return chosen
-
     def _new_step(self) -> Step:
         size, rules = self._size, self.rules
         return Step(
             observation=np.empty((size, self._slots.observation_size), np.uint8),
             action_mask=np.empty((size, self._slots.action_count), np.int8),
             seat=np.empty(size, np.int64),
-            rewards=np.zeros((size, rules.players), np.float32),
-            terminated=np.zeros(size, np.bool_),
+            rewards=np.empty((size, rules.players), np.float32),
+            terminated=np.empty(size, np.bool_),
             scores=np.empty((size, rules.sides), np.int16),
         )
 

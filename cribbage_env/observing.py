@@ -1,13 +1,28 @@
 """From a seat's view to the environments' observation, so that a model can sit down as a bot."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from cribbage_env import position, spaces
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.kernel import single
-from cribbage_env.kernel.cards import KEPT, NO_CARD, rank_of
+from cribbage_env.kernel.cards import KEPT, NO_CARD, only, rank_of
+from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on
-from cribbage_env.kernel.state import DISCARD, PLAY, PLAYED, SAID_GO, SHOW, Array, Record
+from cribbage_env.kernel.state import (
+    DISCARD,
+    OVER,
+    PLAY,
+    PLAYED,
+    SHOW,
+    Array,
+    Games,
+    Record,
+    log,
+    note_card,
+    note_go,
+)
 from cribbage_env.notation import NAMES
 from cribbage_env.view import View
 
@@ -15,11 +30,11 @@ _NUMBERS = {name: card for card, name in enumerate(NAMES)}
 _PHASES = {"discard": DISCARD, "play": PLAY, "claim": SHOW}
 
 
-def _set_of(cards: tuple[str, ...]) -> int:
+def set_of(cards: Iterable[str]) -> int:
     return sum(1 << _NUMBERS[card] for card in cards)
 
 
-def _place(view: View, seat: int) -> int:
+def place_of(view: View, seat: int) -> int:
     """How many seats discard and show before this one."""
     return (seat - view.dealer - 1) % view.rules.players
 
@@ -27,26 +42,42 @@ def _place(view: View, seat: int) -> int:
 def _set_hands(g: Record, view: View) -> None:
     """The other seats get the right number of cards. The observation shows no more of them."""
     for seat in range(view.rules.players):
-        earlier = _place(view, seat) < _place(view, view.seat)
+        earlier = place_of(view, seat) < place_of(view, view.seat)
         dealt = KEPT if earlier or view.phase != "discard" else view.rules.hand_size
-        played = sum(who == seat and card != "go" for who, card in view.plays)
-        g["hand"][seat] = (1 << (dealt - played)) - 1
-    g["hand"][view.seat] = _set_of(view.hand)
+        played = [card for who, card in view.plays if who == seat and card != "go"]
+        g["hand"][seat], g["kept"][seat] = ((1 << dealt) - 1) >> len(played), set_of(played)
+    g["hand"][view.seat] = set_of(view.hand)
     if view.starter is not None:
         g["starter"], g["discards"][view.dealer] = _NUMBERS[view.starter], 1
-    g["discards"][view.seat] = _set_of(view.discards)
+    g["discards"][view.seat] = set_of(view.discards)
 
 
-def _set_play(g: Record, view: View) -> None:
-    pile, counting = EMPTY_PILE, False
-    for at, (seat, card) in enumerate(view.plays):
-        g["log_kind"][at], g["log_seat"][at] = SAID_GO if card == "go" else PLAYED, seat
-        g["log_card"][at] = _NUMBERS.get(card, NO_CARD)
-        if card in view.pile:
-            pile, counting = laid_on(pile, rank_of(_NUMBERS[card])), True
-        elif counting:
-            g["said_go"] |= 1 << seat
-    g["logged"], g["pile"], g["count"] = len(view.plays), pile, view.count
+@compiled
+def _note_plays(games: Games, plays: Array, in_pile: int) -> None:
+    g = games[0]
+    for i in range(len(plays)):
+        seat, card = plays[i, 0], plays[i, 1]
+        if card == NO_CARD:
+            note_go(g, seat)
+            continue
+        note_card(g, seat, card)
+        log(g, PLAYED, seat, card, 0)
+        g["said_go"] *= g["pile"] != EMPTY_PILE  # Those were said in an earlier count.
+        if only(card) & in_pile:
+            g["pile"] = laid_on(g["pile"], rank_of(card))
+    g["said_go"] *= g["pile"] != EMPTY_PILE
+
+
+def record_of(view: View, task: str = "game") -> Games:
+    """A record, as an array of one, with what the seat knows of the cards and the play."""
+    games = position.blank(view.rules, task, dealer=view.dealer)
+    g = games[0]
+    g["turn"], g["phase"], g["count"] = view.seat, _PHASES.get(view.phase, OVER), view.count
+    g["scores"][: view.rules.sides] = view.scores
+    _set_hands(g, view)
+    plays = [(seat, _NUMBERS.get(card, NO_CARD)) for seat, card in view.plays]
+    _note_plays(games, np.array(plays, np.int64).reshape(-1, 2), set_of(view.pile))
+    return games
 
 
 def observe(view: View) -> dict[str, Array]:
@@ -59,14 +90,11 @@ def observe(view: View) -> dict[str, Array]:
     if not view.legal:
         raise CribbageError(f"observe() needs the view of the seat in turn, not seat {view.seat}'s")
     rules = view.rules
-    games = position.blank(rules, dealer=view.dealer, scores=view.scores)
+    games = record_of(view)
     g = games[0]
-    g["turn"], g["phase"] = view.seat, _PHASES[view.phase]
-    _set_hands(g, view)
-    _set_play(g, view)
     if view.showing:
-        g["claims"] = rules.players if view.showing_crib else _place(view, view.seat)
-        g["crib"] = g["kept"][view.seat] = _set_of(view.showing)
+        g["claims"] = rules.players if view.showing_crib else place_of(view, view.seat)
+        g["crib"] = g["kept"][view.seat] = set_of(view.showing)
     length, action_count = spaces.sizes(rules)
     seen, mask = np.empty(length, np.uint8), np.empty(action_count, np.int8)
     single.observe(games, view.seat, seen, mask)

@@ -23,6 +23,7 @@ from cribbage_env.kernel.cards import (
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.show import MAX_SHOW
+from cribbage_env.kernel.simd import write_bits
 from cribbage_env.kernel.state import DISCARD, LOG_SIZE, RANKS_ALONE, Array, Record
 from cribbage_env.kernel.turns import claim_is_due, legal_cards
 
@@ -44,7 +45,7 @@ def claim_action(g: Record, points: int) -> int:
 
 @inlined
 def _discards_two(g: Record) -> bool:
-    return g["phase"] == DISCARD and g["players"] == 2
+    return (g["phase"] == DISCARD) & (g["players"] == 2)
 
 
 @inlined
@@ -107,23 +108,29 @@ def action_of(g: Record, choice: int) -> int:
     return CARDS + first * (2 * MAX_HAND - 1 - first) // 2 + second - first - 1
 
 
+@inlined
+def legal_actions(g: Record) -> tuple[int, int]:
+    """The first action of the kind that is due, and from it on a bit for each legal one."""
+    if g["muggins"] and claim_is_due(g):
+        return claim_action(g, 0), (1 << CLAIMS) - 1
+    cards, two = as_shown(g, legal_cards(g)), _discards_two(g)
+    return CARDS * two, (1 << MAX_SPLITS) - 1 if two else cards
+
+
+@inlined
+def write_actions(g: Record, first: int, legal: int, mask: Array) -> None:
+    """Write what `legal_actions` returns as a mask."""
+    write_bits(legal * (first == 0), CARDS, mask, 0)
+    if g["players"] == 2:
+        write_bits(legal * (first == CARDS), MAX_SPLITS, mask, CARDS)
+    if g["muggins"] and len(mask) > claim_action(g, 0):
+        write_bits(legal * (first == claim_action(g, 0)), CLAIMS, mask, claim_action(g, 0))
+
+
 @compiled
 def write_mask(g: Record, seat: int, mask: Array) -> None:
-    for action in range(len(mask)):
-        mask[action] = 0
-    if seat != g["turn"]:
-        return
-    if _discards_two(g):
-        for action in range(CARDS, MAX_ACTIONS):
-            mask[action] = 1
-        return
-    if claim_is_due(g):
-        for points in range(CLAIMS):
-            mask[claim_action(g, points)] = 1
-    cards = as_shown(g, legal_cards(g))
-    while cards:
-        mask[lowest(cards)] = 1
-        cards = without_lowest(cards)
+    first, legal = legal_actions(g)
+    write_actions(g, first, legal * (seat == g["turn"]), mask)
 
 
 @inlined

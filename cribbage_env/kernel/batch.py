@@ -1,23 +1,30 @@
 """Many games a call, as `BatchEnv` steps them."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from numba import prange
 
-from cribbage_env.kernel.actions import ILLEGAL, action_choice, random_action, write_mask
+from cribbage_env.kernel.actions import action_choice, legal_actions, random_action, write_actions
+from cribbage_env.kernel.cards import CARDS
 from cribbage_env.kernel.deal import next_deal, start
 from cribbage_env.kernel.jit import compiled, compiled_parallel, inlined
 from cribbage_env.kernel.observation import write_observation, write_state
-from cribbage_env.kernel.outcome import pay
+from cribbage_env.kernel.outcome import POINTS, pay
+from cribbage_env.kernel.simd import prefetch
 from cribbage_env.kernel.state import DEAL_OVER, NOBODY, OVER, Array, Games, Record
 from cribbage_env.kernel.turns import is_forced, legal_cards, take_turn
 
 # Slot i plays games i, i + NEXT_GAME and so on, whatever the size of the batch.
 NEXT_GAME = 1 << 32
+_POSITIVE = 2**31 - 1  # A mask that spares each index numba's test for a count from the end.
+_AHEAD = 3  # How many games before its turn a game's memory is asked for.
+
+# numba takes in a named tuple slowly, and into a `prange` loop not at all.
+Plain: TypeAlias = tuple[Any, ...]
 
 
 class Step(NamedTuple):
-    """What `BatchEnv` returns: arrays with a row for each game, new at every call."""
+    """What `BatchEnv` returns: arrays with a row for each game."""
 
     observation: Array
     """uint8. What the seat in turn sees; of the next game, if this one has just ended."""
@@ -34,86 +41,100 @@ class Step(NamedTuple):
 
 
 @inlined
-def _show_turn(g: Record, out: Step, i: int) -> None:
+def _show_turn(g: Record, allowed: Array, out: Step, i: int) -> None:
     write_observation(g, g["turn"], out.observation[i])
-    write_mask(g, g["turn"], out.action_mask[i])
+    allowed[i, 0], allowed[i, 1] = first, legal = legal_actions(g)
+    write_actions(g, first, legal, out.action_mask[i])
     out.seat[i] = g["turn"]
 
 
 @inlined
 def _show_scores(g: Record, out: Step, i: int) -> None:
-    for side in range(g["sides"]):
+    # In this order, because one wide load of two scores would wait for the store of either.
+    for side in (0, g["sides"] - 1, 1):
         out.scores[i, side] = g["scores"][side]
 
 
 @compiled
-def start_numbered(games: Games, seed: int, numbers: Array, out: Step) -> None:
+def start_numbered(games: Games, seed: int, numbers: Array) -> None:
     for i in range(len(games)):
         start(games[i], seed, numbers[i])
-        _show_scores(games[i], out, i)
-        _show_turn(games[i], out, i)
+
+
+@inlined
+def _clear(out: Step, first: int, last: int) -> None:
+    """Nothing is paid, and no game has ended."""
+    out.rewards[first:last].fill(0)
+    out.terminated[first:last].fill(False)
 
 
 @compiled
-def first_illegal(games: Games, actions: Array) -> int:
+def show_all(games: Games, allowed: Array, out: Step) -> None:
+    """`allowed` gets each game's `legal_actions`, which are quicker to check than its record."""
+    _clear(out, 0, len(games))
     for i in range(len(games)):
-        if action_choice(games[i], actions[i]) == ILLEGAL:
+        _show_scores(games[i], out, i)
+        _show_turn(games[i], allowed, out, i)
+
+
+@compiled
+def _first_illegal(allowed: Array, actions: Array) -> int:
+    for i in range(len(actions)):
+        place = int(actions[i]) - int(allowed[i, 0])
+        if not (0 <= place < CARDS and (allowed[i, 1] >> place) & 1):
             return i
     return NOBODY
 
 
 @compiled
-def step_range(
-    games: Games,
-    numbers: Array,
-    blank: Games,
-    seed: int,
-    reward: int,
-    skip_forced: bool,
-    actions: Array,
-    out: Step,
-    first: int,
-    last: int,
+def _step_range(
+    games: Games, actions: Array, slots: Plain, fields: Plain, first: int, last: int
 ) -> None:
-    for i in range(first, last):
+    numbers, blank, seed, reward, skip_forced, allowed = slots
+    out = Step(*fields)
+    _clear(out, first, last)
+    for row in range(first, last):
+        i = row & _POSITIVE
+        prefetch(games, i + _AHEAD)
+        prefetch(out.observation, i + _AHEAD)
         g = games[i]
         take_turn(g, action_choice(g, actions[i]))
         while skip_forced and is_forced(g):
             take_turn(g, legal_cards(g))
-        pay(g, reward, out.rewards[i])
+        if reward == POINTS or g["phase"] == OVER:
+            pay(g, reward, out.rewards[i])
         _show_scores(g, out, i)
-        out.terminated[i] = g["phase"] == OVER
         if g["phase"] == OVER:
+            out.terminated[i] = True
             numbers[i] += NEXT_GAME
             games[i] = blank[0]
             start(g, seed, numbers[i])
         elif g["phase"] == DEAL_OVER:
             next_deal(g)
-        _show_turn(g, out, i)
+        _show_turn(g, allowed, out, i)
+
+
+@compiled
+def step_all(games: Games, actions: Array, slots: Plain, fields: Plain) -> int:
+    """Take every action and return NOBODY, or take none and return the first that is illegal.
+
+    `slots` is as `_step_range` unpacks it, and `fields` are those of the `Step` to write.
+    """
+    illegal = _first_illegal(slots[-1], actions)
+    if illegal == NOBODY:
+        _step_range(games, actions, slots, fields, 0, len(games))
+    return illegal
 
 
 @compiled_parallel
-def step_in_parts(
-    games: Games,
-    numbers: Array,
-    blank: Games,
-    seed: int,
-    reward: int,
-    skip_forced: bool,
-    actions: Array,
-    observation: Array,
-    action_mask: Array,
-    seat: Array,
-    rewards: Array,
-    terminated: Array,
-    scores: Array,
-    parts: int,
-) -> None:
-    # A `prange` loop cannot take a named tuple in, so it gets the fields.
-    for part in prange(parts):
-        out = Step(observation, action_mask, seat, rewards, terminated, scores)
-        first, last = len(games) * part // parts, len(games) * (part + 1) // parts
-        step_range(games, numbers, blank, seed, reward, skip_forced, actions, out, first, last)
+def step_in_parts(games: Games, actions: Array, slots: Plain, fields: Plain, parts: int) -> int:
+    """`step_all`, on so many threads."""
+    illegal = _first_illegal(slots[-1], actions)
+    if illegal == NOBODY:
+        for part in prange(parts):
+            first, last = len(games) * part // parts, len(games) * (part + 1) // parts
+            _step_range(games, actions, slots, fields, first, last)
+    return illegal
 
 
 @compiled

@@ -7,6 +7,7 @@ from cribbage_env.kernel.pegging import EMPTY_PILE
 from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.state import (
     DISCARD,
+    MAX_LAID,
     MAX_PLAYERS,
     NOBODY,
     Games,
@@ -73,6 +74,8 @@ def gather(g: Record) -> None:
     """Take in the cards of a finished deal, and pass the deal on."""
     for seat in range(MAX_PLAYERS):
         g["hand"][seat] = g["kept"][seat] = g["discards"][seat] = 0
+    for place in range(MAX_LAID):
+        g["laid"][place] = g["laid_by"][place] = 0
     g["crib"] = g["played"] = 0
     g["pile"] = EMPTY_PILE
     g["starter"] = NO_CARD

@@ -10,29 +10,26 @@ from cribbage_env.kernel.cards import (
     CARDS,
     KEPT,
     MAX_COUNT,
+    MAX_HAND,
     RANKS,
     SUITS,
-    rank_of,
-    suit_of,
+    only,
     without_lowest,
 )
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import LONGEST_RUN, top_rank, under_top
+from cribbage_env.kernel.simd import write_bits, write_row
 from cribbage_env.kernel.state import (
     CRIB,
     DISCARD,
+    DISCARDED,
+    HAND,
     MAX_PLAYERS,
     PLAY,
-    PLAYED,
     RANKS_ALONE,
-    SAID_GO,
     Array,
     Record,
-    after,
-    has_said_go,
-    side_after,
     starter_is_up,
-    steps_to,
 )
 from cribbage_env.kernel.turns import claim_is_due, nth_show
 
@@ -86,107 +83,120 @@ def _starts(name: str, muggins: bool = False) -> Array:
 _SHOWING, _CLAIM = (_starts(name, muggins=True) for name in _CLAIM_FIELDS)
 
 
+_WIDE, _HALF, _NARROW = 32, 16, 8  # The bytes in a row of each table below.
+_COUNTS = MAX_COUNT + 1
+_FACE_ROWS = CARDS + 2
+_BYTES = np.arange(256)
+
+
+def _face_rows() -> Array:
+    """By card plus 1, with no face before the first and after the last; then without suits."""
+    rows, cards = np.zeros((2, _FACE_ROWS, _WIDE), np.uint8), np.arange(CARDS)
+    rows[:, 1 + cards, cards // SUITS] = 1
+    rows[0, 1 + cards, RANKS + cards % SUITS] = 1
+    return rows.reshape(-1, _WIDE)
+
+
+def _seat_rows() -> Array:
+    """By players, observer and two sets of seats: those sets, clockwise from the observer."""
+    rows = np.zeros((MAX_PLAYERS - 1, MAX_PLAYERS, len(_BYTES), _NARROW), np.uint8)
+    for n in range(2, MAX_PLAYERS + 1):
+        for seat, place in itertools.product(range(n), range(2 * n)):
+            rows[n - 2, seat, :, place] = (_BYTES >> (place // n * n + (seat + place) % n)) & 1
+    return rows.reshape(-1, _NARROW)
+
+
+# The parts are copied from these tables, with no branch on the cards for the processor to
+# mispredict. Rows are padded with zeros to a size that one instruction copies, so the parts must
+# be written in order: each covers the padding of the last.
+_FACES, _SEATS = _face_rows(), _seat_rows()
+_RANKS = np.eye(RANKS + 1, _HALF, -1, np.uint8)  # By rank plus 1.
+
+
 @inlined
-def _write_set(out: Array, at: int, cards: int) -> None:
-    while cards:
-        out[at + lowest(cards)] = 1
+def _write_face(row: int, out: Array, at: int) -> None:
+    write_row(_FACES, row, _WIDE, out, at)
+
+
+@inlined
+def _write_seats(n: int, seat: int, sets: int, out: Array, at: int) -> None:
+    write_row(_SEATS, ((n - 2) * MAX_PLAYERS + seat) * len(_BYTES) + int(sets), _NARROW, out, at)
+
+
+@inlined
+def _write_cards(g: Record, n: int, seat: int, suited: bool, out: Array) -> None:
+    cards, faces = as_shown(g, g["hand"][seat]), 0 if suited else _FACE_ROWS
+    write_bits(cards, CARDS, out, _HAND[n])
+    for place in range(MAX_HAND if n == 2 else MAX_HAND - 1):
+        _write_face(faces + 1 + lowest(cards | only(CARDS)), out, _SORTED_HAND[n] + place * FACE)
         cards = without_lowest(cards)
+    write_bits(g["discards"][seat] * suited, CARDS, out, _DISCARDS[n])
+    _write_face((g["starter"] + 1) * (starter_is_up(g) & suited), out, _STARTER[n])
+    for place in range(KEPT * n):
+        at = _PLAYS[n] + place * (FACE + 2 * n)
+        _write_face(faces + int(g["laid"][place]), out, at)
+        _write_seats(n, seat, g["laid_by"][place], out, at + FACE)
 
 
 @inlined
-def _write_face(g: Record, out: Array, at: int, card: int) -> None:
-    out[at + rank_of(card)] = 1
-    out[at + RANKS + suit_of(card)] = g["task"] != RANKS_ALONE
-
-
-@inlined
-def _write_own_cards(g: Record, seat: int, out: Array) -> None:
-    n = g["players"]
-    cards, at = as_shown(g, g["hand"][seat]), _SORTED_HAND[n]
-    while cards:
-        out[_HAND[n] + lowest(cards)] = 1
-        _write_face(g, out, at, lowest(cards))
-        cards, at = without_lowest(cards), at + FACE
-
-
-@inlined
-def _write_play(g: Record, seat: int, out: Array) -> None:
-    n = int(g["players"])
-    width = FACE + 2 * n  # The card, who played it, and who said go to it.
-    at = _PLAYS[n] - width
-    for event in range(g["logged"]):
-        who = steps_to(g, seat, g["log_seat"][event])
-        if g["log_kind"][event] == PLAYED:
-            at += width
-            _write_face(g, out, at, g["log_card"][event])
-            out[at + FACE + who] = 1
-        elif g["log_kind"][event] == SAID_GO:
-            out[at + FACE + n + who] = 1
-    pile, depth = g["pile"], 0
-    while pile and depth < LONGEST_RUN:
-        out[_PILE[n] + depth * RANKS + top_rank(pile)] = 1
-        pile, depth = under_top(pile), depth + 1
-    out[_COUNT[n] + g["count"]] = 1
-
-
-@inlined
-def _write_table(g: Record, seat: int, out: Array) -> None:
-    n = g["players"]
+def _write_table(g: Record, n: int, seat: int, out: Array) -> None:
+    pile = g["pile"]
+    for depth in range(LONGEST_RUN):
+        write_row(_RANKS, top_rank(pile) + 1, _HALF, out, _PILE[n] + depth * RANKS)
+        pile = under_top(pile)
+    write_bits(only(g["count"]), _COUNTS, out, _COUNT[n])
+    _write_seats(n, seat, g["said_go"], out, _SAID_GO[n])
     for steps in range(n):
-        other = after(g, seat, steps)
-        out[_SAID_GO[n] + steps] = has_said_go(g, other)
-        out[_CARDS_HELD[n] + steps] = size(g["hand"][other])
-    out[_DEALER[n] + steps_to(g, seat, g["dealer"])] = 1
-    if g["phase"] <= PLAY:
-        out[_TURN[n] + steps_to(g, seat, g["turn"])] = 1
-        out[_PHASE[n] + g["phase"] - DISCARD] = 1
+        out[_CARDS_HELD[n] + steps] = size(g["hand"][(seat + steps) % n])
+    phase, waiting = g["phase"], g["muggins"] and claim_is_due(g)
+    turn = only(n + g["turn"]) * ((phase <= PLAY) | waiting)
+    _write_seats(n, seat, only(g["dealer"]) | turn, out, _DEALER[n])
+    out[_PHASE[n]], out[_PHASE[n] + 1] = phase == DISCARD, phase == PLAY
 
 
 @inlined
-def _write_beyond_ranks(g: Record, seat: int, out: Array) -> None:
-    """The parts that the rank game leaves out."""
-    n = g["players"]
-    _write_set(out, _DISCARDS[n], g["discards"][seat])
-    if starter_is_up(g):
-        _write_face(g, out, _STARTER[n], g["starter"])
-    for steps in range(g["sides"]):
-        score = g["scores"][side_after(g, seat, steps)]
-        out[_SCORES[n] + steps] = score
-        out[_POINTS_TO_GO[n] + steps] = g["target"] - score
+def _write_scores(g: Record, n: int, seat: int, shown: bool, out: Array) -> None:
+    sides = 3 if n == 3 else 2
+    for steps in range(sides):
+        score = g["scores"][(seat + steps) % sides]
+        out[_SCORES[n] + steps] = score * shown
+        out[_POINTS_TO_GO[n] + steps] = (g["target"] - score) * shown
 
 
 @inlined
-def _write_claim(g: Record, seat: int, out: Array) -> None:
-    n = g["players"]
-    kind, owner, cards = nth_show(g, g["claims"])
-    out[_TURN[n] + steps_to(g, seat, owner)] = 1
-    _write_set(out, _SHOWING[n], cards)
-    out[_CLAIM[n] + int(kind == CRIB)] = 1
+def _write_claim(g: Record, n: int, out: Array) -> None:
+    kind, _, cards = nth_show(g, g["claims"]) if claim_is_due(g) else (DISCARDED, 0, 0)
+    write_bits(cards, CARDS, out, _SHOWING[n])
+    out[_CLAIM[n]], out[_CLAIM[n] + 1] = kind == HAND, kind == CRIB
+
+
+@inlined
+def _write_parts(g: Record, n: int, seat: int, out: Array) -> None:
+    suited = g["task"] != RANKS_ALONE
+    _write_cards(g, n, seat, suited, out)
+    _write_table(g, n, seat, out)
+    _write_scores(g, n, seat, suited, out)
+    if g["muggins"] and len(out) > _SHOWING[n]:  # An agent that never claims has no room for it.
+        _write_claim(g, n, out)
 
 
 @compiled
 def write_observation(g: Record, seat: int, out: Array) -> None:
-    for at in range(len(out)):
-        out[at] = 0
-    _write_own_cards(g, seat, out)
-    _write_play(g, seat, out)
-    _write_table(g, seat, out)
-    if g["task"] != RANKS_ALONE:
-        _write_beyond_ranks(g, seat, out)
-    if claim_is_due(g):
-        _write_claim(g, seat, out)
+    seat = int(seat)
+    if g["players"] == 2:  # A copy for two players, in which every place and length is a constant.
+        _write_parts(g, 2, seat & 1, out)
+    else:
+        _write_parts(g, int(g["players"]), seat, out)
 
 
 @compiled
 def write_state(g: Record, out: Array) -> None:
-    n = g["players"]
+    n, suited = int(g["players"]), g["task"] != RANKS_ALONE
     write_observation(g, 0, out)
     shift = _CLAIM_BYTES if g["muggins"] else 0
     for seat in range(n):
-        _write_set(out, shift + _ALL_HANDS[n] + seat * CARDS, as_shown(g, g["hand"][seat]))
-    if g["task"] == RANKS_ALONE:
-        return
-    for seat in range(n):
-        _write_set(out, shift + _ALL_DISCARDS[n] + seat * CARDS, g["discards"][seat])
-    _write_set(out, shift + _CRIB[n], g["crib"])
-    out[shift + _DRAWN_STARTER[n] + g["starter"]] = 1
+        at = shift + seat * CARDS
+        write_bits(as_shown(g, g["hand"][seat]), CARDS, out, at + _ALL_HANDS[n])
+        write_bits(g["discards"][seat] * suited, CARDS, out, at + _ALL_DISCARDS[n])
+    write_bits(g["crib"] * suited, CARDS, out, shift + _CRIB[n])
+    write_bits(only(g["starter"]) * suited, CARDS, out, shift + _DRAWN_STARTER[n])

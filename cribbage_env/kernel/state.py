@@ -5,11 +5,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from cribbage_env.kernel.cards import KEPT
+from cribbage_env.kernel.bits import size
+from cribbage_env.kernel.cards import KEPT, NO_CARD, only
 from cribbage_env.kernel.jit import inlined
 
 MAX_PLAYERS = 4
 MAX_SIDES = 3
+MAX_LAID = MAX_PLAYERS * KEPT
 NOBODY = -1
 
 # Phases. The last three need no decision, but for the show's claims under muggins.
@@ -87,6 +89,10 @@ GAME = np.dtype(
         # The events of this deal
         ("claims", np.int8),  # How many of its shows have been claimed.
         ("logged", np.int16),  # How many events there are.
+        # The play again, by card, so that an observation need not search the log
+        ("laid", np.uint8, MAX_LAID),  # The card plus 1, or 0 if it is yet to come.
+        ("laid_by", np.uint8, MAX_LAID),  # A bit for its seat, then one for each go.
+        # The log
         ("log_kind", np.int8, LOG_SIZE),  # A position in EVENTS.
         ("log_seat", np.int8, LOG_SIZE),
         ("log_card", np.int8, LOG_SIZE),  # Or NO_CARD. Under muggins, a show has its claim here.
@@ -157,3 +163,17 @@ def log(g: Record, kind: int, seat: int, card: int, points: int) -> None:
     g["log_card"][at] = card
     g["log_points"][at] = points
     g["logged"] = at + 1
+
+
+@inlined
+def note_card(g: Record, seat: int, card: int) -> None:
+    place = size(g["played"]) % MAX_LAID  # A scratch record may play on and on.
+    g["laid"][place], g["laid_by"][place] = card + 1, 1 << int(seat)
+    g["played"] |= only(card)
+
+
+@inlined
+def note_go(g: Record, seat: int) -> None:
+    g["laid_by"][(size(g["played"]) - 1) % MAX_LAID] |= 1 << int(g["players"] + seat)
+    g["said_go"] |= 1 << int(seat)
+    log(g, SAID_GO, seat, NO_CARD, 0)

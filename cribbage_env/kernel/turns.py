@@ -35,7 +35,6 @@ from cribbage_env.kernel.state import (
     PLAY,
     PLAYED,
     RESET,
-    SAID_GO,
     SHOW,
     WHOLE_GAME,
     Record,
@@ -44,6 +43,8 @@ from cribbage_env.kernel.state import (
     has_said_go,
     is_play_alone,
     log,
+    note_card,
+    note_go,
     side_of,
 )
 
@@ -117,8 +118,7 @@ def _pass_turn(g: Record, last: int) -> bool:
             return True
         if g["hand"][seat] and not has_said_go(g, seat):
             first_call = g["said_go"] == 0
-            g["said_go"] |= 1 << seat
-            log(g, SAID_GO, seat, NO_CARD, 0)
+            note_go(g, seat)
             if first_call and g["go_on_call"] and peg(g, GO_POINT, last, NO_CARD, 1):
                 return True
     if g["said_go"]:
@@ -149,7 +149,7 @@ def play(g: Record, card: int) -> None:
     rank = rank_of(card)
     points = peg_points(g["pile"], g["count"], rank, g["ordered_runs"])
     g["hand"][seat] &= ~only(card)
-    g["played"] |= only(card)
+    note_card(g, seat, card)
     g["pile"] = laid_on(g["pile"], rank)
     g["count"] += value_of(rank)
     if peg(g, PLAYED, seat, card, points):

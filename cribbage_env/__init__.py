@@ -12,6 +12,7 @@ from cribbage_env.kernel.batch import Step
 from cribbage_env.observing import observe
 from cribbage_env.records import read_records
 from cribbage_env.replay import Decision, GameRecord
+from cribbage_env.resampling import resample
 from cribbage_env.rules import Rules
 from cribbage_env.score import Score, ScoreItem, score_hand, score_play
 from cribbage_env.spaces import observation_layout
@@ -35,6 +36,7 @@ __all__ = [
     "observe",
     "raw_env",
     "read_records",
+    "resample",
     "score_hand",
     "score_play",
 ]

@@ -12,6 +12,7 @@ from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on
 from cribbage_env.kernel.state import (
     DISCARD,
+    LOG_SIZE,
     OVER,
     PLAY,
     PLAYED,
@@ -68,8 +69,26 @@ def _note_plays(games: Games, plays: Array, in_pile: int) -> None:
     g["said_go"] *= g["pile"] != EMPTY_PILE
 
 
+def _is_well_formed(view: View) -> bool:
+    """A view can be built by hand, and the kernel checks nothing."""
+    seats, laid = range(view.rules.players), [card for _, card in view.plays if card != "go"]
+    cards = [*view.hand, *view.discards, *laid, *filter(None, [view.starter])]
+    return (
+        len(set(cards)) == len(cards)
+        and {*cards, *view.pile, *view.showing} <= set(NAMES)
+        and {view.seat, *(seat for seat, _ in view.plays)} <= set(seats)
+        and len(laid) <= KEPT * len(seats)
+        and len(view.plays) < LOG_SIZE
+        and len(view.scores) == view.rules.sides
+        and all(0 <= score <= view.rules.target for score in view.scores)
+        and view.phase in ("discard", "play", "claim", "over")
+    )
+
+
 def record_of(view: View, task: str = "game") -> Games:
     """A record, as an array of one, with what the seat knows of the cards and the play."""
+    if not _is_well_formed(view):
+        raise CribbageError("no deal fits this view")
     games = position.blank(view.rules, task, dealer=view.dealer)
     g = games[0]
     g["turn"], g["phase"], g["count"] = view.seat, _PHASES.get(view.phase, OVER), view.count

@@ -9,7 +9,6 @@ from cribbage_agents.baselines.odds import (
     nearest_rival,
     need,
     reply_odds,
-    ruled_out,
     show_total,
     unseen,
 )
@@ -24,6 +23,7 @@ from cribbage_env.kernel.cards import (
     value_of,
     without_lowest,
 )
+from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points
 from cribbage_env.kernel.show import show_points

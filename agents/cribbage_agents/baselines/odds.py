@@ -21,13 +21,11 @@ from cribbage_env.kernel.cards import (
     value_of,
     without_lowest,
 )
+from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points
 from cribbage_env.kernel.show import RANK_POINTS, rank_index, rank_sets, suit_points
 from cribbage_env.kernel.state import (
-    PLAYED,
-    RESET,
-    SAID_GO,
     Array,
     Record,
     after,
@@ -118,20 +116,6 @@ def crib_mean(g: Record, thrown: int) -> float:
     for rank in range(RANKS):
         total += size(starters & of_rank(rank)) * crib_with(g, thrown, rank)
     return total / size(starters)
-
-
-@compiled
-def ruled_out(g: Record, seat: int) -> int:
-    """The cards that a seat cannot hold, because it said go when it could have played them."""
-    cards = count = 0
-    for event in range(g["logged"]):
-        if g["log_kind"][event] == PLAYED:
-            count += value_of(rank_of(g["log_card"][event]))
-        elif g["log_kind"][event] == RESET:
-            count = 0
-        elif g["log_kind"][event] == SAID_GO and g["log_seat"][event] == seat:
-            cards |= playable(count)
-    return cards
 
 
 @inlined

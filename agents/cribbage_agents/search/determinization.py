@@ -10,25 +10,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.baselines.odds import ruled_out, unseen
 from cribbage_agents.engine.play import make_moves
 from cribbage_agents.engine.policy import Policy, no_probabilities
 from cribbage_env.kernel.actions import MAX_SPLITS, action_of, split, split_count
 from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import KEPT, NO_CARD, SUITS, of_rank, only, rank_of
-from cribbage_env.kernel.deal import gather, top_up
+from cribbage_env.kernel.cards import SUITS, of_rank, only, rank_of
+from cribbage_env.kernel.hidden import redeal, ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.rng import below, derive, draw
 from cribbage_env.kernel.state import (
     DISCARD,
     DISCARDED,
+    MAX_PLAYERS,
     NO_HEELS,
     PLAYED,
     Array,
     Games,
     Record,
-    after,
-    hand_size,
     side_of,
     starter_is_up,
 )
@@ -50,45 +48,20 @@ class Position(NamedTuple):
 
 
 @compiled
-def _deal(g: Record, knows_discards: bool, knows_starter: bool, word: int, world: Record) -> None:
-    """Turn a copy of the position back to its start, with hidden cards that fit the gos."""
-    me, taken = g["turn"], ~unseen(g)
-    gather(world)
-    world["deal"], world["dealer"] = g["deal"], g["dealer"]
-    world["phase"], world["turn"] = DISCARD, after(g, g["dealer"], 1)
-    world["count"] = world["said_go"] = 0
-    world["key"], world["noise"] = 0, derive(word, 1)
-    for event in range(g["logged"]):
-        world["scores"][side_of(g, g["log_seat"][event])] -= g["log_points"][event]
-    world["hand"][me] = g["hand"][me] | g["kept"][me] | (g["discards"][me] * knows_discards)
-    taken &= ~(g["discards"][me] * (not knows_discards))
-    if starter_is_up(g) and knows_starter:
-        world["starter"] = g["starter"]
-    elif starter_is_up(g):
-        taken, world["heels"] = taken & ~only(g["starter"]), NO_HEELS
-    # Each go rules out the lowest cards, so the pools nest. Fill the smallest first, to be uniform.
-    waiting = (1 << g["players"]) - 1 - (1 << me)
-    while waiting:
-        seat = lowest(waiting)
-        for other in range(g["players"]):
-            if (waiting >> other) & 1 and ruled_out(g, other) > ruled_out(g, seat):
-                seat = other
-        shown = g["kept"][seat] & g["played"]
-        world["hand"][seat], _, word = top_up(shown, KEPT, taken | ruled_out(g, seat), word)
-        taken, waiting = taken | world["hand"][seat], waiting & ~(1 << seat)
-    for seat in range(g["players"]):
-        world["hand"][seat], taken, word = top_up(world["hand"][seat], hand_size(g), taken, word)
-    world["crib"], taken, word = top_up(0, int(g["players"] == 3), taken, word)
-    if world["starter"] == NO_CARD:
-        world["starter"] = lowest(top_up(0, 1, taken, word)[0])
-
-
-@compiled
 def _deal_all(
-    game: Games, knows_discards: bool, knows_starter: bool, key: int, worlds: Games
+    game: Games, knows_discards: bool, knows_starter: bool, key: int, worlds: Games, kept: Array
 ) -> None:
+    """Turn copies of the position back to its start, with hidden cards that fit the gos."""
+    g = game[0]
+    no_starter = starter_is_up(g) and not knows_starter
+    forgotten = only(g["starter"]) if no_starter else 0
+    forgotten |= 0 if knows_discards else g["discards"][g["turn"]]
     for i in range(len(worlds)):
-        _deal(game[0], knows_discards, knows_starter, derive(key, i), worlds[i])
+        redeal(g, g["turn"], forgotten, derive(key, i), worlds[i], kept)
+        for event in range(g["logged"]):
+            worlds[i]["scores"][side_of(g, g["log_seat"][event])] -= g["log_points"][event]
+        if no_starter:
+            worlds[i]["heels"] = NO_HEELS
 
 
 @inlined
@@ -149,7 +122,8 @@ def weighted_worlds(position: Position, model: Policy, count: int, key: int) -> 
     """So many deals, each played up to the position, and their weights."""
     g, me = position.game[0], int(position.game[0]["turn"])
     worlds, weights, rows = position.game.repeat(count), np.ones(count), np.arange(count)
-    _deal_all(position.game, position.knows_discards, position.knows_starter, key, worlds)
+    kept = np.empty(MAX_PLAYERS, np.int64)
+    _deal_all(position.game, position.knows_discards, position.knows_starter, key, worlds, kept)
     scratch, unasked = np.zeros((2, MAX_SPLITS)), no_probabilities(worlds, rows)
     for kind, seat, card, _ in read_log(g):
         if kind == DISCARDED and (seat == me or g["blind_discards"]):

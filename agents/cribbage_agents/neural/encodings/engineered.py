@@ -16,7 +16,6 @@ from cribbage_agents.baselines.odds import (
     nearest_rival,
     need,
     reply_odds,
-    ruled_out,
     show_total,
     unseen,
 )
@@ -47,6 +46,7 @@ from cribbage_env.kernel.cards import (
     without_lowest,
 )
 from cribbage_env.kernel.deal import start_all
+from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points, top_rank, under_top
 from cribbage_env.kernel.show import RANK_POINTS, rank_index, show_points, suit_points

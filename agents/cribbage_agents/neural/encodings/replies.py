@@ -10,13 +10,13 @@ from cribbage_agents.baselines.odds import (
     chance_of_none,
     need,
     point_worth,
-    ruled_out,
     unseen,
 )
 from cribbage_agents.neural.encodings import engineered
 from cribbage_agents.neural.features import Features, blank_features
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, only, playable, rank_of, value_of
+from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on, peg_points
 from cribbage_env.kernel.state import DISCARD, PLAYED, RESET, Array, Games, Record, after

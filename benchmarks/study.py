@@ -13,7 +13,7 @@ import numpy as np
 
 import cribbage_agents
 from cribbage_agents.rank_game.game import RankGame
-from cribbage_agents.rank_game.hands import WITH_RANK
+from cribbage_agents.rank_game.hands import DEALER, WITH_RANK
 from cribbage_agents.rank_game.tabular import TabularPolicy
 from cribbage_agents.rank_game.tree import first_entry, hands_after, hands_at, open_ranks
 from cribbage_agents.util.processes import cores, in_threads
@@ -70,12 +70,9 @@ def plays(
         node = game.tree.nodes[at]
         advised = np.array([follows(node, rank) for rank in range(RANKS)])
         if advised.any() and not advised.all():
-            share, chance, points = game.choices(weights, at)
-            by_hand = np.zeros((len(share), RANKS)), np.full((len(share), RANKS), np.nan)
-            for rank in range(*open_ranks(node)):
-                hands = WITH_RANK[node["held"][node["turn"]] - 1, rank, : chance.shape[1]]
-                by_hand[0][hands, rank], by_hand[1][hands, rank] = chance[rank], points[rank]
-            yield Decisions(share, *by_hand, np.tile(advised, (len(share), 1)))
+            share, chance, value = game.choices(weights, at)
+            points = value if node["turn"] == DEALER else -value
+            yield Decisions(share, chance, points, np.tile(advised, (len(share), 1)))
 
 
 def pegging_table(game: RankGame, weights: Array) -> list[str]:

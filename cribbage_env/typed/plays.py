@@ -84,6 +84,8 @@ class Reading(NamedTuple):
     """How many gos were written that it does not have."""
     games: Games
     """Where it stands: the phase, turn, count and gos. Its cards and scores mean nothing."""
+    gos: tuple[int, ...] = ()
+    """By card: a bit for each seat that said go after it."""
 
     @property
     def misfit(self) -> tuple[int, int]:
@@ -120,6 +122,7 @@ def _outcomes(reading: Reading, play: Play) -> Iterator[Reading]:
             unsaid=reading.unsaid + max(len(gos) - play.gos, 0),
             needless=reading.needless + max(play.gos - len(gos), 0),
             games=games,
+            gos=(*reading.gos, sum(1 << by for by in gos)),
         )
 
 

@@ -13,7 +13,9 @@ import cribbage_env as ce
 import rank_reference
 from cribbage_agents.engine.play import play
 from cribbage_agents.engine.policy import Baseline
-from cribbage_agents.rank_game.game import RankGame, uniform_hands
+from cribbage_agents.rank_game.game import RankGame
+from cribbage_agents.rank_game.hand_odds import uniform_odds
+from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tabular import TabularPolicy
 from cribbage_agents.rank_game.tabulate import tabulate
 from cribbage_agents.rank_game.tree import build_tree
@@ -64,12 +66,12 @@ def test_the_best_response_is_brute_forces(ranks, preset):
 
 @pytest.fixture(scope="module")
 def whole_game():
-    tree = build_tree(ce.Rules(), WHOLE_DECK)
-    return RankGame(tree, np.tile(uniform_hands(tree.nodes), (2, 1)), threads=2)
+    tree = build_tree(Start(ce.Rules()))
+    return RankGame(tree, uniform_odds(WHOLE_DECK).kept, threads=2)
 
 
 def table_of(name, game):
-    return tabulate(Baseline(name), ce.Rules(), game.tree, 1, 0, 2, quiet).weights
+    return tabulate(Baseline(name), game.tree, 1, 0, 2, quiet).weights
 
 
 def test_the_known_values_come_out_and_the_engine_pays_them(whole_game):
@@ -80,7 +82,7 @@ def test_the_known_values_come_out_and_the_engine_pays_them(whole_game):
     assert response.values == pytest.approx((0.69080, 2.26785), abs=5e-6)
     assert response.leaks["points"].sum() == pytest.approx(response.exploitability)
 
-    answer = TabularPolicy(ce.Rules(), WHOLE_DECK, response.strategy, None, {})
+    answer = TabularPolicy(Start(ce.Rules()), response.strategy, None, {})
     for seat, value in enumerate(response.values):
         games = position.blank(ce.Rules(), "pegging", dealer=1).repeat(200_000)
         start_all(games, seat, 0)

@@ -1,5 +1,6 @@
 """The rank game on a cut-down deck, by brute force over the plain reference rules."""
 
+import contextlib
 import math
 from collections import Counter, defaultdict
 from itertools import combinations_with_replacement
@@ -14,8 +15,12 @@ class Undecided(Exception):
     pass
 
 
-def plays_out(rules, hands, script=()):
-    """Every way to play two hands: each seat's (what it knew, rank) in order, and the payoff."""
+def suited(ranks):
+    return [rank + suit for rank, suit in zip(ranks, "CDHS", strict=True)]
+
+
+def plays_out(rules, hands, script=(), scores=(0, 0)):
+    """Every way to play two hands: each seat's (what it knew, rank) in order, and the deal."""
     told, choices, waiting = [], ([], []), list(script)
 
     def choose(seat, legal, scores):
@@ -27,26 +32,35 @@ def plays_out(rules, hands, script=()):
         told.append(rank)
         return next(move for move in legal if move[0][0] == rank)
 
-    deal = reference.Deal(rules, 1, (0, 0), choose)
+    deal = reference.Deal(rules, 1, scores, choose)
     try:
-        deal.the_play([[rank + suit for rank, suit in zip(h, "CDHS", strict=True)] for h in hands])
+        with contextlib.suppress(reference.Won):
+            deal.the_play([suited(hand) for hand in hands])
     except Undecided as undecided:
         for rank in sorted(undecided.args[0]):
-            yield from plays_out(rules, hands, (*script, rank))
+            yield from plays_out(rules, hands, (*script, rank), scores)
     else:
-        yield *map(tuple, choices), deal.scores[1] - deal.scores[0]
+        yield *map(tuple, choices), deal
 
 
-def endings(rules, ranks):
-    """(chance of the deal, the pone's choices, the dealer's, the dealer's lead)."""
-    hands, cards = list(combinations_with_replacement(ranks.split(), 4)), 4 * len(ranks.split())
+def net_pegging(deal, hands):
+    return deal.scores[1] - deal.scores[0]
+
+
+def endings(rules, ranks, scores=(0, 0), payoff=net_pegging, starter=""):
+    """(chance of the deal, the pone's choices, the dealer's, the dealer's payoff)."""
+    hands = list(combinations_with_replacement(ranks.split(), 4))
+    deck = Counter(4 * ranks.split()) - Counter(starter)
     found = []
     for pone in hands:
         for dealer in hands:
             a, b = Counter(pone), Counter(dealer)
-            ways = math.prod(math.comb(4, a[r]) * math.comb(4 - a[r], b[r]) for r in a | b)
-            chance = ways / math.comb(cards, 4) / math.comb(cards - 4, 4)
-            found += [(chance, *end) for end in plays_out(rules, (pone, dealer))] if ways else []
+            ways = math.prod(
+                math.comb(deck[r], a[r]) * math.comb((deck - a)[r], b[r]) for r in deck
+            )
+            chance = ways / math.comb(deck.total(), 4) / math.comb(deck.total() - 4, 4)
+            for *choices, deal in plays_out(rules, (pone, dealer), (), scores) if ways else ():
+                found.append((chance, *choices, payoff(deal, (pone, dealer))))
     return found
 
 

@@ -16,3 +16,9 @@ Model = Annotated[
     str | None,
     Option(metavar="BOT", help="Plays every seat in the rollouts. Default: champion, or expert."),
 ]
+StartScores = Annotated[
+    str | None, Option(help="The pone's and the dealer's as the play begins, such as 119,120.")
+]
+Starter = Annotated[str | None, Option(help="The rank that was cut. Default: nobody has seen it.")]
+Opening = Annotated[str | None, Option(help="Start after these plays, such as '4 7'.")]
+Reward = Annotated[str | None, Option(help="With --scores: win, the default, or match.")]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.outcome import MATCH, POINTS, skunk
+from cribbage_env.kernel.outcome import MATCH, POINTS, REWARDS, skunk
 from cribbage_env.kernel.state import (
     MAX_SIDES,
     NOBODY,
@@ -26,6 +26,9 @@ from cribbage_env.rules import Rules
 
 _MOST_SCORINGS = 32
 OUT_OF_REACH = 1000
+# Beside the kernel's rewards: 1 for a win by a skunk or more, for a win by a double skunk, and for
+# a loss by a skunk or more.
+SKUNK, DOUBLE_SKUNK, SKUNKED = range(len(REWARDS), len(REWARDS) + 3)
 
 # One deal's points, in the order in which they were scored.
 DEAL = np.dtype(
@@ -117,6 +120,8 @@ def before_deal(table: Array, g: Record, seat: int) -> float:
 
 @inlined
 def payoff(g: Record, reward: int, won: bool, level: int) -> float:
+    if reward >= SKUNK:
+        return 1.0 if won != (reward == SKUNKED) and level > (reward == DOUBLE_SKUNK) else 0.0
     if reward != MATCH:
         return 1.0 if won else 0.0
     return g["match_points"][level] * (1.0 if won else -1.0 / (g["sides"] - 1))

@@ -8,9 +8,9 @@ import numpy as np
 from cribbage_agents.arena.statistics import Z
 from cribbage_agents.baselines.odds import show_total, unseen
 from cribbage_agents.bots.specs import Spec, bot_name, usual_bot
-from cribbage_agents.lab.deals import number_hands, seated
+from cribbage_agents.lab.deals import seated
 from cribbage_agents.lab.parse_position import read_position
-from cribbage_agents.rank_game.hands import rank_counts, spelled
+from cribbage_agents.rank_game.hands import number_hands, rank_counts, spelled
 from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.rollouts import (
     CRIB,

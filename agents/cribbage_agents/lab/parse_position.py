@@ -36,7 +36,7 @@ def _read_seat(dealer: bool | None, after_dealer: int | None, rules: Rules) -> i
     return None if place is None else (place - 1) % rules.players
 
 
-def _readings(plays: Cards, rules: Rules) -> tuple[list[Face], list[Reading]]:
+def readings_of(plays: Cards, rules: Rules) -> tuple[list[Face], list[Reading]]:
     """The cards, and each way in which they can have been played."""
     read, slips = read_plays(plays, rules)
     if slips:
@@ -173,7 +173,7 @@ def _in_the_play(
     rules: Rules,
 ) -> Position:
     """Of the readings that fit the hand, the one that is closest to the gos as they are written."""
-    faces, readings = _readings(plays, rules)
+    faces, readings = readings_of(plays, rules)
     if readings[0].games[0]["phase"] != PLAY:
         raise CribbageError(f"the play is over after {faces[-1]}")
     errors: list[CribbageError] = []

@@ -5,7 +5,7 @@ import numpy as np
 from cribbage_agents.engine.play import make_moves
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game.hands import DEALER, PONE, RANKS_IN
-from cribbage_agents.rank_game.tabulate import blank_deal
+from cribbage_agents.rank_game.start import Start
 from cribbage_env.kernel.bits import size
 from cribbage_env.kernel.cards import DECK, KEPT, RANKS, nth, of_rank, only, rank_of
 from cribbage_env.kernel.deal import start
@@ -39,7 +39,7 @@ def with_kept_hands(
     policy: Policy, rules: Rules, seed: int, first: int, seat: int, hands: Array
 ) -> Games:
     """Deals in which one seat has kept these hands and thrown two random cards."""
-    games, thrown = blank_deal(rules).repeat(len(hands)), np.empty(len(hands), np.int64)
+    games, thrown = Start(rules).blank().repeat(len(hands)), np.empty(len(hands), np.int64)
     _deal_around(games, kernel_seed(seed), first, seat, hands, thrown)
     rows = np.arange(len(games))
     for turn in (PONE, DEALER):

@@ -7,7 +7,7 @@ import numpy as np
 
 from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.rank_game.game import RankGame
-from cribbage_agents.rank_game.hands import hand_number, without_rank
+from cribbage_agents.rank_game.hands import DEALER, hand_number
 from cribbage_agents.rank_game.tabular import TabularPolicy, node_of, read_mix
 from cribbage_env.errors import CribbageError, as_path
 from cribbage_env.kernel.cards import KEPT, RANKS, of_rank
@@ -27,13 +27,20 @@ class Strategy:
         return RankGame(self._policy.tree, self._policy.kept, threads=1)
 
     def _position(self, hand: Cards, plays: Cards, dealer: bool | None) -> Record:
-        g = read_position(hand, plays, dealer, None, None, None, self._policy.rules).game[0]
+        g = read_position(hand, plays, dealer, None, None, None, self._policy.start.rules).game[0]
         if g["phase"] != PLAY:
             raise CribbageError(f"a strategy only pegs: give it {KEPT} cards at most")
-        for rank in set(range(RANKS)) - set(self._policy.ranks):
+        for rank in set(range(RANKS)) - set(self._policy.start.ranks):
             if (g["hand"][g["turn"]] | g["played"]) & of_rank(rank):
                 raise CribbageError(f"this strategy's cut-down deck has no {RANK_LETTERS[rank]}")
+        if g["hand"][g["turn"]].bit_count() > 1 and self._node(g) < self._policy.tree.root:
+            raise CribbageError(
+                "this strategy was made for other plays, or for scores at which these end the game"
+            )
         return g
+
+    def _node(self, g: Record) -> int:
+        return node_of(self._policy.tree.nodes, g)
 
     def mix(
         self, hand: Cards, plays: Cards = "", *, dealer: bool | None = None
@@ -51,17 +58,15 @@ class Strategy:
         It is empty if the strategy never brings the other seat here, or if one card is left.
         """
         g = self._position(hand, plays, dealer)
-        cards, seat = int(g["hand"][g["turn"]]), int(g["turn"])
-        at = node_of(self._policy.tree.nodes, g) if cards.bit_count() > 1 else -1
-        if at < 0:
+        cards = int(g["hand"][g["turn"]])
+        if cards.bit_count() == 1:
             return {}
-        whole_play = self._game.choices(self._policy.weights, at)[2]
-        so_far, found = int(g["scores"][seat] - g["scores"][1 - seat]), {}
-        for rank in _playable(g):
-            points = whole_play[rank, without_rank(cards.bit_count(), hand_number(cards), rank)]
-            if not np.isnan(points):
-                found[RANK_LETTERS[rank]] = float(points) - so_far
-        return found
+        pone, dealer = self._policy.tree.nodes[self._node(g)]["pegged"].tolist()
+        whole_play = self._game.choices(self._policy.weights, self._node(g)).value
+        net = (whole_play[hand_number(cards)] - (dealer - pone)) * (
+            1 if g["turn"] == DEALER else -1
+        )
+        return {RANK_LETTERS[r]: float(net[r]) for r in _playable(g) if not np.isnan(net[r])}
 
 
 def _playable(g: Record) -> list[int]:

@@ -1,111 +1,155 @@
 """The rank game with a deal: whole walks of its tree, on several threads."""
 
+import copy
 import threading
 from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.rank_game.card_removal import counterfactual_reaches
 from cribbage_agents.rank_game.endings import tabulate_endings
-from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, WITH_RANK, rank_counts
-from cribbage_agents.rank_game.tree import (
-    WEIGHT,
-    Tree,
-    draw_hand,
-    hands_after,
-    hands_at,
-    open_ranks,
+from cribbage_agents.rank_game.hand_odds import preference
+from cribbage_agents.rank_game.hands import (
+    ALL_HANDS,
+    DEALER,
+    ORDERS,
+    PONE,
+    RANKS_IN,
+    WITH_RANK,
+    joined,
 )
+from cribbage_agents.rank_game.payoff import Payoff, pegging_payoff
+from cribbage_agents.rank_game.tree import DEPTHS, WEIGHT, Tree, hands_after, hands_at, open_ranks
 from cribbage_agents.rank_game.walk import (
     FOLLOW,
     LEAK,
     LEARN,
     RESPOND,
-    SHARED_DEPTH,
     Stack,
     Walk,
-    counterfactual_reach,
     new_stack,
     walk_from,
 )
 from cribbage_agents.util.processes import in_threads
+from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.cards import KEPT, RANKS
-from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import Array
 
-_FACTORIALS = np.array([1, 1, 2, 6, 24])
+_SHARED_DEPTH = 2  # The subtrees that start so far below the root are shared out among threads.
 
 
 class Response(NamedTuple):
-    values: tuple[float, float]  # As pone and as dealer, both as the dealer's less the pone's.
+    values: tuple[float, float]  # As pone and as dealer, both as the dealer's payoff.
     strategy: Array
-    leaks: Array  # By node, in points a deal.
+    leaks: Array  # By node: its share of the exploitability.
 
     @property
     def exploitability(self) -> float:
         return (self.values[DEALER] - self.values[PONE]) / 2
 
 
-@compiled
-def _counterfactual_reaches(nodes: Array, at: int, other_reach: Array, times: Array) -> None:
-    for hand in range(len(times)):
-        times[hand] = counterfactual_reach(nodes[at], hand, other_reach)
+class Choices(NamedTuple):
+    share: Array  # [hand]: of all deals, those that bring the seat in turn here with it.
+    probability: Array  # [hand, rank]: that it plays the rank.
+    value: Array  # [hand, rank]: the dealer's payoff if it does, or NaN if that cannot happen.
 
 
-def uniform_hands(nodes: Array) -> Array:
-    """The chance of each hand of ranks, in four cards from the deck."""
-    ordered = [draw_hand(int(nodes[0]["deck"]), KEPT, hand)[0] for hand in range(ALL_HANDS)]
-    ways = np.array(ordered) / _FACTORIALS[rank_counts()].prod(axis=1)
-    return ways / ways.sum()
+def whole_hands(tree: Tree, seat: int) -> Array:
+    """For each hand that a seat could have left at the root, the four cards that it kept."""
+    node = tree.nodes[tree.root]
+    held = int(node["held"][seat])
+    shown = RANKS_IN[KEPT - held, node["shown"][seat], : KEPT - held]
+    return joined(held, np.arange(hands_at(node, seat)), shown)
+
+
+def _prior(tree: Tree, kept: Array) -> Array:
+    node, prior = tree.nodes[tree.root], np.zeros((2, ALL_HANDS))
+    for seat, weights in enumerate(preference(tree.start.ranks, KEPT, kept)):
+        held, hands = node["held"][seat], whole_hands(tree, seat)
+        prior[seat, : len(hands)] = weights[hands] / ORDERS[held, : len(hands)]
+    lowest_ranks = RANKS_IN[node["held"][node["turn"]], :, 0]
+    prior[node["turn"], lowest_ranks >= open_ranks(node)[1]] = 0  # It would have said go.
+    return prior
 
 
 class RankGame:
-    """`kept[seat, hand]` is how often a seat has each hand, before they compete for cards."""
+    """A tree, the hands that reach its root, and a payoff, by default the dealer's net pegging.
 
-    def __init__(self, tree: Tree, kept: Array, threads: int) -> None:
+    `kept[seat, hand]` is how often a seat has four cards and plays its way to the root with them,
+    before the two seats compete for cards.
+    """
+
+    def __init__(self, tree: Tree, kept: Array, threads: int, payoff: Payoff | None = None) -> None:
         self.tree, self._threads = tree, threads
-        self._endings = tabulate_endings(tree)
-        uniform = uniform_hands(tree.nodes)
-        preference = np.divide(kept, uniform, out=np.zeros(kept.shape), where=uniform > 0)
-        self._prior = preference / _FACTORIALS[rank_counts()].prod(axis=1)
-        times = np.empty(ALL_HANDS)
-        _counterfactual_reaches(tree.nodes, 0, self._prior[DEALER], times)
-        self._deals = float(times @ self._prior[PONE])
+        self._payoff = payoff or pegging_payoff(tree.start)
+        self._endings, self._prior = tabulate_endings(tree), _prior(tree, kept)
+        self._stacks = threading.local()
+        self._deals = float(self._met(tree.root, PONE, self._prior[DEALER]) @ self._prior[PONE])
+        if not self._deals:
+            raise CribbageError("no two hands can have been played in this way")
+
+    def with_payoff(self, payoff: Payoff) -> "RankGame":
+        game = copy.copy(self)
+        game._payoff = payoff  # noqa: SLF001
+        return game
+
+    @property
+    def _stack(self) -> Stack:
+        """This thread's."""
+        if not hasattr(self._stacks, "own"):
+            self._stacks.own = new_stack()
+        return self._stacks.own
+
+    def _met(self, at: int, seat: int, other_reach: Array) -> Array:
+        times = np.zeros(ALL_HANDS)
+        counterfactual_reaches(self.tree.nodes[at], seat, other_reach, self._stack.scratch, times)
+        return times
 
     def _plan(self, mode: int, seat: int, weights: Array) -> Walk:
-        first, last = self.tree.levels[SHARED_DEPTH : SHARED_DEPTH + 2]
         return Walk(
-            mode,
-            seat,
-            self.tree.nodes,
-            self._endings,
-            self._prior,
-            weights,
+            mode=mode,
+            seat=seat,
+            nodes=self.tree.nodes,
+            root=self.tree.root,
+            endings=self._endings,
+            payoff=self._payoff,
+            prior=self._prior,
+            weights=weights,
             average=np.zeros(0, np.float32),
             discounts=np.zeros(3),
             response=np.zeros(0, WEIGHT),
             leaks=np.zeros(0, LEAK),
-            shared=np.zeros((last - first, ALL_HANDS)),
+            shared=np.zeros((0, ALL_HANDS)),
         )
 
-    def _enter(self, walk: Walk, stack: Stack, at: int) -> bool:
+    def _enter(self, walk: Walk, at: int) -> bool:
         path = [at]
-        while path[0]:
+        while path[0] != self.tree.root:
             path.insert(0, int(self.tree.nodes[path[0]]["parent"]))
-        return walk_from(walk, stack, np.array(path), len(self.tree.nodes))
+        return walk_from(walk, self._stack, np.array(path), len(self.tree.nodes))
+
+    def _share_out(self, walk: Walk, depth: int) -> Array:
+        """The values of the subtrees at a depth."""
+        nodes = range(*self.tree.levels[depth : depth + 2])
+        values = np.zeros((len(nodes), ALL_HANDS))
+
+        def subtree(at: int) -> None:
+            if self._enter(walk, at):
+                values[at - nodes.start] = self._stack.value[depth]
+
+        list(in_threads(subtree, nodes, self._threads))
+        return values
 
     def _walk(self, walk: Walk) -> float:
-        """The value of the walking seat's play, as the dealer's points less the pone's."""
-        first, own = int(self.tree.levels[SHARED_DEPTH]), threading.local()
-
-        def subtree(number: int) -> None:
-            own.stack = getattr(own, "stack", None) or new_stack()
-            if self._enter(walk, own.stack, first + number):
-                walk.shared[number] = own.stack.value[SHARED_DEPTH]
-
-        list(in_threads(subtree, range(len(walk.shared)), self._threads))
-        walk_from(walk, stack := new_stack(), np.zeros(1, np.int64), first)
-        value = float(stack.value[0] @ self._prior[walk.seat]) / self._deals
-        return value if walk.seat == DEALER else -value
+        """The dealer's payoff, given the walking seat's play."""
+        root, first_shared = self.tree.root, len(self.tree.nodes)
+        if self._threads > 1 and (depth := root + _SHARED_DEPTH) < DEPTHS:
+            walk = walk._replace(shared=self._share_out(walk, depth))
+            first_shared = int(self.tree.levels[depth])
+        walk_from(walk, self._stack, np.array([root]), first_shared)
+        hands = hands_at(self.tree.nodes[root], walk.seat)
+        value = self._stack.value[root, :hands] @ self._prior[walk.seat, :hands] / self._deals
+        return float(value if walk.seat == DEALER else -value)
 
     def value(self, strategy: Array) -> float:
         """What a strategy comes to against itself."""
@@ -120,26 +164,28 @@ class RankGame:
         leaks["points"] /= 2 * self._deals  # A player takes each seat in half its deals.
         return Response((pone, dealer), response, leaks)
 
-    def learn(self, regrets: Array, average: Array, discounts: Array) -> None:
-        """One iteration of CFR: a walk for each seat in turn."""
+    def learn(self, regrets: Array, average: Array, iteration: int) -> None:
+        """One iteration of discounted CFR (Brown and Sandholm, 2019): a walk for each seat."""
+        # The paper's powers, 1.5 for regrets above zero and 0 below; and 3 for the average.
+        discounts = np.array([iteration**1.5 / (iteration**1.5 + 1), 0.5, float(iteration) ** 3])
         for seat in (PONE, DEALER):
-            plan = self._plan(LEARN, seat, regrets)
-            self._walk(plan._replace(average=average, discounts=discounts))
+            self._walk(
+                self._plan(LEARN, seat, regrets)._replace(average=average, discounts=discounts)
+            )
 
-    def choices(self, strategy: Array, at: int) -> tuple[Array, Array, Array]:
-        """For the hands of the seat in turn at a node, when both seats go on to keep to a strategy.
-
-        Returns the share of deals that bring each hand here; and by rank and hand left, the chance
-        that the rank is played and the net points from the whole play that it leads to.
-        """
-        node, stack = self.tree.nodes[at], new_stack()
+    def choices(self, strategy: Array, at: int) -> Choices:
+        """What the seat in turn faces at a node, when both seats go on to keep to a strategy."""
+        node, stack = self.tree.nodes[at], self._stack
         seat, depth = int(node["turn"]), 2 * KEPT - int(node["held"].sum())
-        times, width = np.zeros(hands_at(node, seat)), hands_after(node, seat)
-        points = np.full((RANKS, width), np.nan)
-        if self._enter(self._plan(FOLLOW, seat, strategy), stack, at):
-            _counterfactual_reaches(self.tree.nodes, at, stack.reach[depth, 1 - seat], times)
+        hands, width = hands_at(node, seat), hands_after(node, seat)
+        share, probability = np.zeros(hands), np.zeros((hands, RANKS))
+        value = np.full((hands, RANKS), np.nan)
+        if self._enter(self._plan(FOLLOW, seat, strategy), at):
+            times = self._met(at, seat, stack.reach[depth, 1 - seat])[:hands]
+            share = times * stack.reach[depth, seat, :hands] / self._deals
             for rank in range(*open_ranks(node)):
-                met = times[WITH_RANK[node["held"][seat] - 1, rank, :width]]
-                np.divide(stack.outcome[depth, rank, :width], met, out=points[rank], where=met > 0)
-        share = times * stack.reach[depth, seat, : len(times)] / self._deals
-        return share, stack.probability[depth, :, :width], points
+                holders = WITH_RANK[node["held"][seat] - 1, rank, :width]
+                probability[holders, rank] = stack.probability[depth, rank, :width]
+                met = np.where(times[holders] > 0, times[holders], np.nan)
+                value[holders, rank] = stack.outcome[depth, rank, :width] / met
+        return Choices(share, probability, value if seat == DEALER else -value)

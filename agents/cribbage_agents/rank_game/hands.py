@@ -4,13 +4,14 @@ A go puts such a floor under a seat's cards, and so only shortens the list of it
 """
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
 from cribbage_env.kernel.bits import lowest
 from cribbage_env.kernel.cards import KEPT, RANKS, rank_of, without_lowest
-from cribbage_env.kernel.jit import inlined
-from cribbage_env.kernel.show import rank_sets
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.show import MAX_SHOW, PLACE, RANK_POINTS, rank_sets
 from cribbage_env.kernel.state import Array
 from cribbage_env.notation import RANK_LETTERS
 
@@ -71,6 +72,34 @@ def without_rank(held: int, hand: int, rank: int) -> int:
 def rank_counts(held: int = KEPT) -> Array:
     """By hand and rank: how many cards of the rank it holds."""
     return (RANKS_IN[held, : FITTING[held, 0], :held, None] == np.arange(RANKS)).sum(axis=1)
+
+
+def _by_cards_held() -> tuple[Array, Array]:
+    counts = np.zeros((KEPT + 1, RANKS, ALL_HANDS), np.int8)
+    for held in range(KEPT + 1):
+        counts[held, :, : FITTING[held, 0]] = rank_counts(held).T
+    return counts, np.array([1, 1, 2, 6, 24])[counts].prod(axis=1)
+
+
+# By cards held, rank and hand: how many of the rank it has. By cards held and hand: in how many
+# orders its cards spell the same ranks.
+OF_RANK, ORDERS = _by_cards_held()
+# By hand of four cards and the starter's rank: its fifteens, pairs and runs. The clip is for
+# five of a kind.
+SHOW_POINTS = RANK_POINTS[PLACE[np.arange(KEPT), RANKS_IN[KEPT]].sum(axis=1)].clip(0, MAX_SHOW)
+
+
+@compiled
+def number_hands(hands: Array, numbers: Array) -> None:
+    for i in range(len(hands)):
+        numbers[i] = hand_number(hands[i])
+
+
+def joined(held: int, hands: Array, ranks: Iterable[int]) -> Array:
+    """These hands of so many cards, each with more ranks added."""
+    for more, rank in enumerate(ranks):
+        hands = WITH_RANK[held + more, rank, hands]
+    return hands
 
 
 def spelled(held: int, hand: int) -> str:

@@ -9,10 +9,21 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
-from cribbage_agents.rank_game.hands import ALL_HANDS, hand_number, without_rank
-from cribbage_agents.rank_game.tree import NO_NODE, WEIGHT, Tree, build_tree, child_of, first_entry
+from cribbage_agents.rank_game.hands import AFTER_A_CARD, ALL_HANDS, hand_number, without_rank
+from cribbage_agents.rank_game.start import Start
+from cribbage_agents.rank_game.tree import (
+    NO_NODE,
+    WEIGHT,
+    Tree,
+    build_tree,
+    child_of,
+    first_entry,
+    hands_after,
+    open_ranks,
+)
+from cribbage_agents.rank_game.walk import read_probabilities
 from cribbage_agents.util import tensor_files
-from cribbage_env.errors import CribbageError, quoted, whole_number
+from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import RANKS, of_rank, only, rank_of
@@ -29,7 +40,7 @@ CERTAIN = 4095  # Finer steps would only make files longer: these cost about 0.0
 
 @inlined
 def node_of(nodes: Array, g: Record) -> int:
-    """The node of a game in which the seat in turn has a choice."""
+    """The node of a game in which the seat in turn has a choice, if the tree goes so far."""
     at, rank, gos = 0, -1, 0
     for event in range(g["logged"]):
         if g["log_kind"][event] == SAID_GO:
@@ -38,7 +49,9 @@ def node_of(nodes: Array, g: Record) -> int:
             if rank >= 0 and at != NO_NODE:
                 at = child_of(nodes, at, rank, gos)
             rank, gos = rank_of(g["log_card"][event]), 0
-    return child_of(nodes, at, rank, gos) if rank >= 0 and at != NO_NODE else at
+    if rank >= 0 and at != NO_NODE:
+        at = child_of(nodes, at, rank, gos)
+    return NO_NODE if at == NO_NODE or nodes[at]["over"] else at
 
 
 @compiled
@@ -72,19 +85,40 @@ def _write_probabilities(
                 out[i, action_of(games[rows[i]], card)] = mix[rank] / total
 
 
+@compiled
+def _round_off(
+    nodes: Array, average: Array, probability: Array, scratch: Array, weights: Array
+) -> None:
+    for at in range(len(nodes)):
+        node = nodes[at]
+        read_probabilities(node, average, probability, scratch)
+        low, high = open_ranks(node)
+        for rank in range(low, high):
+            first = first_entry(node, rank)
+            for rest in range(hands_after(node, node["turn"])):
+                weights[first + rest] = int(CERTAIN * probability[rank, rest] + 0.5)
+
+
+def rounded(tree: Tree, average: Array) -> Array:
+    """CFR's average strategy, as it is stored."""
+    weights = np.empty(len(average), WEIGHT)
+    scratch = np.empty((RANKS, AFTER_A_CARD)), np.empty((2, ALL_HANDS))
+    _round_off(tree.nodes, average, *scratch, weights)
+    return weights
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class TabularPolicy(Policy):
     """A weight for each entry of the tree: a hand plays its ranks in proportion to them."""
 
-    rules: Rules
-    ranks: tuple[int, ...]
+    start: Start
     weights: Array
     kept: Array  # How often each seat had each hand, in the game that it was made for.
     about: dict[str, Any]  # How it was made.
 
     @functools.cached_property
     def tree(self) -> Tree:
-        return build_tree(self.rules, self.ranks)
+        return build_tree(self.start)
 
     def probabilities(self, games: Games, rows: Array) -> Array:
         if phase_of(games, rows) == SHOW:
@@ -94,17 +128,9 @@ class TabularPolicy(Policy):
         return out
 
     def save(self, path: Path) -> None:
-        header = {"rules": dataclasses.asdict(self.rules), "ranks": self.ranks, "about": self.about}
+        header = self.start.header() | {"about": self.about}
         packed = np.frombuffer(zlib.compress(self.weights.data, 1), np.uint8)
         tensor_files.save(path, KIND, header, {"weights": packed, "kept": self.kept})
-
-    @staticmethod
-    def read_game(header: dict[str, Any]) -> tuple[Rules, tuple[int, ...]]:
-        rules = Rules(**header["rules"])
-        ranks = {whole_number("a rank", rank, 0, RANKS - 1) for rank in header["ranks"]}
-        if rules.players != 2 or len(ranks) < 2:
-            raise ValueError("it is not for the rank game")
-        return rules, tuple(sorted(ranks))
 
     @classmethod
     def load(cls, path: Path) -> "TabularPolicy":
@@ -113,31 +139,30 @@ class TabularPolicy(Policy):
             path /= FILE_NAME
         header, tensors = tensor_files.load(path, KIND)
         try:
-            rules, ranks = cls.read_game(header)
-            length = build_tree(rules, ranks).entries * WEIGHT.itemsize
+            start = Start.from_header(header)
+            length = build_tree(start).entries * WEIGHT.itemsize
             weights = zlib.decompressobj().decompress(tensors["weights"].data, length + 1)
             if len(weights) != length or tensors["kept"].shape != (2, ALL_HANDS):
                 raise ValueError("its entries do not fit its tree")
             return cls(
-                rules,
-                ranks,
-                np.frombuffer(bytearray(weights), WEIGHT),
-                tensors["kept"],
-                dict(header["about"]),
+                start=start,
+                weights=np.frombuffer(bytearray(weights), WEIGHT),
+                kept=tensors["kept"],
+                about=dict(header["about"]),
             )
         except (KeyError, TypeError, ValueError, zlib.error) as error:
             raise CribbageError(f"{path} does not hold a usable strategy: {error}") from None
 
     def check_fit(self, name: str, rules: Rules, ranks: tuple[int, ...]) -> None:
-        if ranks != self.ranks:
-            deck = " ".join(RANK_LETTERS[rank] for rank in self.ranks)
+        if ranks != self.start.ranks:
+            deck = " ".join(RANK_LETTERS[rank] for rank in self.start.ranks)
             raise CribbageError(
                 f"{quoted(name)} is a strategy for a deck of the ranks {deck}; "
                 "a cut-down deck is only for exploit, with the same --ranks"
             )
         for rule in ("players", *PEGGING_RULES):
-            if getattr(rules, rule) != getattr(self.rules, rule):
+            if getattr(rules, rule) != (own := getattr(self.start.rules, rule)):
                 raise CribbageError(
-                    f"{quoted(name)} is a strategy for {rule}={getattr(self.rules, rule)}, and "
+                    f"{quoted(name)} is a strategy for {rule}={own}, and "
                     f"cannot play with {rule}={getattr(rules, rule)}"
                 )

@@ -16,16 +16,13 @@ from cribbage_agents.baselines.choose import GREEDY, RANDOM
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game.hands import (
     ALL_HANDS,
-    DEALER,
-    PONE,
     RANKS_IN,
-    WITH_RANK,
     hand_number,
     without_rank,
 )
+from cribbage_agents.rank_game.staging import QUESTION, staged
 from cribbage_agents.rank_game.tabular import TabularPolicy
 from cribbage_agents.rank_game.tree import (
-    DEPTHS,
     Tree,
     draw_hand,
     first_entry,
@@ -35,48 +32,32 @@ from cribbage_agents.rank_game.tree import (
 )
 from cribbage_agents.util.processes import in_threads
 from cribbage_agents.util.progress import Progress
-from cribbage_env import position
 from cribbage_env.kernel.actions import action_of
-from cribbage_env.kernel.bits import lowest, size
+from cribbage_env.kernel.bits import lowest
 from cribbage_env.kernel.cards import (
     CARDS,
-    DECK,
-    KEPT,
     RANKS,
     SUITS,
-    of_rank,
     only,
     rank_of,
     without_lowest,
 )
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.rng import below, derive
-from cribbage_env.kernel.state import DISCARD, PLAY, TASKS, Array, Games, Record
-from cribbage_env.kernel.turns import discard, legal_cards, play
+from cribbage_env.kernel.state import PLAY, Array, Games
+from cribbage_env.kernel.turns import legal_cards
 from cribbage_env.position import kernel_seed
-from cribbage_env.rules import Rules
 
 MAX_FILL_INS = 16
 _QUESTIONS = 8 * ALL_HANDS  # In one batch, at most.
 _NODES_A_TASK = 20_000
 _NODES_ASKED_TWICE = 128  # At each depth, at most.
 _ROUNDING = 0.01  # Two answers that differ by less are the same.
-_QUESTION = np.dtype([("node", np.int32), ("hand", np.int32), ("reach", np.float32)])
 
 
 class Tabulated(NamedTuple):
     weights: Array
-    draws_its_moves: bool = (
-        False  # It answered a question in two ways, so the weights miss its mix.
-    )
-
-
-def blank_deal(rules: Rules, task: str = "game") -> Games:
-    """A game at 0-0 that has not been dealt, and that no play can end. Seat 0 is the pone."""
-    games = position.blank(rules, dealer=DEALER)
-    games["task"] = TASKS.index(task)
-    games["target"] = max(rules.target, position.OUT_OF_REACH)
-    return games
+    draws_its_moves: bool = False
+    """It answered a question in two ways, so the weights miss its mix."""
 
 
 def reads_ranks_alone(policy: Policy) -> bool:
@@ -98,10 +79,10 @@ def _count_cards(nodes: Array, weights: Array) -> None:
 
 
 @inlined
-def _arrivals(nodes: Array, at: int) -> int:
-    """The first entry of the last play of the seat in turn, or -1 if it has not played."""
+def _arrivals(nodes: Array, root: int, at: int) -> int:
+    """The first entry of the last play of the seat in turn, or -1 if it has made none."""
     seat = nodes[at]["turn"]
-    while at:
+    while at > root:
         rank, at = nodes[at]["rank"], nodes[at]["parent"]
         if nodes[at]["turn"] == seat:
             return first_entry(nodes[at], rank)
@@ -109,13 +90,15 @@ def _arrivals(nodes: Array, at: int) -> int:
 
 
 @compiled
-def _gather(nodes: Array, at: int, end: int, weights: Array, questions: Array) -> tuple[int, int]:
+def _gather(
+    nodes: Array, root: int, at: int, end: int, weights: Array, questions: Array
+) -> tuple[int, int]:
     """List questions from a node on, while there is room. Returns the next node, and how many."""
     asked = 0
     while at < end and asked + ALL_HANDS <= len(questions):
-        node, arrivals = nodes[at], _arrivals(nodes, at)
+        node, arrivals = nodes[at], _arrivals(nodes, root, at)
         held, high = node["held"][node["turn"]], open_ranks(node)[1]
-        for hand in range(hands_at(node, node["turn"]) if held > 1 else 0):
+        for hand in range(hands_at(node, node["turn"]) if held > 1 and high else 0):
             reach, least = (
                 1.0 if arrivals < 0 else weights[arrivals + hand],
                 RANKS_IN[held, hand, 0],
@@ -132,67 +115,6 @@ def _gather(nodes: Array, at: int, end: int, weights: Array, questions: Array) -
                 weights[first_entry(node, least) + without_rank(held, hand, least)] = reach
         at += 1
     return at, asked
-
-
-@inlined
-def _next_free(free: int, card: int) -> int:
-    """This card if it is free, else the next that is, round the deck."""
-    later = free >> card << card
-    return only(lowest(later if later else free))
-
-
-@inlined
-def _suited(free: int, rank: int, word: int) -> int:
-    return _next_free(free & of_rank(rank), SUITS * rank + below(word, SUITS))
-
-
-@compiled
-def _stage(g: Record, nodes: Array, question: Record, key: int, fill_in: int, path: Array) -> None:
-    """Deal and play a real game up to a question."""
-    at, hand, depth = int(question["node"]), int(question["hand"]), 0
-    seat, free = nodes[at]["turn"], DECK
-    held, other = nodes[at]["held"][seat], 1 - seat
-    while at:  # The path runs backwards.
-        path[depth], depth = at, depth + 1
-        rank, at = nodes[at]["rank"], nodes[at]["parent"]
-        if nodes[at]["turn"] == seat:
-            hand, held = int(WITH_RANK[held, rank, hand]), held + 1
-    word = derive(derive(derive(key, seat), hand), fill_in)
-    for place in range(KEPT):
-        g["hand"][seat] |= _suited(free, RANKS_IN[KEPT, hand, place], derive(word, place))
-        free &= ~g["hand"][seat]
-    for step in range(depth - 1, -1, -1):
-        node = nodes[path[step]]
-        if nodes[node["parent"]]["turn"] == other:
-            g["hand"][other] |= _suited(free, node["rank"], word)
-            free &= ~g["hand"][other]
-    thrown, draw = 0, KEPT
-    while size(thrown) < 3:  # Two discards and, last, the starter.
-        card, draw = below(derive(word, draw), CARDS), draw + 1
-        g["starter"] = card
-        thrown |= only(card) & free
-    free &= ~thrown
-    # The other seat's unplayed cards are high, which fits any go. The bot cannot see them.
-    others_throw = 0
-    for card in range(CARDS - 1, -1, -1):
-        if free & only(card) and size(g["hand"][other]) < KEPT:
-            g["hand"][other] |= only(card)
-        elif free & only(card) and size(others_throw) < 2:
-            others_throw |= only(card)
-    g["noise"] = word
-    g["phase"], g["turn"] = DISCARD, PONE
-    for thrower in (PONE, DEALER):
-        discard(g, thrown & ~only(g["starter"]) if thrower == seat else others_throw)
-    for step in range(depth - 1, -1, -1):
-        play(g, lowest(g["hand"][g["turn"]] & of_rank(nodes[path[step]]["rank"])))
-
-
-@compiled
-def _stage_all(
-    games: Games, nodes: Array, questions: Array, key: int, fill_in: int, path: Array
-) -> None:
-    for i in range(len(questions)):
-        _stage(games[i], nodes, questions[i], key, fill_in, path)
 
 
 @compiled
@@ -217,7 +139,6 @@ def _answers_otherwise(policy: Policy, games: Games, rows: Array, probabilities:
 
 def tabulate(
     policy: Policy,
-    rules: Rules,
     tree: Tree,
     fill_ins: int,
     seed: int,
@@ -225,25 +146,21 @@ def tabulate(
     progress: Progress,
     task: str = "game",
 ) -> Tabulated:
-    if isinstance(policy, TabularPolicy):
+    if isinstance(policy, TabularPolicy) and policy.start == tree.start:
         return Tabulated(policy.weights)
-    total, key, blank = (
-        np.zeros(tree.entries, np.float32),
-        kernel_seed(seed),
-        blank_deal(rules, task),
-    )
+    total, key = np.zeros(tree.entries, np.float32), kernel_seed(seed)
+    blank, levels = tree.start.blank(task), tree.levels[tree.root :].tolist()
     if policy.baselines[PLAY] == RANDOM:  # It reaches every entry, so asking would be slow.
         _count_cards(tree.nodes, total)
         return Tabulated(total)
     draws = threading.Event()
 
     def ask(weights: Array, fill_in: int, stride: int, nodes: range) -> int:
-        at, room = nodes.start, np.empty(_QUESTIONS, _QUESTION)
+        at, room = nodes.start, np.empty(_QUESTIONS, QUESTION)
         while at < nodes.stop:
-            at, asked = _gather(tree.nodes, at, nodes.stop, weights, room)
+            at, asked = _gather(tree.nodes, tree.root, at, nodes.stop, weights, room)
             if asked:
-                games, questions = blank.repeat(asked), room[:asked]
-                _stage_all(games, tree.nodes, questions, key, fill_in, np.empty(DEPTHS, np.int64))
+                games = staged(blank, tree.nodes, questions := room[:asked], key, fill_in)
                 probabilities = policy.probabilities(games, np.arange(asked))
                 _note(games, tree.nodes, questions, probabilities, weights)
                 again = np.flatnonzero(questions["node"] % stride == 0)
@@ -253,7 +170,7 @@ def tabulate(
 
     for fill_in in range(fill_ins):
         weights = np.zeros(tree.entries, np.float32) if fill_in else total
-        for first, end in itertools.pairwise(tree.levels.tolist()):  # Each needs those before it.
+        for first, end in itertools.pairwise(levels):  # Each needs those before it.
             step = min(max((end - first) // (8 * threads), 1), _NODES_A_TASK)
             tasks = [range(at, min(at + step, end)) for at in range(first, end, step)]
             stride = 1 + (end - first) // _NODES_ASKED_TWICE

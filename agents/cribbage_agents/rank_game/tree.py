@@ -1,30 +1,36 @@
 """The public tree of the play: a node for each history of ranks and gos that leaves a choice.
 
 The kernel makes every move. It is given stand-in hands, since all that it asks of the cards still
-held is whether one of them can be played.
+held is whether one of them can be played. A node at which a seat has pegged out is a leaf.
+
+A game that starts part of the way through the play has one node for each card already played, and
+then its root. So a node's depth is always the number of cards played.
 
 A strategy has an entry for each node, playable rank and hand that is left after that rank. Stored
 strategies depend on that order, and on the order of the nodes.
 """
 
 import functools
-from typing import NamedTuple
+import math
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from cribbage_agents.engine.board_values import OUT_OF_REACH
-from cribbage_agents.rank_game.hands import DEALER, FITTING, KING, PONE, RANKS_IN
+from cribbage_agents.rank_game.hands import DEALER, FITTING, KING, ORDERS, PONE, RANKS_IN, WITH_RANK
+from cribbage_agents.rank_game.start import Start
 from cribbage_env import position
 from cribbage_env.kernel.bits import size
 from cribbage_env.kernel.cards import KEPT, SUITS, only, playable, value_of
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.state import PLAY, SAID_GO, Array, Games, Record
+from cribbage_env.kernel.state import OVER, PLAY, SAID_GO, Array, Games, Record
 from cribbage_env.kernel.turns import play
 from cribbage_env.notation import RANK_LETTERS
 from cribbage_env.rules import Rules
 
 DEPTHS = 2 * KEPT - 1
 NO_NODE = -1
+_MOST_CHILDREN = 3  # For each rank: nobody says go, one seat does, or both do.
 _BITS = 3  # For each rank in a deck.
 
 WEIGHT = np.dtype(np.uint16)  # An entry of a finished strategy.
@@ -36,10 +42,12 @@ NODE = np.dtype(
         ("parent", np.int32),
         ("child", np.int32),  # The first of its children.
         ("entry", np.int32),  # The first of its entries in a strategy.
+        ("shown", np.int16, 2),  # The ranks that each seat has played, as a hand.
         ("children", np.int8),
         ("rank", np.int8),  # The play that led here.
         ("gos", np.int8),  # A bit for each seat that said go after that play.
-        ("points", np.int8),  # So far, the dealer's less the pone's.
+        ("pegged", np.int8, 2),  # So far, by each seat.
+        ("over", np.bool_),  # The last play won the game.
         ("turn", np.int8),  # This seat is known to have a card that it can play.
         ("count", np.int8),
         ("said_go", np.int8),
@@ -51,10 +59,14 @@ NODE = np.dtype(
 
 
 class Tree(NamedTuple):
+    start: Start
     nodes: Array  # In order of the number of cards played.
     levels: Array  # Where each number of cards played starts, and the end.
     entries: int
-    scratch: Games  # A game under the tree's rules, for the kernel to move in.
+
+    @property
+    def root(self) -> int:
+        return len(self.start.plays)
 
 
 @inlined
@@ -79,9 +91,23 @@ def draw_hand(deck: int, held: int, hand: int) -> tuple[int, int]:
     return ways, int(deck)
 
 
+@compiled
+def _write_ways(deck: int, held: int, ways: Array) -> None:
+    for hand in range(len(ways)):
+        ways[hand] = draw_hand(deck, held, hand)[0] / ORDERS[held, hand]
+
+
+def ways_to_draw(deck: int, held: int) -> Array:
+    """By hand of so many cards: how many sets of the deck's cards have its ranks."""
+    _write_ways(deck, held, ways := np.empty(FITTING[held, 0]))
+    return ways
+
+
 @inlined
 def open_ranks(node: Record) -> tuple[int, int]:
     """The range of ranks that the seat in turn could play."""
+    if node["over"]:
+        return 0, 0
     return int(node["floor"][node["turn"]]), size(playable(node["count"])) // SUITS
 
 
@@ -104,7 +130,8 @@ def first_entry(node: Record, rank: int) -> int:
 @inlined
 def is_ending(node: Record) -> bool:
     """After this play, no seat has a choice left."""
-    return node["held"][node["turn"]] <= 2 and node["held"][1 - node["turn"]] <= 1
+    own, other = node["held"][node["turn"]], node["held"][1 - node["turn"]]
+    return own <= 2 and other <= 1 and not node["over"]
 
 
 @inlined
@@ -115,7 +142,8 @@ def play_at(g: Record, node: Record, rank: int, pones: int, dealers: int) -> Non
     for seat in range(2):
         left = node["held"][seat] - int(seat == node["turn"])
         card = SUITS * (pones if seat == PONE else dealers) + 1 + seat
-        g["hand"][seat], g["scores"][seat] = only(card) if left else 0, 0
+        g["hand"][seat] = only(card) if left else 0
+        g["scores"][seat] = g["first_scores"][seat] + node["pegged"][seat]
     play(g, SUITS * rank)
 
 
@@ -126,13 +154,15 @@ def follow(g: Record, node: Record, rank: int, stuck: int, child: Record) -> Non
     play_at(g, node, rank, KING if stuck & 1 else low[PONE], KING if stuck & 2 else low[DEALER])
     child["deck"] = drawn(node["deck"], rank)
     child["ways"] = node["ways"] * unplayed(node["deck"], rank)
-    child["rank"], child["gos"] = rank, 0
-    child["points"] = node["points"] + g["scores"][DEALER] - g["scores"][PONE]
+    child["rank"], child["gos"], child["over"] = rank, 0, g["phase"] == OVER
     child["pile"], child["count"] = g["pile"], g["count"]
     child["turn"], child["said_go"] = g["turn"], g["said_go"]
     for seat in range(2):
         child["held"][seat] = node["held"][seat] - int(seat == node["turn"])
-        child["floor"][seat] = low[seat]
+        child["pegged"][seat] = g["scores"][seat] - g["first_scores"][seat]
+        child["floor"][seat], child["shown"][seat] = low[seat], node["shown"][seat]
+    turn = node["turn"]
+    child["shown"][turn] = WITH_RANK[KEPT - node["held"][turn], rank, node["shown"][turn]]
     ruled_out = size(playable(node["count"] + value_of(rank))) // SUITS
     for event in range(g["logged"]):
         if g["log_kind"][event] == SAID_GO:
@@ -186,23 +216,55 @@ def root(ranks: tuple[int, ...]) -> Array:
     return nodes
 
 
-@functools.lru_cache(maxsize=1)
-def build_tree(rules: Rules, ranks: tuple[int, ...]) -> Tree:
-    scratch, levels, starts = endless_game(rules), [root(ranks)], [0]
-    for _ in range(DEPTHS):
-        room = np.zeros(3 * len(ranks) * int(_expandable(levels[-1])) + 1, NODE)
-        made = _expand(scratch, levels[-1], starts[-1], room)
-        starts.append(starts[-1] + len(levels[-1]))
+def _scratch(start: Start) -> Games:
+    return endless_game(start.rules) if start.scores is None else start.blank()
+
+
+def opening(start: Start) -> list[Array]:
+    """The nodes from the lead to the root, each as a level of its own."""
+    scratch, levels = _scratch(start), [root(start.ranks)]
+    for rank in start.discards if start.starter is None else (*start.discards, start.starter):
+        if not unplayed(levels[0][0]["deck"], rank):
+            raise ValueError("its deck has no such starter")
+        levels[0]["deck"] = drawn(levels[0][0]["deck"], rank)
+    for depth, (rank, gos) in enumerate(start.plays):
+        node, ways = levels[-1][0], np.zeros(4, NODE)
+        if rank in range(*open_ranks(node)) and unplayed(node["deck"], rank):
+            for stuck in range(4):
+                follow(scratch[0], node, rank, stuck, ways[stuck])
+        ways = ways[(ways["gos"] == gos) & (ways["ways"] > 0) & ~ways["over"]][:1]
+        if not len(ways):
+            raise ValueError("its plays cannot be made")
+        node["child"], node["children"], ways["parent"] = depth + 1, 1, depth
+        levels.append(ways)
+    return levels
+
+
+def tree_within(start: Start, most_nodes: float) -> Tree | None:
+    """The tree, unless it has more than so many nodes."""
+    scratch, levels = _scratch(start), opening(start)
+    starts = list(range(len(levels) + 1))
+    while len(levels) < DEPTHS:
+        room = np.zeros(_MOST_CHILDREN * len(start.ranks) * int(_expandable(levels[-1])) + 1, NODE)
+        made = _expand(scratch, levels[-1], starts[-2], room)
         levels.append(room[:made].copy())
+        starts.append(starts[-1] + made)
+        if starts[-1] > most_nodes:
+            return None
     nodes = np.concatenate(levels).astype(NODE, copy=False)
-    return Tree(nodes, np.array(starts), _number_entries(nodes), scratch)
+    return Tree(start=start, nodes=nodes, levels=np.array(starts), entries=_number_entries(nodes))
+
+
+@functools.lru_cache(maxsize=1)
+def build_tree(start: Start) -> Tree:
+    return cast(Tree, tree_within(start, math.inf))
 
 
 @compiled
 def _expandable(level: Array) -> int:
     found = 0
     for i in range(len(level)):
-        found += not is_ending(level[i])
+        found += not is_ending(level[i]) and not level[i]["over"]
     return found
 
 

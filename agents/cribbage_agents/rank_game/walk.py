@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.rank_game.endings import Endings
+from cribbage_agents.rank_game.card_removal import counterfactual_reach, counterfactual_reaches
+from cribbage_agents.rank_game.endings import Endings, kept_by, pegged_by, standing
 from cribbage_agents.rank_game.hands import (
     AFTER_A_CARD,
     ALL_HANDS,
@@ -20,9 +21,9 @@ from cribbage_agents.rank_game.hands import (
     WITH_RANK,
     without_rank,
 )
+from cribbage_agents.rank_game.payoff import Payoff, after_show
 from cribbage_agents.rank_game.tree import (
     DEPTHS,
-    draw_hand,
     drawn,
     first_entry,
     hands_after,
@@ -31,13 +32,12 @@ from cribbage_agents.rank_game.tree import (
     open_ranks,
     unplayed,
 )
-from cribbage_env.kernel.cards import RANKS
+from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.state import Array, Record
 
 # What the walking seat does: keep to the strategy, answer it as well as can be, or learn.
 FOLLOW, RESPOND, LEARN = range(3)
-SHARED_DEPTH = 2  # The subtrees that start here are shared out among threads.
 _OFF_PATH = 1e-6  # Lets the average settle even where a seat's own play never takes it.
 
 LEAK = np.dtype(
@@ -56,14 +56,16 @@ class Walk(NamedTuple):
     mode: int
     seat: int
     nodes: Array
+    root: int
     endings: Endings
-    prior: Array  # [seat, hand]
+    payoff: Payoff
+    prior: Array  # [seat, hand], at the root.
     weights: Array  # The strategy, in proportion to the entries above zero. Regrets, to LEARN.
     average: Array  # To LEARN: the other seat's average strategy.
     discounts: Array  # To LEARN: for regrets above and below zero, and this walk's weight.
     response: Array  # To RESPOND: gets a 1 for each best play.
     leaks: Array  # To RESPOND: for each node.
-    shared: Array  # [node at SHARED_DEPTH, hand]: the subtrees' values.
+    shared: Array  # [node, hand]: the values of the subtrees that threads have walked.
 
 
 class Stack(NamedTuple):
@@ -86,7 +88,7 @@ def new_stack() -> Stack:
         np.zeros((DEPTHS, RANKS, AFTER_A_CARD)),
         np.zeros((DEPTHS, RANKS, AFTER_A_CARD)),
         np.zeros((DEPTHS, ALL_HANDS)),
-        np.zeros((2, ALL_HANDS)),
+        np.zeros((KEPT + 1, ALL_HANDS)),
     )
 
 
@@ -95,7 +97,7 @@ def read_probabilities(node: Record, weights: Array, probability: Array, scratch
     """Scale each hand's weights to add up to 1. A hand with none plays its ranks alike."""
     low, high = open_ranks(node)
     left, width = node["held"][node["turn"]] - 1, hands_after(node, node["turn"])
-    for hand in range(hands_at(node, node["turn"])):
+    for hand in range(hands_at(node, node["turn"]) if high else 0):
         scratch[0, hand] = 0.0
     for rank in range(low, high):
         first = first_entry(node, rank)
@@ -113,7 +115,7 @@ def _update_reach(walk: Walk, stack: Stack, depth: int, node: Record) -> bool:
     """Work out the reach of a node from its parent's. False if the other seat never comes here."""
     reach, reached = stack.reach, False
     for seat in range(2):
-        moved = depth > 0 and walk.nodes[node["parent"]]["turn"] == seat
+        moved = depth > walk.root and walk.nodes[node["parent"]]["turn"] == seat
         for hand in range(hands_at(node, seat)):
             if moved:
                 before = WITH_RANK[node["held"][seat], node["rank"], hand]
@@ -122,7 +124,9 @@ def _update_reach(walk: Walk, stack: Stack, depth: int, node: Record) -> bool:
                     * stack.probability[depth - 1, node["rank"], hand]
                 )
             else:
-                share = reach[depth - 1, seat, hand] if depth else walk.prior[seat, hand]
+                share = (
+                    reach[depth - 1, seat, hand] if depth > walk.root else walk.prior[seat, hand]
+                )
             reach[depth, seat, hand] = share
             reached |= seat != walk.seat and share > 0
     return reached
@@ -139,22 +143,43 @@ def _end(walk: Walk, stack: Stack, depth: int, at: int, rank: int) -> None:
     own_step, other_step = (other_hands, 1) if seat == PONE else (1, own_hands)
     ways = node["ways"] * unplayed(node["deck"], rank) * (1.0 if seat == DEALER else -1.0)
     total = stack.outcome[depth, rank] if seat == node["turn"] else stack.value[depth]
+    payoff, points, before = walk.payoff, walk.endings.points, standing(walk.payoff.needs, node)
     for theirs in range(other_hands):
         deck = drawn(node["deck"], rank)
         if other == node["turn"]:
-            before = WITH_RANK[other_left, rank, theirs]
-            weight = (
-                ways * stack.reach[depth, other, before] * stack.probability[depth, rank, theirs]
-            )
+            held = WITH_RANK[other_left, rank, theirs]
+            weight = ways * stack.reach[depth, other, held] * stack.probability[depth, rank, theirs]
         else:
             weight = ways * stack.reach[depth, other, theirs]
         if other_left:
             weight *= unplayed(deck, KING - theirs)
             deck = drawn(deck, KING - theirs)
-        for ours in range(own_hands if weight else 0):
-            points = walk.endings.points[start + ours * own_step + theirs * other_step]
-            cards = unplayed(deck, KING - ours) if own_left else 1
-            total[ours] += weight * (cards * (node["points"] + points))
+        first = start + theirs * other_step
+        if weight and len(payoff.starters):
+            other_hand = kept_by(node, other, rank, theirs)
+            for ours in range(own_hands):
+                if cards := (unplayed(deck, KING - ours) if own_left else 1):
+                    pegged = pegged_by(before, points[np.uint64(first + ours * own_step)])
+                    own_hand = kept_by(node, seat, rank, ours)
+                    hands = (own_hand, other_hand) if seat == PONE else (other_hand, own_hand)
+                    rest = drawn(deck, KING - ours) if own_left else deck
+                    total[ours] += weight * cards * after_show(payoff, rest, hands, pegged)
+        elif weight:  # The same without the show, as a loop of its own because it is so short.
+            for ours in range(own_hands):
+                cards = unplayed(deck, KING - ours) if own_left else 1
+                pegged = pegged_by(before, points[np.uint64(first + ours * own_step)])
+                total[ours] += weight * (cards * payoff.finals[pegged])
+
+
+@inlined
+def _peg_out(walk: Walk, stack: Stack, depth: int, node: Record) -> None:
+    """The value of a leaf, which is the same whatever cards are still held."""
+    seat, value = walk.seat, stack.value[depth]
+    payoff = walk.payoff.finals[node["pegged"][PONE], node["pegged"][DEALER]]
+    if payoff:
+        counterfactual_reaches(node, seat, stack.reach[depth, 1 - seat], stack.scratch, value)
+    for hand in range(hands_at(node, seat)):
+        value[hand] *= payoff if seat == DEALER else -payoff
 
 
 @compiled
@@ -170,21 +195,12 @@ def _open(walk: Walk, stack: Stack, depth: int, at: int) -> bool:
             stack.outcome[depth, rank, hand] = 0.0
     for hand in range(hands_at(node, walk.seat)):
         stack.value[depth, hand] = 0.0
+    if node["over"]:
+        _peg_out(walk, stack, depth, node)
     for rank in range(low, high if is_ending(node) else low):
         if unplayed(node["deck"], rank):
             _end(walk, stack, depth, at, rank)
     return True
-
-
-@compiled
-def counterfactual_reach(node: Record, hand: int, other_reach: Array) -> float:
-    """How often the seat in turn would be here with a hand, if it always played its way here."""
-    seat, other = node["turn"], 1 - node["turn"]
-    ways, deck = draw_hand(node["deck"], node["held"][seat], hand)
-    total = 0.0
-    for theirs in range(hands_at(node, other) if ways else 0):
-        total += other_reach[theirs] * draw_hand(deck, node["held"][other], theirs)[0]
-    return total * ways * node["ways"]
 
 
 @inlined
@@ -211,7 +227,8 @@ def _respond(walk: Walk, stack: Stack, depth: int, node: Record) -> None:
             if lost > worst:
                 worst, leak["hand"], leak["better"], leak["gain"] = lost, hand, rank, gap
     if worst > 0:
-        leak["gain"] /= counterfactual_reach(node, leak["hand"], stack.reach[depth, 1 - walk.seat])
+        other_reach = stack.reach[depth, 1 - walk.seat]
+        leak["gain"] /= counterfactual_reach(node, walk.seat, leak["hand"], other_reach)
         most = 0.0
         for rank in range(low, high):
             rest = without_rank(held, leak["hand"], rank)
@@ -229,7 +246,7 @@ def _close(walk: Walk, stack: Stack, depth: int) -> None:
         for rest in range(width):
             hand = WITH_RANK[left, rank, rest]
             value[hand] += probability[rank, rest] * stack.outcome[depth, rank, rest]
-    if walk.mode == RESPOND and turn == walk.seat:
+    if walk.mode == RESPOND and turn == walk.seat and not node["over"]:
         _respond(walk, stack, depth, node)
     for rank in range(low, high if walk.mode == LEARN and left else low):
         first = first_entry(node, rank)
@@ -259,10 +276,10 @@ def walk_from(walk: Walk, stack: Stack, path: Array, first_shared: int) -> bool:
     Nodes from `first_shared` on are not entered: their values are in `walk.shared`. False if the
     other seat never takes the path.
     """
-    for depth in range(len(path)):
-        if not _open(walk, stack, depth, path[depth]):
+    for step in range(len(path)):
+        if not _open(walk, stack, walk.root + step, path[step]):
             return False
-    depth = top = len(path) - 1
+    depth = top = walk.root + len(path) - 1
     while depth >= top:
         node, child = walk.nodes[stack.node[depth]], stack.next_child[depth]
         stack.next_child[depth] += 1

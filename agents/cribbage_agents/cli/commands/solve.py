@@ -5,7 +5,17 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from cribbage_agents.cli.options import HouseRules, Json, Preset, Ranks, Threads
+from cribbage_agents.cli.options import (
+    HouseRules,
+    Json,
+    Opening,
+    Preset,
+    Ranks,
+    Reward,
+    Starter,
+    StartScores,
+    Threads,
+)
 
 
 def solve(
@@ -14,10 +24,15 @@ def solve(
         str | None, Option(help="uniform, the default, or a BOT whose discards choose them.")
     ] = None,
     target: Annotated[
-        float | None, Option(help="The exploitability to stop at. Default 0.005.")
+        float | None,
+        Option(help="The exploitability to stop at. Default 0.005; with --scores, 0.001."),
     ] = None,
     iterations: Annotated[int, Option(help="Stop after this many in all.")] = 100_000,
     resume: Annotated[bool, Option("--resume", help="Carry on the solution in --out.")] = False,
+    scores: StartScores = None,
+    starter: Starter = None,
+    plays: Opening = None,
+    reward: Reward = None,
     ranks: Ranks = None,
     rules: Preset = None,
     rule: HouseRules = None,
@@ -28,10 +43,12 @@ def solve(
     """Solve two-player pegging by ranks. Seat the result as pegging=FOLDER.
 
     Example: cribbage-rl solve --hands uniform --out runs/solution
+
+    Example: cribbage-rl solve --scores 119,120 --starter 5 --plays "4 7" --out runs/endgame
     """
     import cribbage_agents
-    from cribbage_agents.cli.output import lab, terminal
-    from cribbage_agents.cli.settings import read_rules
+    from cribbage_agents.cli.output import rank_game, terminal
+    from cribbage_agents.cli.settings import read_rules, scores_and_dealer
     from cribbage_agents.util.processes import stop_requests
 
     with stop_requests() as stop, terminal.progress("solving", True) as show:
@@ -40,6 +57,10 @@ def solve(
             out=out,
             rules=read_rules(rules, None, rule or []),
             ranks=ranks,
+            scores=scores_and_dealer(scores, 1)[0],
+            starter=starter,
+            plays=plays,
+            reward=reward,
             target=target,
             iterations=iterations,
             seed=seed,
@@ -48,7 +69,7 @@ def solve(
             progress=show,
             stop=stop,
         )
-    terminal.print_json(found) if json else lab.print_solution(found)
+    terminal.print_json(found) if json else rank_game.print_solution(found)
     if not found.complete:
         terminal.note(
             f"The target of {found.target:g} is not reached. {terminal.how_to_resume(out)}"

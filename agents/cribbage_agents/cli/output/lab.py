@@ -6,12 +6,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from cribbage_agents.cli.output.terminal import print_table, say
-from cribbage_agents.util.text import printable
 
 if TYPE_CHECKING:  # Each command loads only its own part of the lab.
     from cribbage_agents.lab.advise import Advice, Interval, MoveAdvice
-    from cribbage_agents.lab.exploit import Exploit
-    from cribbage_agents.lab.solve import Solution
 
 
 def within(interval: Interval, scale: int = 1) -> str:
@@ -66,46 +63,3 @@ def print_advice(advice: Advice) -> None:
 def print_mix(mix: Mapping[str, float]) -> None:
     ranks = sorted(mix, key=lambda rank: -mix[rank])
     print_table(["Play", "How often"], [[rank, f"{mix[rank]:.1%}"] for rank in ranks])
-
-
-def print_exploit(found: Exploit) -> None:
-    say(f"{found.bot}, with hands: {found.hands}. Points a deal, the dealer's less the pone's:")
-    print()
-    print_table(
-        ["", "Points"],
-        [
-            ["Best response as pone", f"{found.best_response_as_pone:.5f}"],
-            ["The bot against itself", f"{found.self_play:.5f}"],
-            ["Best response as dealer", f"{found.best_response_as_dealer:.5f}"],
-            ["Exploitability, half the gap", f"{found.exploitability:.5f}"],
-        ],
-    )
-    print()
-    say(found.meaning)
-    print("\nWhere it leaks most, and the hand that leaks most there:\n")
-    print_table(
-        ["After", "As", "Points a deal", "Hand", "Plays", "Better", "Gains"],
-        [
-            [
-                leak.plays or "the cut",
-                leak.role,
-                f"{leak.points:.4f}",
-                leak.hand,
-                leak.played,
-                leak.better,
-                f"{leak.gain:.2f}",
-            ]
-            for leak in found.leaks
-        ],
-    )
-
-
-def print_solution(found: Solution) -> None:
-    print_table(
-        ["", "Points a deal"],
-        [
-            ["Value, the dealer's less the pone's", f"{found.value:.5f}"],
-            ["Exploitability", f"{found.exploitability:.5f}"],
-        ],
-    )
-    print(f"\n{found.iterations:,} iterations. The strategy is in {printable(found.path)}")

@@ -92,8 +92,11 @@ def test_requests_may_be_sent_far_ahead():
     echo = "import sys\nfor line in sys.stdin: print(line, end='', flush=True)"
     child = Child([sys.executable, "-S", "-c", echo], threading.Event())
     lines = [b"%500d" % number for number in range(2000)]  # More than the pipes hold.
-    child.send(*(line + b"\n" for line in lines))
-    assert [child.receive(30) for _ in lines] == lines
+    child.send(b"".join(line + b"\n" for line in lines), len(lines))
+    answers = []
+    while len(answers) < len(lines):
+        answers += child.receive(30)
+    assert answers == lines
     child.end()
 
 

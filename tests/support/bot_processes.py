@@ -1,6 +1,7 @@
 import contextlib
 import shlex
 import sys
+import textwrap
 from pathlib import Path
 
 import psutil
@@ -8,10 +9,15 @@ import psutil
 from helpers import ROOT
 
 
-def misbehaving(how, good_moves):
-    return "cmd:" + shlex.join(
-        [sys.executable, str(ROOT / "tests/support/misbehaving.py"), how, str(good_moves)]
-    )
+def misbehaving(how, good_moves, stateful=False):
+    command = [sys.executable, str(ROOT / "tests/support/misbehaving.py"), how, str(good_moves)]
+    return "cmd:" + shlex.join(command + ["stateful"] * stateful)
+
+
+def program(source, name="bot.py"):
+    """A `cmd:` bot with this source, in the current folder."""
+    Path(name).write_text("import json, os, sys, time\n" + textwrap.dedent(source))
+    return "cmd:" + shlex.join([sys.executable, "-S", name])
 
 
 def none_left():

@@ -1,4 +1,7 @@
-"""A `cmd:` bot that plays the first legal move so many times, and then misbehaves."""
+"""A `cmd:` bot that plays the first legal move so many times, and then misbehaves.
+
+It notes the request on which it first does. With a third argument it is stateful.
+"""
 
 import json
 import os
@@ -7,16 +10,28 @@ import sys
 import time
 from pathlib import Path
 
-how, good_moves = sys.argv[1], int(sys.argv[2])
+how, good_moves, stateful = sys.argv[1], int(sys.argv[2]), len(sys.argv) > 3
 helper = subprocess.Popen([sys.executable, "-S", "-c", "import time; time.sleep(600)"])
 with Path("pids").open("a") as pids:
     print(os.getpid(), helper.pid, file=pids)
 
-for number, line in enumerate(sys.stdin):
-    request = json.loads(line)
+
+def requests():
+    playing = False
+    for line in sys.stdin:
+        message = json.loads(line)
+        playing |= message["type"] == "start"
+        if "legal" in message and playing == stateful:
+            yield message
+        else:
+            os.write(1, b"{}\n" if playing else b'{"stateful": true}\n')
+
+
+for number, request in enumerate(requests()):
     answer = json.dumps({"cards": request["legal"][0]})
     if number >= good_moves:
-        Path("misbehaved").open("a").close()
+        if not Path("misbehaved").exists():
+            Path("misbehaved").write_text(json.dumps(request))
         if how == "crash":
             sys.exit("out of \x1b[31mpegs")
         if how == "hang":

@@ -23,9 +23,9 @@ MAX_STDERR = 1_000_000  # Bytes for one answer.
 _STDERR_SHOWN = 100_000  # Bytes, in all, that are passed on.
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 0.5
-_STUCK_SECONDS = (
-    2  # A command that finishes its step before it stops waits no longer for an answer.
-)
+_STUCK_SECONDS = 2  # A command that stops only between steps waits no longer for an answer.
+_PAUSE_SECONDS = 0.0004  # Between reads, while more than a few answers are owed.
+_FEW = 8
 
 
 class Stopped(KeyboardInterrupt):
@@ -42,7 +42,7 @@ class Child:
             raise CribbageError(f"cannot be started: {error.strerror}") from None
         self._stop = stop
         self._requests: SimpleQueue[bytes | None] = SimpleQueue()  # None ends either stream.
-        self._answers: SimpleQueue[bytes | CribbageError | None] = SimpleQueue()
+        self._answers: SimpleQueue[list[bytes] | CribbageError | None] = SimpleQueue()
         self._sent = self.answered = self._stderr_for_answer = 0
         self._last_words = ""
         self._stderr_ended, self._killed = threading.Event(), threading.Event()
@@ -53,12 +53,12 @@ class Child:
         ):
             threading.Thread(target=work, args=(pipe,), daemon=True).start()
 
-    def send(self, *requests: bytes) -> None:
-        self._sent += len(requests)
-        self._requests.put(b"".join(requests))
+    def send(self, requests: bytes, answers_owed: int) -> None:
+        self._sent += answers_owed
+        self._requests.put(requests)
 
-    def receive(self, seconds: float) -> bytes:
-        """The next answer, for which the bot has so long from now."""
+    def receive(self, seconds: float) -> list[bytes]:
+        """The next answer, for which the bot has so long from now, and any that came with it."""
         waited = 0.0
         while not (self._stop.is_set() or (waited > _STUCK_SECONDS and STOP_REQUESTED.is_set())):
             began = time.monotonic()
@@ -76,9 +76,9 @@ class Child:
                     late = f"gave no answer within the time limit of {seconds:g} s"
                     raise CribbageError(late) from None
                 continue
-            if not isinstance(answer, bytes):
+            if not isinstance(answer, list):
                 raise answer or self._crash()
-            self.answered += 1
+            self.answered += len(answer)
             return answer
         raise Stopped
 
@@ -97,12 +97,14 @@ class Child:
                 if lines := [line for line in lines if line.strip()]:
                     unread, count, self._stderr_for_answer = rest, count + len(lines), 0
                 if max(map(len, [unread, *lines])) > MAX_ANSWER:
-                    return self._flooded()
+                    return self._flooded()  # Only the first line can be, so no answer is lost.
                 if lines and count + bool(unread.strip()) > max(self._sent, 1):
-                    first = quoted(lines[0].decode(errors="replace"))
-                    return self._flooded(f" with more than one line, starting {first}")
-                for line in lines:
-                    self._answers.put(line)
+                    self._answers.put([*lines, unread] if unread.strip() else lines)
+                    return self._flooded()
+                if lines:
+                    self._answers.put(lines)
+                if self._sent - count > _FEW:  # Waking for each costs more than a quick bot's move.
+                    time.sleep(_PAUSE_SECONDS)
         return self._answers.put(None)
 
     def _pass_on_stderr(self, pipe: IO[bytes]) -> None:
@@ -117,12 +119,14 @@ class Child:
                         sys.stderr.write("".join(printable(line) + "\n" for line in lines))
                 self._stderr_for_answer += len(chunk) * (self._sent > self.answered)
                 if self._stderr_for_answer > MAX_STDERR:
+                    time.sleep(_POLL_SECONDS)  # An answer that has not been read yet may reset it.
+                if self._stderr_for_answer > MAX_STDERR:
                     self._flooded()
                     break
         self._stderr_ended.set()
 
-    def _flooded(self, how: str = "") -> None:
-        self._answers.put(CribbageError(f"flooded its output{how}"))
+    def _flooded(self) -> None:
+        self._answers.put(CribbageError("flooded its output"))
         self._killed.wait()  # If its pipe closed first, the bot would complain of that.
 
     def _crash(self) -> CribbageError:

@@ -1,4 +1,7 @@
-"""The JSON lines that an outside bot reads and writes. docs/protocol.md is their reference."""
+"""The JSON lines that an outside bot reads and writes. docs/protocol.md is their reference.
+
+requests.py writes the requests, and notices.py what a stateful bot is told.
+"""
 
 import dataclasses
 import functools
@@ -6,57 +9,77 @@ import json
 from typing import Any
 
 from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.events import Event
 from cribbage_env.rules import Rules
 from cribbage_env.view import CLAIM_MOVES, View
 
 FORMAT = 1
-_rules_json = functools.cache(dataclasses.asdict)
 
-
-def request(view: View, seed: int) -> bytes:
-    fields = vars(view) | {"rules": _rules_json(view.rules), "seed": seed, "format": FORMAT}
-    if view.phase == "claim":
-        fields["legal"] = list(range(len(view.legal)))
-    else:
-        del fields["showing"], fields["showing_crib"]
-    return json.dumps({"type": fields.pop("phase"), **fields}).encode() + b"\n"
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+Json = dict[str, Any]
 
 
 @functools.cache
-def _rules(*fields: tuple[str, Any]) -> Rules:
-    return Rules(**dict(fields))
+def rules_json(rules: Rules) -> bytes:
+    return json.dumps(dataclasses.asdict(rules)).encode()
 
 
-def read_request(line: str) -> tuple[View, int]:
-    fields = {name: _frozen(value) for name, value in json.loads(line).items()}
-    rules = _rules(*((name, _frozen(value)) for name, value in fields.pop("rules").items()))
-    phase, seed, _ = fields.pop("type"), fields.pop("seed"), fields.pop("format")
-    if phase == "claim":
-        fields["legal"] = CLAIM_MOVES
-    return View(phase=phase, rules=rules, **fields), seed
+def read_view(request: Json, rules: Rules) -> View:
+    claims = request["type"] == "claim"
+    return View(
+        phase=request["type"],
+        seat=request["seat"],
+        dealer=request["dealer"],
+        scores=tuple(request["scores"]),
+        hand=tuple(request["hand"]),
+        discards=tuple(request["discards"]),
+        starter=request["starter"],
+        count=request["count"],
+        pile=tuple(request["pile"]),
+        plays=tuple(map(tuple, request["plays"])),
+        legal=CLAIM_MOVES if claims else tuple(map(tuple, request["legal"])),
+        rules=rules,
+        showing=tuple(request["showing"]) if claims else (),
+        showing_crib=claims and request["showing_crib"],
+    )
 
 
-def _read_field(line: bytes, name: str, kinds: tuple[type, ...], example: str) -> Any:
-    """A bot may answer {"error": TEXT} to say why it cannot."""
-    text = line.decode("utf-8-sig", errors="replace").strip()
+def read_event(notice: Json, rules: Rules) -> Event:
+    return Event(
+        deal=notice["deal"],
+        kind=notice["kind"],
+        seat=notice["seat"],
+        cards=tuple(notice["cards"]),
+        points=notice["points"],
+        scores=tuple(notice["scores"]),
+        _rules=rules,
+        pile=tuple(notice["pile"]),
+        starter=notice["starter"],
+        claimed=notice["claimed"],
+    )
+
+
+def _text(line: bytes) -> str:
+    return line.decode("utf-8-sig", errors="replace").strip()
+
+
+def read_object(line: bytes) -> Json | None:
     try:
-        answer = json.loads(text)
+        answer = json.loads(_text(line))
     except (ValueError, RecursionError):
-        answer = None
-    if isinstance(answer, dict) and isinstance(answer.get(name), kinds):
-        return answer[name]
-    if isinstance(answer, dict) and isinstance(answer.get("error"), str):
-        raise CribbageError(f"failed: {answer['error'][:500]}")
-    raise CribbageError(f'answered {quoted(text)}, which is not JSON like {{"{name}": {example}}}')
+        return None
+    return answer if isinstance(answer, dict) else None
 
 
-def read_answer(line: bytes) -> str | list[str]:
-    return _read_field(line, "cards", (str, list), '["5H"]')
+def refusal(line: bytes, example: str) -> CribbageError:
+    """Why this line is no answer. A bot may say {"error": TEXT} to give its own reason."""
+    if isinstance(reason := (read_object(line) or {}).get("error"), str):
+        return CribbageError(f"failed: {reason[:500]}")
+    return CribbageError(f"answered {quoted(_text(line))}, which is not JSON like {example}")
 
 
-def read_claim(line: bytes) -> int | str:
-    return _read_field(line, "points", (int, str), "8")
+def read_receipt(line: bytes) -> Json:
+    """The answer to a line that asks for no move: any object but an error."""
+    answer = read_object(line)
+    if answer is None or isinstance(answer.get("error"), str):
+        raise refusal(line, "{}")
+    return answer

@@ -1,32 +1,32 @@
-"""A bot that is another program. It gets a process for each thread that is asking it at once."""
+"""A bot that is another program. Its requests are sent several at a time, ahead of the answers."""
 
+import contextlib
 import dataclasses
-import json
-import os
 import threading
 import time
 import warnings
-import weakref
-from collections.abc import Sequence
-
-import numpy as np
+from collections.abc import Iterator, Sequence
 
 from cribbage_agents.bots import protocol
-from cribbage_agents.bots.child import Child
-from cribbage_agents.engine.policy import FORFEIT, Policy, one_hot
-from cribbage_env.errors import CribbageError, IllegalMove
-from cribbage_env.kernel.actions import decision_noise
-from cribbage_env.kernel.state import Array, Games, Record
-from cribbage_env.moves import read_move
+from cribbage_agents.bots.answers import Fault, read_answers, repeats, with_surplus
+from cribbage_agents.bots.child_pool import ChildPool
+from cribbage_agents.bots.notices import Notices
+from cribbage_agents.bots.requests import write_requests
+from cribbage_agents.engine.policy import Policy, no_probabilities
+from cribbage_env.errors import CribbageError
+from cribbage_env.kernel.state import OVER, Array, Games, Record
 from cribbage_env.rules import Rules
 from cribbage_env.view import View, view_of
 
-START_SECONDS = 5  # Added to the time limit for a program's first answer.
-LOAD_SECONDS = 60  # For a Python bot to be imported and built.
+MOST_AHEAD = 64  # So many requests fit in a pipe, where a bot finds only whole lines.
 
 
 class BotFault(CribbageError):
     """A bot crashed, hung, flooded its output, answered nonsense or moved illegally."""
+
+
+class StatefulBot(CribbageError):
+    """A stateful bot was asked for a move outside a game of its own. See `Policy.in_seat`."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -40,9 +40,8 @@ class BotOptions:
     discards: bool = True
 
 
-class _ThreadState(threading.local):
-    child: Child | None = None
-    idle = 0
+class _Clock(threading.local):
+    asking = 0  # Nanoseconds, thinking included.
 
 
 def describe_position(g: Record, view: View) -> str:
@@ -62,105 +61,150 @@ def describe_position(g: Record, view: View) -> str:
     return ", ".join(parts)
 
 
-def _end_all(children: dict[Child, int]) -> None:
-    for child, owner in children.copy().items():
-        if owner == os.getpid():
-            child.end(gently=True)
-
-
 class SubprocessPolicy(Policy):
     slow = True
-    batched = False  # The host found a batched policy, and will not answer for it.
 
     def __init__(
         self, name: str, command: Sequence[str], options: BotOptions, hosted: bool
     ) -> None:
-        self._name, self._command, self._options = name, command, options
-        self._hosted = hosted  # A Python bot's host says when it is ready.
-        self._thread = _ThreadState()
-        # A forked worker inherits these, and must neither ask nor end those of another process.
-        self._owners: dict[Child, int] = {}
-        self._spare: dict[int, list[Child]] = {}
-        self._close = weakref.finalize(self, _end_all, self._owners)
-        self._warned = False
+        self._name, self._command, self._options, self._hosted = name, command, options, hosted
+        self._pool = ChildPool(command, options.time_limit, options.stop, hosted)
+        self._clock, self._warned = _Clock(), False
+        self._ahead, self._most_ahead = 1, MOST_AHEAD  # How many requests are sent together.
+        self._takes_several = hosted
         try:
-            self._child()  # A bot that cannot start is refused at once.
-        except BaseException as error:
-            self._end_child()
-            if isinstance(error, CribbageError):
-                raise CribbageError(f"bot {name!r} {error}") from None
-            raise
-        self._release_child()
-
-    def _child(self) -> Child:
-        """The process that this thread is asking."""
-        thread = self._thread
-        if thread.child is None:
-            try:
-                thread.child = self._spare[os.getpid()].pop()
-            except LookupError:
-                thread.child = Child(self._command, self._options.stop)
-                self._owners[thread.child] = os.getpid()
-                if self._hosted:
-                    thread.child.send(b"")
-                    protocol.read_answer(ready := thread.child.receive(LOAD_SECONDS))
-                    self.batched = json.loads(ready)["batched"]
-        return thread.child
-
-    def _release_child(self) -> None:
-        child, self._thread.child = self._thread.child, None
-        if child is not None:
-            self._spare.setdefault(os.getpid(), []).append(child)
-
-    def _end_child(self) -> None:
-        child, self._thread.child = self._thread.child, None
-        if child is not None:
-            child.end()
-            self._owners.pop(child, None)
-
-    def _ask(self, request: bytes) -> bytes:
-        child, limit = self._child(), self._options.time_limit
-        began = time.perf_counter_ns()
-        child.send(request)
-        if not child.answered:
-            return child.receive(limit + START_SECONDS)
-        answer = child.receive(limit)
-        self._thread.idle -= time.perf_counter_ns() - began
-        return answer
-
-    def _move(self, g: Record) -> int:
-        if not self._close.alive:
-            raise CribbageError(f"bot {self._name!r} has been closed")
-        view = view_of(g, int(g["turn"]), self._options.rules)
-        try:
-            answer = self._ask(protocol.request(view, decision_noise(g) % 2**32))
-            read = protocol.read_claim if view.phase == "claim" else protocol.read_answer
-            return read_move(g, read(answer))
+            with self._pool.borrowed():
+                self._pool.child()  # A bot that cannot start is refused at once.
         except CribbageError as error:
-            cause = f"made an illegal move: {error}" if isinstance(error, IllegalMove) else error
-            fault = BotFault(f"bot {self._name!r} {cause} [{describe_position(g, view)}]")
-        self._end_child()
-        if not self._options.forfeit:
-            raise fault
-        if not self._warned:
-            self._warned = True
-            warnings.warn(f"{fault}; this and later faults are forfeits", stacklevel=2)
-        return FORFEIT
+            raise CribbageError(f"bot {name!r} {error}") from None
+        self.batched = self._pool.greeting.get("batched", False)  # If so, the host will not answer.
+        self._stateful = self._pool.greeting.get("stateful", False)
+
+    @contextlib.contextmanager
+    def _asking(self) -> Iterator[None]:
+        if self._pool.closed:
+            raise CribbageError(f"bot {self._name!r} has been closed")
+        began = time.perf_counter_ns()
+        with self._pool.borrowed():
+            yield
+        self._clock.asking += time.perf_counter_ns() - began
 
     def probabilities(self, games: Games, rows: Array) -> Array:
-        began = time.perf_counter_ns()
-        try:
-            moves = np.array([self._move(games[row]) for row in rows], np.int64)
-        except BaseException:
-            self._end_child()  # It may owe an answer, which the next request would be given.
-            raise
-        self._release_child()
-        self._thread.idle += time.perf_counter_ns() - began
-        return one_hot(games, rows, moves)
+        probabilities, done = no_probabilities(games, rows), 0
+        with self._asking():
+            while done < len(rows):
+                part = slice(done, done + self._ahead)
+                done += self._ask(games, rows[part], probabilities[part])
+        return probabilities
+
+    def _ask(self, games: Games, rows: Array, out: Array) -> int:
+        """Fill in `out`, up to a fault. Returns how many of the rows are dealt with."""
+        began = time.monotonic()
+        if (fault := self._exchange(games, rows, out)) is None:
+            self._pace(len(rows), time.monotonic() - began)
+            return len(rows)
+        self._pool.end_child()
+        if len(rows) > 1 and not self._takes_several:
+            # It may take whatever one read gives it for one request, which used to be safe.
+            out[:], self._ahead, self._most_ahead = 0, 1, 1
+            cause = "failed when it was sent two requests at once, so it now gets one at a time"
+            warnings.warn(f"bot {self._name!r} {cause}", stacklevel=2)
+            return 0
+        out[fault.place :], g = 0, games[rows[fault.place]]
+        view = view_of(g, int(g["turn"]), self._options.rules)
+        self._charge(f"{fault.cause} [{describe_position(g, view)}]")
+        return fault.place + 1
+
+    def _pace(self, answered: int, seconds: float) -> None:
+        """Send twice as many next time, unless the answers took a good part of the time limit."""
+        self._takes_several |= answered > 1
+        if seconds < self._options.time_limit / 4:
+            self._ahead = min(max(self._ahead, 2 * answered), self._most_ahead)
+        else:
+            self._ahead = max(answered // 2, 1)
+
+    def _exchange(self, games: Games, rows: Array, out: Array) -> Fault | None:
+        fault = None if self._stateful else self._request(games, rows, out)
+        if self._stateful:  # A program says so only in answer to a request.
+            raise StatefulBot(
+                f"bot {self._name!r} is stateful, so it needs whole games in order; it can play in "
+                "evaluate and play, but cannot be searched or asked about single positions"
+            )
+        return fault
+
+    def _request(self, games: Games, rows: Array, out: Array) -> Fault | None:
+        lines, trouble = self._pool.ask(write_requests(games, rows, self._options.rules), len(rows))
+        fault = read_answers(games, rows, lines[: len(rows)], out)
+        if fault and len(lines) == len(rows) and repeats(lines[: fault.place + 1]):
+            lines += self._pool.stragglers()
+        if len(lines) > len(rows):
+            return with_surplus(lines, len(rows), fault)
+        if fault and (protocol.read_object(lines[fault.place]) or {}).get("stateful") is True:
+            self._stateful = True
+        return fault or trouble
+
+    def _charge(self, cause: str) -> None:
+        """Raise the fault, unless faults are forfeits."""
+        message = f"bot {self._name!r} {cause}"
+        if not self._options.forfeit:
+            raise BotFault(message)
+        if not self._warned:
+            self._warned = True
+            warnings.warn(f"{message}; this and later faults are forfeits", stacklevel=2)
+
+    @contextlib.contextmanager
+    def in_seat(self, seat: int) -> Iterator[Policy]:
+        if not self._stateful:
+            yield self
+            return
+        instance = _Instance(self._name, self._command, self._options, self._hosted, seat)
+        with contextlib.closing(instance):
+            yield instance
 
     def idle_nanoseconds(self) -> int:
-        return self._thread.idle
+        return self._clock.asking - self._pool.thinking_nanoseconds()
 
     def close(self) -> None:
         """It also happens when the policy is collected, and when Python exits."""
-        self._close()
+        self._pool.close()
+
+
+class _Instance(SubprocessPolicy):
+    """A stateful bot in one seat, with a process of its own."""
+
+    def __init__(
+        self, name: str, command: Sequence[str], options: BotOptions, hosted: bool, seat: int
+    ) -> None:
+        super().__init__(name, command, options, hosted)
+        self._notices = Notices(seat, options.rules)
+
+    def _tell(self) -> str | None:
+        """Send the notices that are waiting. Returns the cause of any fault."""
+        if not (notices := self._notices.take()):
+            return None
+        lines, trouble = self._pool.ask(b"".join(notices), len(notices))
+        if len(lines) > len(notices):
+            return with_surplus(lines, len(notices), None).cause
+        try:
+            for line in lines:
+                protocol.read_receipt(line)
+        except CribbageError as error:
+            return str(error)
+        return trouble.cause if trouble else None
+
+    def _exchange(self, games: Games, rows: Array, out: Array) -> Fault | None:
+        self._notices.follow(games[rows[0]])
+        cause = self._tell()
+        fault = Fault(0, cause) if cause else self._request(games, rows, out)
+        if fault:
+            self._notices.drop_game()
+        return fault
+
+    def observe(self, g: Record) -> None:
+        self._notices.follow(g)
+        if g["phase"] != OVER:
+            return  # These notices go with its next request, and a fault is charged to that move.
+        with self._asking():
+            if cause := self._tell():
+                self._pool.end_child()
+                self._charge(f"{cause} [on being told how its game ended]")

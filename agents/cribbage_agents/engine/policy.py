@@ -5,6 +5,8 @@ muggins the points claimed. `sample` turns the first into the second, and `one_h
 """
 
 import abc
+import contextlib
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from cribbage_env.kernel.actions import (
 )
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.rng import draw
-from cribbage_env.kernel.state import DISCARD, PLAY, SHOW, Array, Games
+from cribbage_env.kernel.state import DISCARD, PLAY, SHOW, Array, Games, Record
 
 NOT_COMPILED = -1
 FORFEIT = ILLEGAL  # The move of a policy that gives no action any probability.
@@ -42,6 +44,14 @@ class Policy(abc.ABC):
     def act(self, games: Games, rows: Array) -> Array:
         """A move for each row."""
         return sample(games, rows, self.probabilities(games, rows))
+
+    @contextlib.contextmanager
+    def in_seat(self, seat: int) -> Iterator["Policy"]:
+        """What plays this seat of one game after another: itself, unless it is a stateful bot."""
+        yield self
+
+    def observe(self, g: Record) -> None:  # noqa: B027
+        """Show a stateful bot's instance, from `in_seat`, each deal of its game as it ends."""
 
     def idle_nanoseconds(self) -> int:
         """How much of this thread's time in `probabilities` was not the bot's own thinking."""
@@ -126,6 +136,16 @@ class Composite(Policy):
 
     def probabilities(self, games: Games, rows: Array) -> Array:
         return self.part(phase_of(games, rows)).probabilities(games, rows)
+
+    @contextlib.contextmanager
+    def in_seat(self, seat: int) -> Iterator[Policy]:
+        with self._discard.in_seat(seat) as discard, self._pegging.in_seat(seat) as pegging:
+            same = discard is self._discard and pegging is self._pegging
+            yield self if same else Composite(discard, pegging)
+
+    def observe(self, g: Record) -> None:
+        self._discard.observe(g)
+        self._pegging.observe(g)
 
     def idle_nanoseconds(self) -> int:
         return self._discard.idle_nanoseconds() + self._pegging.idle_nanoseconds()

@@ -11,6 +11,7 @@ import typer
 from rich.console import Console
 
 from cribbage_agents.bots.bot import Bot
+from cribbage_agents.bots.opponent import Opponent
 from cribbage_agents.bots.specs import usual_bot
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.play import prompts
@@ -37,7 +38,8 @@ def _other_seats(bots: Sequence[str], rules: Rules) -> list[str]:
 class _Session:
     game: Game
     others: list[str]
-    bots: dict[str, Bot]
+    opponents: list[Opponent]  # From seat 1.
+    adviser: Bot
     path: Path
 
     def save(self) -> None:
@@ -57,12 +59,12 @@ class _Session:
             self.save()
             if game.phase != "claim":
                 self._show_board()
-            adviser = usual_bot(game.rules)
-            game.move(prompts.ask(game, commentary.crib(game.dealer), adviser, self.bots[adviser]))
+            name = usual_bot(game.rules)
+            game.move(prompts.ask(game, commentary.crib(game.dealer), name, self.adviser))
         elif len(legal := game.legal_moves()) == 1:  # The protocol asks for no forced move.
             game.move(legal[0])
         else:
-            game.move(self.bots[self.others[seat - 1]].move(game))
+            game.move(self.opponents[seat - 1].move(game))
         self.game = game
 
     def play(self) -> None:
@@ -76,6 +78,8 @@ class _Session:
             self._move(commentary)
         self._show_board()
         print(commentary.result(self.game))
+        for opponent in self.opponents:
+            opponent.observe(self.game)
 
 
 def run(bots: Sequence[str], rules: Rules | None, seed: int | None, path: Path | None) -> None:
@@ -89,11 +93,12 @@ def run(bots: Sequence[str], rules: Rules | None, seed: int | None, path: Path |
             if path
             else outputs.claim_in_runs("play", ".jsonl")
         )
-        seated = {
-            name: stack.enter_context(Bot(name, game.rules))
-            for name in dict.fromkeys([*others, usual_bot(game.rules)])
-        }
-        session = _Session(game, others, seated, path)
+        opponents = [
+            stack.enter_context(contextlib.closing(Opponent(name, game.rules, seat)))
+            for seat, name in enumerate(others, 1)
+        ]
+        adviser = stack.enter_context(Bot(usual_bot(game.rules), game.rules))
+        session = _Session(game, others, opponents, adviser, path)
         try:
             session.play()
         except EOFError:

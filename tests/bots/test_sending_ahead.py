@@ -1,0 +1,138 @@
+import json
+import random
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import cribbage_env as ce
+from bot_processes import misbehaving, none_left, program
+from cribbage_agents import BotFault, evaluate
+from cribbage_agents.arena.runner import next_round_size
+from cribbage_agents.bots import protocol, subprocess_policy
+from cribbage_agents.bots.child import Child
+from cribbage_agents.bots.requests import write_requests
+from cribbage_env.game import position_of
+from helpers import figures, random_rules, wait_for
+
+QUICK = {"luck": False, "threads": 1}
+FIRST = """
+for line in sys.stdin:
+    print(json.dumps({"cards": json.loads(line)["legal"][0]}), flush=True)
+"""
+
+
+@pytest.fixture(autouse=True)
+def _empty_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """How many requests went together, each time."""
+    counts, send = [], Child.send
+
+    def noting(child, requests, answers_owed):
+        counts.append(answers_owed)
+        send(child, requests, answers_owed)
+
+    monkeypatch.setattr(Child, "send", noting)
+    return counts
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_request_holds_the_seats_view(players):
+    rng = random.Random(players)
+    for seed in range(4):
+        game = ce.Game(random_rules(rng, players, muggins=seed % 2 == 0), seed)
+        while not game.over:
+            line = write_requests(position_of(game), np.arange(1), game.rules)
+            request = json.loads(line)
+            assert line == json.dumps(request).encode() + b"\n"
+            assert protocol.read_view(request, ce.Rules(**request["rules"])) == game.view(game.turn)
+            game.move(rng.choice(game.legal_moves()))
+
+
+@pytest.mark.parametrize("stateful", [False, True])
+@pytest.mark.parametrize(
+    ("how", "cause"),
+    [
+        ("crash", "exit status 1"),
+        ("hang", "time limit of 1 s"),
+        ("flood", "flooded"),
+        ("chatter", "flooded"),
+        ("twice", "more than one line"),
+        ("nonsense", "answered 'hello'"),
+        ("nested", "not JSON"),
+        ("numbers", "not 1"),
+        ("illegal", "does not hold"),
+    ],
+)
+def test_a_fault_is_charged_to_the_move_that_caused_it(sent, how, cause, stateful):
+    bot = misbehaving(how, 50 if stateful else 150, stateful)
+    with pytest.raises(BotFault, match=cause) as fault:
+        evaluate(bot, "greedy", time_limit=1, task="game" if stateful else "deal", **QUICK)
+    request = json.loads(Path("misbehaved").read_text())
+    assert f"scores {'-'.join(map(str, request['scores']))}" in str(fault.value)
+    assert f"hand {' '.join(request['hand'])}" in str(fault.value)
+    assert (sent[-1] > 1) != stateful
+    wait_for(none_left, 5)
+
+
+@pytest.mark.filterwarnings("ignore:.*forfeits")
+def test_forfeits_are_those_of_one_request_at_a_time(monkeypatch, sent):
+    bot = program("""
+        for line in sys.stdin:
+            request = json.loads(line)
+            answer, trouble = json.dumps({"cards": request["legal"][0]}), request["seed"] % 500
+            if trouble == 0:
+                sys.exit()
+            os.write(1, {1: "[]", 2: f"{answer}\\n{answer}"}.get(trouble, answer).encode() + b"\\n")
+    """)
+    ahead = evaluate(bot, "greedy", games=40, forfeit=True, **QUICK)
+    assert max(sent) > 4
+    monkeypatch.setattr(subprocess_policy, "MOST_AHEAD", 1)
+    assert figures(ahead) == figures(evaluate(bot, "greedy", games=40, forfeit=True, **QUICK))
+    assert 2 < ahead["bots"][0]["forfeits"] < 20
+
+
+def test_each_answer_has_a_time_limit_of_its_own(sent):
+    bot = program("""
+        for number, line in enumerate(sys.stdin):
+            time.sleep(0.3 * (200 <= number < 205))
+            print(json.dumps({"cards": json.loads(line)["legal"][0]}), flush=True)
+    """)
+    assert evaluate(bot, "greedy", games=400, task="deal", time_limit=1, **QUICK)["complete"]
+    assert max(sent) > 8
+
+
+def test_each_answer_has_its_own_allowance_of_logging(capsys):
+    bot = program("""
+        for number, line in enumerate(sys.stdin):
+            os.write(2, b"x" * 990_000 * (200 <= number < 204))
+            print(json.dumps({"cards": json.loads(line)["legal"][0]}), flush=True)
+    """)
+    assert evaluate(bot, "greedy", games=400, task="deal", **QUICK)["complete"]
+
+
+def test_a_bot_that_takes_each_read_for_one_request_still_plays():
+    bot = program("""
+        while line := os.read(0, 65536):
+            print(json.dumps({"cards": json.loads(line)["legal"][0]}), flush=True)
+    """)
+    with pytest.warns(UserWarning, match="one at a time"):
+        found = evaluate(bot, "greedy", games=20, **QUICK)
+    with warnings.catch_warnings(action="error"):
+        usual = evaluate(program(FIRST), "greedy", games=20, **QUICK)
+    assert figures(found) == figures(usual)
+
+
+def test_blocks_grow_for_a_bot_that_never_has_a_quick_round():
+    sets, elapsed = 1, 0
+    while elapsed < 600:
+        took = 1 + 0.01 * sets
+        elapsed += took
+        sets = next_round_size(sets, 1, took, elapsed)
+    assert sets == 1024
+    assert next_round_size(8, 1, took=60, elapsed=10**6) == 8

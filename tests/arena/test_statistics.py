@@ -9,7 +9,8 @@ from scipy import stats
 
 from cribbage_agents.arena import statistics
 from cribbage_agents.arena.ratings import ELO, ratings
-from cribbage_agents.arena.tally import Tally
+from cribbage_agents.arena.scorebook import PAGE
+from cribbage_agents.arena.tally import Tally, wins_by_group
 
 # The chances that a pair of games is lost, split or won.
 PAIRS = {
@@ -62,26 +63,33 @@ def test_mean_intervals_cover_the_truth(differing, sets):
 
 
 @functools.cache
-def verdict(counts):
-    return statistics.verdict(statistics.log_likelihood_ratio(histogram(counts), 0.5, 0.52))
+def accepted(counts, low, high):
+    ratio = statistics.log_likelihood_ratio(histogram(counts), 0.5 + low, 0.5 + high)
+    return statistics.accepted(ratio)
 
 
-def sequential(rng, chances):
-    counts, found = np.zeros(3, int), "undecided"
-    while found == "undecided":
+def sequential(rng, chances, bounds):
+    counts, found = np.zeros(3, int), None
+    while found is None:
         counts += rng.multinomial(statistics.next_look(counts.sum()) - counts.sum(), chances)
-        found = verdict(tuple(counts.tolist()))
+        found = accepted(tuple(counts.tolist()), *bounds)
     return found
 
 
-@pytest.mark.parametrize("decisive", [0.3, 0.05])
-def test_the_sequential_test_keeps_its_error_rates(decisive):
+@pytest.mark.parametrize(
+    ("decisive", "bounds"),
+    [(0.3, (0, 0.02)), (0.05, (0, 0.02)), (0.05, (-0.02, 0)), (0.3, (-0.03, 0.01))],
+)
+def test_the_sequential_test_keeps_its_error_rates(decisive, bounds):
     rng, half = np.random.default_rng(0), decisive / 2
-    for edge, wrong in ((0, "better"), (0.02, "not better")):
-        verdicts = Counter(
-            sequential(rng, (half - edge, 1 - decisive, half + edge)) for _ in range(600)
-        )
+    for edge, wrong in zip(bounds, ("upper", "lower"), strict=True):
+        chances = (half - edge, 1 - decisive, half + edge)
+        verdicts = Counter(sequential(rng, chances, bounds) for _ in range(600))
         assert 0 < verdicts[wrong] / 600 <= 0.06
+
+
+def covers(rated, truth):
+    return [rated.of(bot).low <= true <= rated.of(bot).high for bot, true in enumerate(truth)]
 
 
 def test_rating_intervals_cover_the_truth():
@@ -97,5 +105,31 @@ def test_rating_intervals_cover_the_truth():
             tally = Tally.empty(2)
             tally.rates["win_rate"].update(dict(zip([(0, 4), (2, 2), (4, 0)], counts, strict=True)))
             matches.append(((a, b), tally))
-        covered += [e.low <= t <= e.high for e, t in zip(ratings(4, matches), truth, strict=True)]
+        covered += covers(ratings(4, matches), truth)
     assert 0.93 <= np.mean(covered) <= 0.975
+
+
+def league_on_the_same_deals(rng, strengths, sets):
+    """Each bot has its own luck with each seat's cards, whoever it meets. That ties its matches."""
+    form = strengths[:, None, None] / ELO + rng.gumbel(size=(len(strengths), sets, 2))
+    for a, b in zip(*np.triu_indices(len(strengths), 1), strict=True):
+        first_side_wins = np.column_stack(
+            [form[a, :, 0] > form[b, :, 1], form[b, :, 0] > form[a, :, 1]]
+        ).ravel()
+        pages = np.zeros((2 * sets, 2), PAGE)
+        pages["won"] = np.column_stack([first_side_wins, ~first_side_wins])
+        wins = 2 * (pages["won"][::2, 0] + pages["won"][1::2, 1])
+        tally = Tally.empty(2)
+        tally.rates["win_rate"].update((won, 4 - won) for won in wins.tolist())
+        tally.groups = wins_by_group(pages, 0)
+        yield (a, b), tally
+
+
+def test_rating_intervals_allow_for_the_same_deals():
+    rng, truth = np.random.default_rng(0), np.array([90.0, 80.0, 0.0, -50.0, -120.0])
+    leagues = [list(league_on_the_same_deals(rng, truth, 100)) for _ in range(200)]
+    rated = [ratings(5, matches, same_deals=True) for matches in leagues]
+    assert 0.93 <= np.mean([covers(found, truth) for found in rated]) <= 0.975
+    leads = [found.lead(0, 1) for found in rated]
+    assert np.mean([lead.low <= 10 <= lead.high for lead in leads]) >= 0.92
+    assert np.mean([covers(ratings(5, matches), truth) for matches in leagues]) < 0.9

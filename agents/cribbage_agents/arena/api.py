@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from cribbage_agents.arena.plan import Plan, usual_games
+from cribbage_agents.arena.plan import Plan, Sprt, usual_games
 from cribbage_agents.arena.runner import play_all, seated
 from cribbage_agents.arena.summary import summarise
 from cribbage_agents.bots.specs import Spec, bot_name
@@ -21,13 +21,20 @@ def evaluate(
     scores: Sequence[int] | None = None,
     dealer: int | None = None,
     discarder: Spec | None = None,
-    sprt: float | None = None,
+    sprt: Sprt | None = None,
     luck: bool | None = None,
     forfeit: bool = False,
     time_limit: float = Plan.time_limit,
     threads: int | None = None,
+    names: Sequence[str] | None = None,
+    partners: Spec | Sequence[Spec] | None = None,
+    gauntlet: bool = False,
+    same_deals: bool = False,
 ) -> dict[str, Any]:
-    """Play a match or a round robin, and return what `cribbage-rl evaluate --json` prints."""
+    """Play a match or a league, and return what `cribbage-rl evaluate --json` prints."""
+    opposite: Any = () if partners is None else partners
+    if not isinstance(opposite, list | tuple):
+        opposite = [opposite]
     plan = Plan(
         bots=tuple(map(bot_name, bots)),
         games=usual_games(sprt) if games is None else games,
@@ -41,8 +48,12 @@ def evaluate(
         luck=luck,
         forfeit=forfeit,
         time_limit=time_limit,
+        names=names,
+        partners=tuple(map(bot_name, opposite)),
+        gauntlet=gauntlet,
+        same_deals=same_deals,
     )
     threads = thread_count(threads)
     stop = threading.Event()
-    with seated(plan, stop, bots, discarder) as policies:
+    with seated(plan, stop, [*bots, *opposite], discarder) as policies:
         return summarise(plan, play_all(plan, policies, threads, stop=stop))

@@ -3,14 +3,14 @@
 import dataclasses
 import itertools
 import time
-from collections.abc import Sequence
 
 import numpy as np
 
+from cribbage_agents.arena.lineup import Lineup
 from cribbage_agents.arena.luck import frozen_luck
-from cribbage_agents.arena.plan import MATCH_STRIDE, Plan
+from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.scorebook import Scorebook, deal_on
-from cribbage_agents.arena.tally import Tally, tally_block
+from cribbage_agents.arena.tally import Tally, tally_block, wins_by_group
 from cribbage_agents.engine.play import play
 from cribbage_agents.engine.policy import Policy, phase_of
 from cribbage_env import position, records
@@ -49,20 +49,33 @@ class _Timed(Policy):
         return moves
 
 
-def play_block(
-    plan: Plan, block: Block, policies: Sequence[Policy], recorded: bool = False
-) -> tuple[Tally, str]:
-    """The block's sums and, if asked for, its lines of game records. `policies` are the match's."""
-    sides = plan.rules.sides
-    seatings = np.array(list(itertools.permutations(range(sides))))
+def _first_deals(plan: Plan, block: Block) -> Games:
+    """The block's games, in order of set and then of seating."""
     games = plan.blank().repeat(block.sets)
-    start_all(games, position.kernel_seed(plan.seed), block.match * MATCH_STRIDE + block.first_set)
-    games = games.repeat(len(seatings))
-    games["noise"] ^= np.tile(np.arange(len(seatings)), block.sets) << 48
-    seating = np.tile(seatings, (block.sets, plan.rules.players // sides))
+    start_all(
+        games, position.kernel_seed(plan.seed), plan.game_number(block.match, block.first_set)
+    )
+    games = games.repeat(plan.games_per_set)
+    games["noise"] ^= np.tile(np.arange(plan.games_per_set), block.sets) << 48
+    return games
+
+
+def _record_lines(plan: Plan, match: int, history: list[list[np.void]]) -> str:
+    names = itertools.cycle(map(plan.seat_names, plan.seatings(match)))
+    return "".join(
+        records.to_line(plan.rules, deals, next(names), plan.discarder) for deals in history
+    )
+
+
+def play_block(
+    plan: Plan, block: Block, lineup: Lineup, recorded: bool = False
+) -> tuple[Tally, str]:
+    """The block's sums and, if asked for, its lines of game records."""
+    games, seating = _first_deals(plan, block), np.tile(lineup.seatings, (block.sets, 1))
     dealers, numbers = games["dealer"].copy(), np.arange(len(games))
-    timed = [_Timed(policy, block.first_set < MOST_SETS) for policy in policies]
-    book = Scorebook(len(games), sides, frozen_luck(plan.rules) if plan.measures_luck else None)
+    timed = [_Timed(policy, block.first_set < MOST_SETS) for policy in lineup.policies]
+    luck = frozen_luck(plan.rules) if plan.measures_luck else None
+    book = Scorebook(len(games), plan.rules.sides, luck)
     history: list[list[np.void]] = [[] for _ in range(len(games) * recorded)]
 
     while len(games):
@@ -75,20 +88,17 @@ def play_block(
         if recorded:
             for number, g in zip(numbers, games.copy(), strict=True):
                 history[number].append(g)
+        if lineup.instances:
+            for number, g in zip(numbers, games, strict=True):
+                for policy in seating[number]:
+                    lineup.policies[policy].observe(g)
         left = deal_on(games, numbers)
         games, numbers = games[:left], numbers[:left]
 
-    tally = tally_block(book.pages, book.luck if plan.measures_luck else None, dealers, seatings)
-    tally.decisions = [policy.decisions for policy in timed]
-    tally.nanoseconds = [policy.nanoseconds for policy in timed]
-    names = [plan.bots[bot] for bot in plan.matches[block.match]]
-    lines = (
-        records.to_line(
-            plan.rules,
-            deals,
-            [names[bot] for bot in seating[i]],
-            plan.discarder,
-        )
-        for i, deals in enumerate(history)
-    )
-    return tally, "".join(lines)
+    tally = tally_block(book, dealers, plan.measures_luck)
+    if plan.same_deals:
+        tally.groups = wins_by_group(book.pages, block.first_set)
+    for owner, policy in zip(lineup.owners, timed, strict=True):
+        tally.decisions[owner] += policy.decisions
+        tally.nanoseconds[owner] += policy.nanoseconds
+    return tally, _record_lines(plan, block.match, history)

@@ -1,6 +1,7 @@
-"""What is to be played: one match, or a round robin when there are more bots than sides."""
+"""What is to be played: one match, or a league when there are more bots than sides."""
 
 import dataclasses
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -14,12 +15,41 @@ from cribbage_env.rules import Rules
 MAX_BOTS = 32
 MAX_GAMES = 10**11
 MAX_SECONDS = 100_000
-MATCH_STRIDE = 1 << 40  # Each match of a round robin has deals of its own.
+MAX_NAME = 100
+_MATCH_STRIDE = 1 << 40  # Each match of a league has deals of its own.
+
+Sprt = float | Sequence[float]
 
 
-def usual_games(sprt: float | None) -> int:
+def usual_games(sprt: Sprt | None) -> int:
     """A sequential test stops itself, so it gets a high cap."""
     return 20_000 if sprt is None else 1_000_000
+
+
+def _checked_sprt(sprt: Any, sides: int) -> Sprt:
+    if not isinstance(sprt, list | tuple):
+        return number_between("the sprt margin", sprt, 0, 0.5)
+    if len(sprt) != 2:
+        raise CribbageError(
+            f"sprt takes a margin, or a lower and an upper bound, not {quoted(sprt)}"
+        )
+    low, high = (number_between("a bound of the sprt", end, -1 / sides, 0.5) for end in sprt)
+    if low >= high:
+        raise CribbageError(f"the sprt's lower bound, {low:g}, must be below its upper, {high:g}")
+    return (low, high) if low else high
+
+
+def _checked_names(names: Any, bots: int) -> tuple[str, ...]:
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        raise CribbageError(f"the names must be a list of text, not {quoted(names)}")
+    if len(names) != bots:
+        raise CribbageError(f"give one name for each of the {bots} bots, not {len(names)}")
+    for name in filter(None, names):
+        if len(name) > MAX_NAME:
+            raise CribbageError(f"a name is limited to {MAX_NAME} characters, not {len(name)}")
+        if names.count(name) > 1:
+            raise CribbageError(f"the name {quoted(name)} is given to two bots")
+    return tuple(names)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -34,13 +64,18 @@ class Plan:
     scores: Sequence[int] | None = None
     dealer: int | None = None
     discarder: str | None = None
-    sprt: float | None = None
+    sprt: Sprt | None = None
     luck: bool | None = None
     forfeit: bool = False
     time_limit: float = 10.0
+    names: Sequence[str] | None = None  # An empty one leaves that bot its usual name.
+    partners: tuple[str, ...] = ()  # One for all the bots, or one for each.
+    gauntlet: bool = False
+    same_deals: bool = False
+    added: int = 0  # How many of the last bots joined the league later.
 
     def __post_init__(self) -> None:
-        for bot in (*self.bots, self.discarder or ""):
+        for bot in (*self.seated_bots, self.discarder or ""):
             if not isinstance(bot, str):
                 raise CribbageError(f"a bot is named by text or a path, not {quoted(bot)}")
         g = self.blank()[0]
@@ -52,9 +87,13 @@ class Plan:
             "dealer": int(g["dealer"]),
             "forfeit": switch("forfeit", self.forfeit),
             "time_limit": number_between("the time limit", self.time_limit, 0, MAX_SECONDS),
+            "gauntlet": switch("gauntlet", self.gauntlet),
+            "same_deals": switch("same_deals", self.same_deals),
         }
+        if self.names is not None:
+            checked["names"] = _checked_names(self.names, len(self.bots))
         if self.sprt is not None:
-            checked["sprt"] = number_between("the sprt margin", self.sprt, 0, 0.5)
+            checked["sprt"] = _checked_sprt(self.sprt, self.rules.sides)
         if self.luck is None:
             # Against `random` the cards hardly decide a game, and adjusting for them adds noise.
             usual = "random" not in [bot.strip().lower() for bot in self.bots]
@@ -63,6 +102,9 @@ class Plan:
         for name, value in checked.items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, value)
+        self._check_the_bots_fit()
+
+    def _check_the_bots_fit(self) -> None:
         sides = self.rules.sides
         if len(self.bots) < sides:
             hint = "; a bot may be named twice" if sides == 3 else ""
@@ -73,6 +115,14 @@ class Plan:
             raise CribbageError("a discarder is only for the pegging task")
         if self.sprt is not None and len(self.bots) > sides:
             raise CribbageError("the sequential test is for one match, not a round robin")
+        if self.partners and self.rules.players != 4:
+            raise CribbageError("partners are only for four players")
+        if len(self.partners) not in (0, 1, len(self.bots)):
+            raise CribbageError(
+                f"give one partner for all the bots, or one for each of the {len(self.bots)}, "
+                f"not {len(self.partners)}"
+            )
+        whole_number("the number of added bots", self.added, 0, len(self.bots) - sides)
 
     def blank(self) -> Games:
         games = position.blank(self.rules, self.task, dealer=self.dealer, scores=self.scores)
@@ -80,8 +130,50 @@ class Plan:
         return games
 
     @property
+    def seated_bots(self) -> tuple[str, ...]:
+        """The bots and then the partners."""
+        return (*self.bots, *self.partners)
+
+    def partner(self, bot: int) -> int:
+        """The place among `seated_bots` of whoever sits opposite a bot: itself, or its partner."""
+        return len(self.bots) + bot % len(self.partners) if self.partners else bot
+
+    def name(self, bot: int) -> str:
+        """What the results call a bot, with its partner."""
+        if self.names and self.names[bot]:
+            return self.names[bot]
+        return " + ".join(self.seated_bots[i] for i in dict.fromkeys([bot, self.partner(bot)]))
+
+    @functools.cached_property
     def matches(self) -> list[tuple[int, ...]]:
-        return list(itertools.combinations(range(len(self.bots)), self.rules.sides))
+        """An added bot's come last, so the others keep their numbers and with them their deals."""
+        matches = itertools.combinations(range(len(self.bots)), self.rules.sides)
+        founders = len(self.bots) - self.added
+        ordered = sorted(matches, key=lambda seated: max(seated[-1], founders - 1))
+        return [seated for seated in ordered if seated[0] == 0 or not self.gauntlet]
+
+    def seatings(self, match: int) -> list[tuple[int, ...]]:
+        """For each game of a set, the place among `seated_bots` of the bot in each seat."""
+        return [
+            (*sides, *map(self.partner, sides))[: self.rules.players]
+            for sides in itertools.permutations(self.matches[match])
+        ]
+
+    def seat_names(self, seating: Sequence[int]) -> list[str]:
+        """What a game's record calls the bots in these seats."""
+        names = dict(enumerate(self.names or ()))
+        return [names.get(bot) or self.seated_bots[bot] for bot in seating]
+
+    def game_number(self, match: int, set_number: int) -> int:
+        """With the seed, it decides a set's cards."""
+        return set_number + (0 if self.same_deals else match * _MATCH_STRIDE)
+
+    @property
+    def sprt_bounds(self) -> tuple[float, float] | None:
+        """The two win rates that are tested, less an even share."""
+        if isinstance(self.sprt, Sequence):
+            return self.sprt[0], self.sprt[1]
+        return None if self.sprt is None else (0.0, self.sprt)
 
     @property
     def games_per_set(self) -> int:
@@ -100,4 +192,5 @@ class Plan:
     def from_json(cls, data: dict[str, Any]) -> "Plan":
         fields = dict(data)
         fields["bots"], fields["rules"] = tuple(data["bots"]), Rules(**data["rules"])
+        fields["partners"] = tuple(data.get("partners", ()))
         return cls(**fields)

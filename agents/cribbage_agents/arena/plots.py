@@ -1,8 +1,9 @@
-"""The report's plots, as SVG."""
+"""The report's plots, as SVG. They are as narrow as a phone, so that their text stays legible."""
 
 import io
 import textwrap
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
@@ -18,68 +19,98 @@ from cribbage_agents.arena.wording import Row
 _COLOURS = ("#1b6ca8", "#d9730d")
 # Names are users' text, so a dollar sign must not start mathematics.
 _STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "cribbage", "font.size": 10}
+_WIDTH = 4.2  # Inches, as are the heights.
+_PANEL_HEIGHT = 0.55
+_LINE_HEIGHT = 0.2
+_LABEL_WIDTH = 18  # Letters.
 
 
 def _label(name: str) -> str:
-    short = name if len(name) <= 56 else f"{name[:20]}...{name[-33:]}"
-    return "\n".join(textwrap.wrap(short.replace(",", ", "), 28))
-
-
-def _dots(axes: Axes, results: Results, rows: list[Row], line: float) -> None:
-    """A dot and its interval for each bot, best at the top."""
-    order = [i for i in wording.ranking(results) if results["bots"][i]["games"]]
-    for k, row in enumerate(rows):
-        bots = [results["bots"][i] for i in order]
-        heights = np.arange(len(order)) + 0.25 * (k - (len(rows) - 1) / 2)
-        lows, highs = zip(*(bot[f"{row.key}_ci95"] for bot in bots), strict=True)
-        axes.hlines(heights, lows, highs, color=_COLOURS[k])
-        axes.plot(
-            [bot[row.key] for bot in bots], heights, "o", color=_COLOURS[k], label=row.label, ms=4
-        )
-    axes.axvline(line, color="0.6", linewidth=0.8, zorder=0)
-    axes.set_yticks(range(len(order)), [_label(wording.names(results)[i]) for i in order])
-    axes.set_ylim(len(order) - 0.5, -0.5)
-    axes.spines[["top", "right"]].set_visible(False)
-
-
-def _strength(figure: Figure, results: Results) -> str:
-    axes = figure.subplots()
-    if wording.is_round_robin(results) and results["bots"][0]["rating"] is not None:
-        _dots(axes, results, [wording.RATING], 0)
-        return "Ratings, with 95% intervals"
-    rows = wording.measured(results, (wording.WIN_RATE, wording.LUCK_ADJUSTED))
-    _dots(axes, results, rows, 1 / wording.sides(results))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside upper right", ncols=2)
-    return "Win rates, with 95% intervals"
-
-
-def _points(figure: Figure, results: Results) -> str:
-    bots = [bot for bot in results["bots"] if bot["games"]]
-    rows = [row for row in wording.POINT_ROWS if all(bot[row.key] is not None for bot in bots)]
-    rows = [row for row in rows if row.key != "dealer_heels"]
-    for axes, row in zip(
-        figure.subplots(1, len(rows), sharey=True, squeeze=False)[0], rows, strict=True
-    ):
-        _dots(axes, results, [row], float(np.mean([bot[row.key] for bot in bots])))
-        axes.set_title(row.label, fontsize=10)
-        axes.locator_params(axis="x", nbins=3)
-        axes.margins(x=0.15)
-    return (
-        "Where the points come from: points a deal, with 95% intervals; the line is the bots' mean"
+    """Two lines at most. What does not fit loses its middle, and no word is broken."""
+    lines = textwrap.wrap(name.replace(",", ", "), _LABEL_WIDTH, break_long_words=False)
+    lines = lines if len(lines) <= 2 else [lines[0], "\u2026 " + lines[-1]]
+    return "\n".join(
+        line if len(line) <= _LABEL_WIDTH else f"{line[:6]}\u2026{line[-11:]}" for line in lines
     )
+
+
+def _panels(count: int, labels: Sequence[str]) -> tuple[Figure, list[Axes]]:
+    """One above another, each with a line for each label."""
+    lines = 0.4 + max(label.count("\n") + 1 for label in labels)
+    height = 0.2 + count * (_PANEL_HEIGHT + _LINE_HEIGHT * lines * len(labels))
+    figure = Figure(figsize=(_WIDTH, height), layout="constrained")
+    panels = list(figure.subplots(count, squeeze=False)[:, 0])
+    for axes in panels:
+        axes.set_yticks(range(len(labels)), labels)
+        axes.set_ylim(len(labels) - 0.5, -0.5)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.locator_params(axis="x", nbins=4)
+        axes.margins(x=0.1)
+    return figure, panels
+
+
+def _dots(axes: Axes, found: Sequence[Results], rows: Sequence[Row], line: float) -> None:
+    """A dot and its interval for each of the rows, on each line."""
+    for k, row in enumerate(rows):
+        heights = np.arange(len(found)) + 0.3 * (k - (len(rows) - 1) / 2)
+        lows, highs = zip(*(own[f"{row.key}_ci95"] for own in found), strict=True)
+        axes.hlines(heights, lows, highs, color=_COLOURS[k])
+        values = [own[row.key] for own in found]
+        axes.plot(values, heights, "o", color=_COLOURS[k], label=row.label, ms=4)
+    axes.axvline(line, color="0.6", linewidth=0.8, zorder=0)
+
+
+def _played(results: Results) -> tuple[list[Results], list[str]]:
+    """The bots that have played, best first, and their labels."""
+    order = [i for i in wording.ranking(results) if results["bots"][i]["games"]]
+    return [results["bots"][i] for i in order], [_label(wording.names(results)[i]) for i in order]
+
+
+def _strength(results: Results) -> tuple[str, Figure]:
+    bots, labels = _played(results)
+    figure, (axes,) = _panels(1, labels)
+    if wording.is_league(results) and results["best"]:
+        _dots(axes, bots, [wording.RATING], 0)
+        return "Ratings. The line is the bots' mean.", figure
+    rows = wording.measured(results, (wording.WIN_RATE, wording.LUCK_ADJUSTED))
+    _dots(axes, bots, rows, wording.even_share(results))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside upper right", ncols=2, frameon=False)
+    return "Win rates. The line is an even share.", figure
+
+
+def _differences(results: Results) -> tuple[str, Figure]:
+    (first, second), rows = wording.names(results), wording.difference_rows(results)
+    figure, (axes,) = _panels(1, [row.label for row in rows])
+    paired = results["differences"]
+    found = [{"gain": paired[row.key], "gain_ci95": paired[f"{row.key}_ci95"]} for row in rows]
+    _dots(axes, found, [Row("gain", "", "")], 0)
+    return f"Points a deal that {first} gains over {second} with the same cards.", figure
+
+
+def _points(results: Results) -> tuple[str, Figure] | None:
+    bots, labels = _played(results)
+    rows = [r for r in wording.DIFFERENCE_ROWS if all(bot[r.key] is not None for bot in bots)]
+    if not rows:
+        return None
+    figure, panels = _panels(len(rows), labels)
+    for axes, row in zip(panels, rows, strict=True):
+        _dots(axes, bots, [row], float(np.mean([bot[row.key] for bot in bots])))
+        axes.set_title(row.label, fontsize=10)
+    return "Points a deal, by source. The line is the bots' mean.", figure
+
+
+def _svg(figure: Figure) -> bytes:
+    figure.savefig(picture := io.BytesIO(), format="svg", metadata={"Date": None})
+    return picture.getvalue()
 
 
 def draw(results: Results) -> list[tuple[str, bytes]]:
     """Each plot's caption and picture."""
-    plots = []
-    played = [bot for bot in results["bots"] if bot["games"]]
-    pegged = any(all(bot[row.key] is not None for bot in played) for row in wording.POINT_ROWS[::4])
+    if not results["games"]:
+        return []
+    paired = len(results["bots"]) == 2 and wording.differences(results)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        for plot in [_strength, _points][: 1 + pegged] if played else []:
-            figure = Figure(figsize=(9, 1.1 + 0.5 * len(played)), layout="constrained")
-            caption, picture = plot(figure, results), io.BytesIO()
-            figure.savefig(picture, format="svg", metadata={"Date": None})
-            plots.append((caption, picture.getvalue()))
-    return plots
+        plots = [_strength(results), _differences(results) if paired else _points(results)]
+        return [(caption, _svg(figure)) for caption, figure in filter(None, plots)]

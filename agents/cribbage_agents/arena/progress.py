@@ -13,7 +13,7 @@ from cribbage_agents.bots.fingerprint import fingerprint, same_bot
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted, whole_number
 
-FORMAT = 1
+FORMAT = 2  # Format 1 had no names, partners, added bots or paired differences.
 FILE_NAME = "progress.json"
 _REPORTS = ("results.json", "results.csv", "report.html")
 OWN_FILES = (FILE_NAME, *_REPORTS)
@@ -39,13 +39,15 @@ class MatchProgress:
         text = files.read_text(path, _MAX_CHARACTERS)
         try:
             data = json.loads(text)
-            if data["format"] != FORMAT:
-                raise ValueError(f"it has format {quoted(data['format'])}, not {FORMAT}")
+            if data["format"] not in (1, FORMAT):
+                raise ValueError(f"it has format {quoted(data['format'])}, not 1 or {FORMAT}")
             plan = Plan.from_json(data["plan"])
             tallies = [
                 Tally.from_json(tally, len(seated))
                 for seated, tally in zip(plan.matches, data["tallies"], strict=True)
             ]
+            if plan.same_deals and any(tally.sets and not tally.groups for tally in tallies):
+                raise ValueError("it lacks the wins of each group of deals")
             found = cls(plan, tallies, None, dict(data.get("fingerprints", {})))
             found.playing = bool(data.get("playing", True))
             if data["records"]:
@@ -63,15 +65,28 @@ class MatchProgress:
     def games(self) -> int:
         return sum(tally.sets for tally in self.tallies) * self.plan.games_per_set
 
+    def change_plan(self, plan: Plan) -> None:
+        """Go on under a plan that starts with the same matches."""
+        self.plan = plan
+        self.tallies += [Tally.empty(plan.rules.sides) for _ in plan.matches[len(self.tallies) :]]
+
     def pin_bots(self) -> Plan:
         """Note each bot's fingerprint. Returns a plan that seats the bots who played so far."""
-        plan, specs = self.plan, {}
-        for name in (*plan.bots, *([plan.discarder] if plan.discarder else [])):
-            specs[name] = same_bot(name, self.fingerprints.get(name)) if self.games else name
+        plan = self.plan
+        discarders = [plan.discarder] if plan.discarder else []
+        played = set(discarders) if self.games else set()
+        for match, tally in enumerate(self.tallies):
+            played |= {plan.seated_bots[bot] for bot in plan.seatings(match)[0] if tally.sets}
+        specs = {
+            name: same_bot(name, self.fingerprints.get(name)) if name in played else name
+            for name in (*plan.seated_bots, *discarders)
+        }
         self.fingerprints = {name: fingerprint(spec) for name, spec in specs.items()}
-        discarder = plan.discarder and specs[plan.discarder]
         return dataclasses.replace(
-            plan, bots=tuple(map(specs.__getitem__, plan.bots)), discarder=discarder
+            plan,
+            bots=tuple(specs[name] for name in plan.bots),
+            partners=tuple(specs[name] for name in plan.partners),
+            discarder=plan.discarder and specs[plan.discarder],
         )
 
     def rewind_records(self) -> None:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.arena.statistics import Estimate, Z
+from cribbage_agents.arena.statistics import Estimate, Z, student_quantile
 from cribbage_agents.arena.tally import Tally
 from cribbage_env.kernel.state import Array
 
@@ -13,13 +14,32 @@ ELO = 400 / math.log(10)
 _PRIOR_WINS = 0.5  # For each bot of each match, so that one that never wins has a rating.
 
 
+class Ratings(NamedTuple):
+    """They average 0."""
+
+    values: Array
+    covariance: Array
+    quantile: float  # How many standard errors an interval reaches each way.
+
+    def _estimate(self, value: float, variance: float) -> Estimate:
+        margin = self.quantile * math.sqrt(max(variance, 0))
+        return Estimate(float(value), float(value - margin), float(value + margin))
+
+    def of(self, bot: int) -> Estimate:
+        return self._estimate(self.values[bot], self.covariance[bot, bot])
+
+    def lead(self, bot: int, other: int) -> Estimate:
+        both = self.covariance
+        variance = both[bot, bot] + both[other, other] - 2 * both[bot, other]
+        return self._estimate(self.values[bot] - self.values[other], variance)
+
+
 def _wins(tally: Tally, sides: int) -> tuple[Array, Array]:
     """Each bot's wins in a match, and their covariance as the sets show it."""
     outcomes = np.array(list(tally.rates["win_rate"])) / sides
     counts = np.array(list(tally.rates["win_rate"].values()))
     centred = outcomes - np.average(outcomes, axis=0, weights=counts)
-    unseen = 2 * _PRIOR_WINS * (np.eye(sides) - 1 / sides)
-    return counts @ outcomes + _PRIOR_WINS, (centred.T * counts) @ centred + unseen
+    return counts @ outcomes + _PRIOR_WINS, (centred.T * counts) @ centred
 
 
 def _by_pair(bots: int, seated: Array, matrices: Array) -> Array:
@@ -29,13 +49,23 @@ def _by_pair(bots: int, seated: Array, matrices: Array) -> Array:
     return total
 
 
-def ratings(bots: int, matches: Sequence[tuple[Sequence[int], Tally]]) -> list[Estimate]:
-    """Ratings that average 0, with sandwich intervals, from independent matches."""
-    seated = np.array([seated for seated, _ in matches])
-    sides = seated.shape[1]
-    wins, covariance = map(np.array, zip(*(_wins(t, sides) for _, t in matches), strict=True))
-    games = wins.sum(axis=1, keepdims=True)
-    noise, strength = _by_pair(bots, seated, covariance), np.zeros(bots)
+def _shared_noise(bots: int, seated: Array, tallies: Sequence[Tally]) -> tuple[Array, float]:
+    """The covariance of the bots' total wins when matches share deals, and its degrees of freedom.
+
+    Each group of sets has deals of its own, so the groups are independent (batch means).
+    """
+    groups = np.array([tally.groups for tally in tallies], float)  # [match, group, 1 + seat]
+    sets, wins = groups[..., :1], groups[..., 1:] / seated.shape[1]
+    residuals = wins - sets * wins.sum(axis=1, keepdims=True) / sets.sum(axis=1, keepdims=True)
+    by_bot = np.zeros((bots, groups.shape[1]))
+    np.add.at(by_bot, seated, residuals.transpose(0, 2, 1))
+    freedom = max(int(np.count_nonzero(sets.sum(axis=0))) - 1, 1)
+    return by_bot @ by_bot.T * (freedom + 1) / freedom, float(freedom)
+
+
+def _fit(bots: int, seated: Array, wins: Array) -> tuple[Array, Array]:
+    """The likeliest strengths, by Newton's method, and the inverse of the curvature there."""
+    sides, games, strength = seated.shape[1], wins.sum(axis=1, keepdims=True), np.zeros(bots)
     for _ in range(200):
         odds = np.exp(strength[seated])
         probability = odds / odds.sum(axis=1, keepdims=True)
@@ -49,8 +79,20 @@ def ratings(bots: int, matches: Sequence[tuple[Sequence[int], Tally]]) -> list[E
         strength += step / max(np.abs(step).max(), 1.0)
         if np.abs(step).max() < 1e-10:
             break
-    margins = Z * np.sqrt(np.diag(inverse @ noise @ inverse))
-    return [
-        Estimate(ELO * value, ELO * (value - margin), ELO * (value + margin))
-        for value, margin in zip(strength.tolist(), margins.tolist(), strict=True)
-    ]
+    return strength, inverse
+
+
+def ratings(
+    bots: int, matches: Sequence[tuple[Sequence[int], Tally]], same_deals: bool = False
+) -> Ratings:
+    """The covariance is a sandwich estimate."""
+    seated, tallies = np.array([seated for seated, _ in matches]), [tally for _, tally in matches]
+    sides = seated.shape[1]
+    wins, covariances = map(np.array, zip(*(_wins(t, sides) for t in tallies), strict=True))
+    strength, inverse = _fit(bots, seated, wins)
+    noise, quantile = _by_pair(bots, seated, covariances), Z
+    if same_deals:
+        noise, freedom = _shared_noise(bots, seated, tallies)
+        quantile = student_quantile(freedom)
+    noise += _by_pair(bots, seated, 2 * _PRIOR_WINS * (np.eye(sides) - 1 / sides))
+    return Ratings(ELO * strength, ELO**2 * inverse @ noise @ inverse, quantile)

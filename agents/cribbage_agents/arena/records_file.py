@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
-from cribbage_agents.arena.plan import MATCH_STRIDE, Plan
+from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.tally import Tally
 from cribbage_env import files, position
 from cribbage_env.errors import CribbageError
@@ -25,10 +25,10 @@ Game = tuple[list[str], str]  # The bots, sorted, and the first starter.
 def games_to_come(plan: Plan, tallies: Sequence[Tally]) -> Iterator[Game]:
     """What the lines that follow these tallies must hold, however the bots play."""
     blank, seed = plan.blank(), position.kernel_seed(plan.seed)
-    for match, (seated, tally) in enumerate(zip(plan.matches, tallies, strict=True)):
-        bots = sorted(plan.bots[bot] for bot in seated * (plan.rules.players // len(seated)))
+    for match, tally in enumerate(tallies):
+        bots = sorted(plan.seat_names(plan.seatings(match)[0]))
         for number in range(tally.sets, plan.sets):
-            start_all(games := blank.copy(), seed, match * MATCH_STRIDE + number)
+            start_all(games := blank.copy(), seed, plan.game_number(match, number))
             yield from itertools.repeat((bots, NAMES[games["starter"][0]]), plan.games_per_set)
 
 

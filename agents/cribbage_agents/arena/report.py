@@ -2,12 +2,18 @@
 
 import base64
 import io
+import re
 
 import jinja2
 
 from cribbage_agents.arena import plots, wording
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.util.text import write_csv
+
+
+def _pieces(text: str) -> list[str]:
+    """A line may break between these: after the signs that separate the words of a bot's name."""
+    return re.split(r"(?<=[/\\,=:_])|(?<=\D\.)", text)
 
 
 def to_html(results: Results) -> str:
@@ -17,6 +23,7 @@ def to_html(results: Results) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
+    pages.filters["pieces"] = _pieces
     drawn = [(caption, base64.b64encode(svg).decode()) for caption, svg in plots.draw(results)]
     return pages.get_template("report.html").render(results=results, plots=drawn, w=wording)
 
@@ -32,9 +39,9 @@ def _flat(bot: Results, against: str) -> Results:
 
 
 def to_csv(results: Results) -> str:
-    """A row for each bot over all its matches, then in a round robin one for each match."""
+    """A row for each bot over all its matches, then in a league one for each match."""
     rows = [_flat(bot, "all") for bot in results["bots"]]
-    for match in results["matches"] if wording.is_round_robin(results) else []:
+    for match in results["matches"] if wording.is_league(results) else []:
         for bot in match["bots"]:
             others = " and ".join(other["name"] for other in match["bots"] if other is not bot)
             rows.append(dict.fromkeys(rows[0]) | _flat(bot, others))

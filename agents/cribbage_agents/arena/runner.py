@@ -10,29 +10,32 @@ from concurrent.futures import ThreadPoolExecutor
 
 from cribbage_agents.arena import statistics
 from cribbage_agents.arena.block import MOST_SETS, Block, play_block
+from cribbage_agents.arena.lineup import Lineup, lined_up
 from cribbage_agents.arena.luck import frozen_luck
 from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.summary import is_finished
 from cribbage_agents.arena.tally import Tally
 from cribbage_agents.bots.child import Stopped
 from cribbage_agents.bots.specs import Spec, load_policy
-from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions
+from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions, StatefulBot
 from cribbage_agents.engine.policy import Composite, Policy
 from cribbage_agents.util.processes import Ranks
 
 _ROUND_SECONDS = 0.25
+_LONGEST_ROUND_SECONDS = 30
+_EFFICIENT_SETS = 256  # In a smaller block, a slow bot is asked too few moves at a time.
 _BLOCKS_PER_THREAD = 4  # At least, so that no thread waits long for the others.
 _MOST_BLOCKS_PER_THREAD = 32
 _MOST_RECORDED_SETS = 64
 
-_Played = tuple[Tally, str] | BotFault | Stopped
+_Played = tuple[Tally, str] | BotFault | StatefulBot | Stopped
 
 
 @contextlib.contextmanager
 def seated(
     plan: Plan, stop: threading.Event, bots: Sequence[Spec] = (), discarder: Spec | None = None
 ) -> Iterator[list[Policy]]:
-    """The plan's bots, ready to play. No process of theirs outlives the context.
+    """The plan's `seated_bots`, ready to play. No process of theirs outlives the context.
 
     A plan holds only names, so `bots` and `discarder` give the bots themselves if any is an object.
     """
@@ -48,13 +51,25 @@ def seated(
         def load(spec: Spec, options: BotOptions) -> Policy:
             return stack.enter_context(contextlib.closing(load_policy(spec, options)))
 
-        policies = [load(spec, options) for spec in bots or plan.bots]
+        policies = [load(spec, options) for spec in bots or plan.seated_bots]
         if plan.discarder is not None:
             # It has no game of its own to forfeit, so its fault always stops the match.
             terms = dataclasses.replace(options, discards=True, forfeit=False)
             discard = load(plan.discarder if discarder is None else discarder, terms)
             policies = [Composite(discard, policy) for policy in policies]
         yield policies
+
+
+def next_round_size(sets: int, threads: int, took: float, elapsed: float) -> int:
+    """How many sets follow a round of so many, which `took` seconds of the match's `elapsed`.
+
+    An interrupt loses the round, so rounds stay short. But a slow bot or a busy machine may never
+    finish one quickly, so small blocks also grow whenever a round is little of the time so far.
+    """
+    allowed = _ROUND_SECONDS
+    if sets < threads * _BLOCKS_PER_THREAD * _EFFICIENT_SETS:
+        allowed = min(max(allowed, elapsed / 3), _LONGEST_ROUND_SECONDS)
+    return min(2 * sets, threads * MOST_SETS * _MOST_BLOCKS_PER_THREAD) if took < allowed else sets
 
 
 @dataclasses.dataclass
@@ -73,25 +88,12 @@ class Runner:
         blocks before it, so the tallies always hold each match's first sets, with no gap.
         """
         self._warm_up()
-        threads = self.ranks.gather(self.threads)
         with ThreadPoolExecutor(self.threads) as pool:
             try:
                 for match, tally in enumerate(tallies):
-                    policies = [self.policies[bot] for bot in self.plan.matches[match]]
-                    slow = any(policy.slow for policy in policies)
-                    sets = sum(threads) * (1 if slow else MOST_SETS)
-                    while not is_finished(self.plan, tally):
-                        began = time.monotonic()
-                        blocks = self._blocks(match, tally.sets, sets, sum(threads), slow)
-                        for played in self._play_round(pool, blocks, policies, threads):
-                            if isinstance(played, BotFault):
-                                raise played
-                            if isinstance(played, Stopped):
-                                return
-                            tally.add(played[0])
-                            yield played[1]
-                        if max(self.ranks.gather(time.monotonic() - began)) < _ROUND_SECONDS:
-                            sets = min(2 * sets, sum(threads) * MOST_SETS * _MOST_BLOCKS_PER_THREAD)
+                    yield from self._play_match(pool, match, tally)
+            except Stopped:
+                return
             except BaseException:
                 self.stop.set()  # Or the pool would wait for the bots that are still thinking.
                 raise
@@ -102,13 +104,43 @@ class Runner:
             frozen_luck(self.plan.rules)
         for policy in self.policies:
             if not policy.slow:
-                play_block(self.plan, Block(0, 0, 1), [policy] * self.plan.rules.sides)
+                with lined_up(self.plan, 0, [policy] * len(self.policies)) as lineup:
+                    play_block(self.plan, Block(0, 0, 1), lineup)
+
+    def _play_match(self, pool: ThreadPoolExecutor, match: int, tally: Tally) -> Iterator[str]:
+        instances = -1
+        while not is_finished(self.plan, tally):
+            with lined_up(self.plan, match, self.policies) as lineup:
+                before, instances = instances, sum(self.ranks.gather(lineup.instances))
+                try:
+                    yield from self._play_rounds(pool, match, tally, lineup, instances > 0)
+                except StatefulBot:
+                    # A program says that it is stateful when first asked, and is seated again.
+                    if instances == before:
+                        raise
+
+    def _play_rounds(
+        self, pool: ThreadPoolExecutor, match: int, tally: Tally, lineup: Lineup, in_order: bool
+    ) -> Iterator[str]:
+        threads, slow = self.ranks.gather(self.threads), any(p.slow for p in lineup.policies)
+        sets, elapsed = sum(threads) * (1 if slow else MOST_SETS), 0.0
+        while not is_finished(self.plan, tally):
+            began = time.monotonic()
+            blocks = self._blocks(match, tally.sets, 1 if in_order else sets, sum(threads), slow)
+            for played in self._play_round(pool, blocks, lineup, threads):
+                if isinstance(played, BaseException):
+                    raise played
+                tally.add(played[0])
+                yield played[1]
+            took = max(self.ranks.gather(time.monotonic() - began))
+            elapsed += took
+            sets = next_round_size(sets, sum(threads), took, elapsed)
 
     def _blocks(self, match: int, done: int, sets: int, threads: int, slow: bool) -> list[Block]:
         end = min(done + sets, self.plan.sets)
         if self.plan.sprt is not None:
             end = min(end, statistics.next_look(done))
-        parts = threads * (_BLOCKS_PER_THREAD if slow else 1)
+        parts = threads * (_BLOCKS_PER_THREAD if slow and threads > 1 else 1)
         size = min(-(-(end - done) // parts), _MOST_RECORDED_SETS if self.recorded else MOST_SETS)
         return [Block(match, first, min(size, end - first)) for first in range(done, end, size)]
 
@@ -116,7 +148,7 @@ class Runner:
         self,
         pool: ThreadPoolExecutor,
         blocks: Sequence[Block],
-        policies: Sequence[Policy],
+        lineup: Lineup,
         threads: Sequence[int],
     ) -> list[_Played]:
         """Each rank plays a run of the blocks, in proportion to its threads."""
@@ -128,14 +160,14 @@ class Runner:
             if self.stop.is_set() or faulted.is_set():
                 return Stopped()
             try:
-                return play_block(self.plan, block, policies, self.recorded)
-            except (BotFault, Stopped) as trouble:
+                return play_block(self.plan, block, lineup, self.recorded)
+            except (BotFault, StatefulBot, Stopped) as trouble:
                 faulted.set()
                 return trouble
 
         own = list(pool.map(play, blocks[first:last]))
         played = list(itertools.chain.from_iterable(self.ranks.gather(own)))
-        fault = next((result for result in played if isinstance(result, BotFault)), None)
+        fault = next((found for found in played if isinstance(found, BotFault | StatefulBot)), None)
         return [(fault or result) if isinstance(result, Stopped) else result for result in played]
 
 

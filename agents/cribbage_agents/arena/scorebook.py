@@ -124,6 +124,43 @@ def _close_deal(games: Games, numbers: Array, opening: Array, pages: Array) -> N
             _note_result(g, pages[numbers[i]])
 
 
+@inlined
+def _gain(
+    pages: Array, before: Array, game: int, side: int, role: int, source: int
+) -> tuple[int, int]:
+    """This deal's points from a source, and how often it was counted."""
+    now, then = pages[game, side], before[game, side]
+    points = int(now["points"][role, source]) - then["points"][role, source]
+    return points, int(now["counted"][role, source]) - then["counted"][role, source]
+
+
+@inlined
+def _pair_source(
+    pages: Array, before: Array, first: int, role: int, source: int, out: Array
+) -> None:
+    """Games `first` and `first + 1` are a set, in which bot 0 takes side 0 and then side 1."""
+    for side in range(2):
+        ours, counted = _gain(pages, before, first + side, side, role, source)
+        theirs, also_counted = _gain(pages, before, first + 1 - side, side, role, source)
+        if counted == also_counted:
+            out[role, source, 0] += ours - theirs
+            out[role, source, 1] += counted
+
+
+@compiled
+def _pair_deal(numbers: Array, pages: Array, before: Array, differences: Array) -> None:
+    """Compare two bots on this deal, in each source that both games of a set got as far as."""
+    for i in range(len(numbers) - 1):
+        first = numbers[i]
+        if first % 2 == 0 and numbers[i + 1] == first + 1:
+            for role in range(len(ROLES)):
+                for source in range(_HEELS):
+                    _pair_source(pages, before, first, role, source, differences[first // 2])
+            for side in range(2):
+                before[first, side] = pages[first, side]
+                before[first + 1, side] = pages[first + 1, side]
+
+
 @compiled
 def deal_on(games: Games, numbers: Array) -> int:
     """Deal again in the games that go on, and move them to the front. Returns how many."""
@@ -146,6 +183,9 @@ class Scorebook:
     def __init__(self, games: int, sides: int, luck: Luck | None) -> None:
         self.pages = np.zeros((games, sides), PAGE)
         self.luck = np.zeros((games, sides))
+        # With two sides, for each set: bot 0's points less bot 1's, and over how many cases.
+        self.differences = np.zeros((games // 2 * (sides == 2), len(ROLES), len(SOURCES), 2), int)
+        self._before = self.pages.copy()  # As the deal began.
         self._tables = luck
         self._opening = np.empty((games, MAX_SIDES), np.int64)
 
@@ -163,3 +203,5 @@ class Scorebook:
         if self._tables is not None:
             _note_cut_luck(games, numbers, self._tables, self._opening, self.luck)
         _close_deal(games, numbers, self._opening, self.pages)
+        if len(self.differences):
+            _pair_deal(numbers, self.pages, self._before, self.differences)

@@ -106,14 +106,17 @@ def mean(moments: Sequence[int], surprise: float) -> Estimate | None:
     return Estimate(x / n, x / n - half, x / n + half)
 
 
-def average(estimates: Sequence[Estimate]) -> Estimate:
-    """The mean of independent estimates, with their margins added in quadrature on each side."""
+def average(estimates: Sequence[Estimate], independent: bool) -> Estimate:
+    """Their mean. The margins of independent estimates add in quadrature, on each side.
+
+    Otherwise they simply add, which is wide enough however the estimates are related.
+    """
     if len(estimates) == 1:
         return estimates[0]
     value = sum(e.value for e in estimates) / len(estimates)
-    below = math.hypot(*(e.value - e.low for e in estimates)) / len(estimates)
-    above = math.hypot(*(e.high - e.value for e in estimates)) / len(estimates)
-    return Estimate(value, value - below, value + above)
+    below, above = [e.value - e.low for e in estimates], [e.high - e.value for e in estimates]
+    down, up = (math.hypot(*side) if independent else sum(side) for side in (below, above))
+    return Estimate(value, value - down / len(estimates), value + up / len(estimates))
 
 
 def log_likelihood_ratio(histogram: Histogram, null: float, alternative: float) -> float:
@@ -126,10 +129,18 @@ def log_likelihood_ratio(histogram: Histogram, null: float, alternative: float) 
     return misfit(null) - misfit(alternative)
 
 
-def verdict(ratio: float) -> str:
-    return (
-        "better" if ratio >= SPRT_BOUND else "not better" if ratio <= -SPRT_BOUND else "undecided"
-    )
+def accepted(ratio: float) -> str | None:
+    """Which of the test's two bounds the log likelihood ratio accepts, if either."""
+    return "upper" if ratio >= SPRT_BOUND else "lower" if ratio <= -SPRT_BOUND else None
+
+
+def verdict(bound: str | None, low: float, high: float) -> str:
+    """Accepting one bound rules the other out, and these words say what that shows."""
+    return {
+        "upper": "better" if low >= 0 else "no worse",
+        "lower": "worse" if high <= 0 else "not better",
+        None: "undecided",
+    }[bound]
 
 
 def next_look(sets: int) -> int:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from cribbage_agents.arena import statistics
 from cribbage_agents.arena.plan import Plan
-from cribbage_agents.arena.ratings import ratings
+from cribbage_agents.arena.ratings import Ratings, ratings
 from cribbage_agents.arena.scorebook import SOURCES
 from cribbage_agents.arena.statistics import Estimate, Histogram
-from cribbage_agents.arena.tally import LUCK_UNIT, MEANS, POINT_SOURCES, RATES, Tally
+from cribbage_agents.arena.tally import DIFFERENCES, LUCK_UNIT, MEANS, POINT_SOURCES, RATES, Tally
 from cribbage_env.rules import Rules
 
 FORMAT = 1
@@ -49,12 +49,16 @@ def _possible(rules: Rules) -> dict[str, tuple[int, int]]:
     }
 
 
+def _within(estimate: Estimate, low: float, high: float) -> Estimate:
+    return Estimate(*[min(max(figure, low), high) for figure in estimate])
+
+
 def _estimates(plan: Plan, tally: Tally, seat: int) -> dict[str, Estimate]:
     """A seat's figures in one match, leaving out those that have no cases."""
     found = {name: statistics.rate(histogram(plan, tally, name, seat)) for name in RATES}
     for name, (low, high) in _possible(plan.rules).items():
         if mean := statistics.mean(tally.means[name][seat], _SURPRISE[name]):
-            found[name] = Estimate(*[min(max(figure, low), high) for figure in mean])
+            found[name] = _within(mean, low, high)
     if plan.task in ("pegging", "ranks"):
         found.pop("dealer_heels", None)
     return found
@@ -68,11 +72,12 @@ def _fields(name: str, estimate: Estimate | None) -> Results:
 
 def _bot(plan: Plan, bot: int, seats: Sequence[_Seat]) -> Results:
     """A bot's figures over these matches, each of which weighs the same."""
-    figures: Results = {"name": plan.bots[bot]}
+    figures: Results = {"name": plan.name(bot)}
     figures["games"] = sum(seat.tally.sets for seat in seats) * plan.games_per_set
     for name in (*RATES, *MEANS):
         estimates = [seat.estimates[name] for seat in seats if name in seat.estimates]
-        figures |= _fields(name, statistics.average(estimates) if estimates else None)
+        mean = statistics.average(estimates, not plan.same_deals) if estimates else None
+        figures |= _fields(name, mean)
     figures["forfeits"] = sum(tally.forfeits[seat] for tally, seat, _ in seats)
     decisions = sum(tally.decisions[seat] for tally, seat, _ in seats)
     seconds = sum(tally.nanoseconds[seat] for tally, seat, _ in seats) / 1e9
@@ -80,23 +85,51 @@ def _bot(plan: Plan, bot: int, seats: Sequence[_Seat]) -> Results:
     return figures
 
 
-def sequential_test(plan: Plan, tally: Tally) -> Results | None:
-    if plan.sprt is None:
+def _differences(plan: Plan, tally: Tally) -> Results | None:
+    """The first bot's points a deal less the second's, with the same cards."""
+    if plan.rules.sides != 2:
         return None
+    found: Results = {}
+    for name in DIFFERENCES:
+        mean = statistics.mean(tally.differences.get(name, [0] * 5), _SURPRISE[name])
+        most = _possible(plan.rules)[name][1]
+        found |= _fields(name, mean and _within(mean, -most, most))
+    return found
+
+
+def _best(bots: Sequence[Results], rated: Ratings) -> Results:
+    """The bot with the highest rating, and its lead over the rival that it is least sure of."""
+    best, *others = sorted(range(len(bots)), key=lambda bot: -round(rated.of(bot).value, 6))
+    leads = {other: rated.lead(best, other) for other in others}
+    rival, lead = min(leads.items(), key=lambda item: item[1].value / (item[1].high - item[1].low))
+    # The score interval of one match is the more exact in a small one.
+    settled = bots[best]["win_rate_ci95"][0] > 0.5 if len(bots) == 2 else lead.low > 0
+    return {"bot": best, "rival": rival, **_fields("lead", lead), "settled": settled}
+
+
+def sequential_test(plan: Plan, tally: Tally) -> Results | None:
+    if plan.sprt_bounds is None:
+        return None
+    low, high = plan.sprt_bounds
     even, wins = 1 / plan.rules.sides, histogram(plan, tally, "win_rate", 0)
-    ratio = statistics.log_likelihood_ratio(wins, even, even + plan.sprt)
+    ratio = statistics.log_likelihood_ratio(wins, even + low, even + high)
     at_a_look = tally.sets in (statistics.next_look(tally.sets - 1), plan.sets)
+    accepted = statistics.accepted(ratio) if at_a_look else None
     return {
-        "margin": plan.sprt,
+        "margin": high,
+        "lower": low,
+        "upper": high,
         "log_likelihood_ratio": ratio,
         "bound": statistics.SPRT_BOUND,
-        "verdict": statistics.verdict(ratio if at_a_look else 0.0),
+        "accepted": accepted,
+        "verdict": statistics.verdict(accepted, low, high),
+        "stopped_early": accepted is not None and tally.sets < plan.sets,
     }
 
 
 def is_finished(plan: Plan, tally: Tally) -> bool:
     test = sequential_test(plan, tally)
-    return tally.sets >= plan.sets or (test is not None and test["verdict"] != "undecided")
+    return tally.sets >= plan.sets or (test is not None and test["accepted"] is not None)
 
 
 def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
@@ -110,14 +143,16 @@ def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
         for bot in range(len(plan.bots))
     ]
     # The first matches seat bot 0 with each other bot, and only then are all comparable.
-    rated = ratings(len(bots), played) if all(bot["games"] for bot in bots) else [None] * len(bots)
-    for figures, rating in zip(bots, rated, strict=True):
-        figures |= _fields("rating", rating)
+    comparable = all(bot["games"] for bot in bots)
+    rated = ratings(len(bots), played, plan.same_deals) if comparable else None
+    for bot, figures in enumerate(bots):
+        figures |= _fields("rating", rated.of(bot) if rated else None)
     matches = [
         {
             "seated": list(seated),
             "games": tally.sets * plan.games_per_set,
             "bots": [_bot(plan, bot, [seat]) for bot, seat in match.items()],
+            "differences": _differences(plan, tally),
         }
         for (seated, tally), match in zip(played, seats, strict=True)
     ]
@@ -128,6 +163,8 @@ def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
         "seed": plan.seed,
         "complete": all(is_finished(plan, tally) for tally in tallies),
         "sprt": sequential_test(plan, tallies[0]),
+        "best": _best(bots, rated) if rated else None,
+        "differences": _differences(plan, tallies[0]) if len(bots) == 2 else None,
         "matches": matches,
         "plan": dataclasses.asdict(plan),
     }

@@ -4,12 +4,13 @@ All of them are whole numbers, so no result depends on how the games were shared
 """
 
 import dataclasses
+import itertools
 from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from cribbage_agents.arena.scorebook import ROLES, SOURCES
+from cribbage_agents.arena.scorebook import ROLES, SOURCES, Scorebook
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.state import MAX_SIDES, Array, Record
 
@@ -23,6 +24,8 @@ POINT_SOURCES = {
     if role == "dealer" or source in ("pegging", "hand")
 }
 MEANS = ("luck_adjusted_win_rate", "points_spread", "match_points", *POINT_SOURCES)
+DIFFERENCES = tuple(name for name in POINT_SOURCES if name != "dealer_heels")
+GROUPS = 64
 
 # A set's figures are the RATES and then the MEANS, each as a total and a number of cases.
 _WINS, _SKUNKS_FOR, _SKUNKS_AGAINST, _AS_FIRST_DEALER, _AS_FIRST_PONE = range(len(RATES))
@@ -42,6 +45,10 @@ class Tally:
     forfeits: list[int]
     decisions: list[int]
     nanoseconds: list[int]
+    differences: dict[str, list[int]] = dataclasses.field(default_factory=dict)
+    """With two bots, sums like those of `means` for the first one's points less the other's."""
+    groups: list[list[int]] = dataclasses.field(default_factory=list)
+    """What `wins_by_group` gives, if the league's matches share their deals."""
 
     @classmethod
     def empty(cls, bots: int) -> "Tally":
@@ -59,6 +66,11 @@ class Tally:
         self.forfeits = _plus(self.forfeits, other.forfeits)
         self.decisions = _plus(self.decisions, other.decisions)
         self.nanoseconds = _plus(self.nanoseconds, other.nanoseconds)
+        for name, sums in other.differences.items():
+            self.differences[name] = _plus(self.differences.get(name, [0] * 5), sums)
+        if other.groups:
+            own = self.groups or [[0] * (1 + len(self.forfeits))] * GROUPS
+            self.groups = list(itertools.starmap(_plus, zip(own, other.groups, strict=True)))
 
     def to_json(self) -> dict[str, Any]:
         rates = {
@@ -72,8 +84,8 @@ class Tally:
             name: Counter({tuple(row[:-1]): row[-1] for row in data["rates"][name]})
             for name in RATES
         }
-        tally = cls.empty(bots)
-        tally.add(dataclasses.replace(cls(**data), rates=rates))
+        tally, stored = cls.empty(bots), cls(**data)
+        tally.add(dataclasses.replace(stored, rates=rates, differences=dict(stored.differences)))
         for rate in tally.rates.values():
             if rate.total() != tally.sets or any(len(key) != bots for key in rate):
                 raise ValueError("its counts do not add up")
@@ -147,19 +159,43 @@ def _sum_sets(
         _close_set(totals, counts, moments)
 
 
-def tally_block(pages: Array, luck: Array | None, dealers: Array, seatings: Array) -> Tally:
-    """Sum up games that are in order of set, then seating. `seatings[k, side]` is a bot."""
+def _seatings(sides: int) -> Array:
+    """[game of a set, side]: the bot, among those of the match."""
+    return np.array(list(itertools.permutations(range(sides))))
+
+
+def wins_by_group(pages: Array, first_set: int) -> list[list[int]]:
+    """Set n is in group n % GROUPS. For each group, its number of sets and then each bot's wins."""
+    sides = pages.shape[1]
+    seatings = _seatings(sides)
+    wins = (pages["won"] * sides + pages["tied"]).reshape(-1, *seatings.shape)
+    by_bot = [wins[:, seatings == bot].sum(axis=1) for bot in range(sides)]
+    groups = np.zeros((GROUPS, 1 + sides), int)
+    rows = np.column_stack([np.ones(len(wins), int), *by_bot])
+    np.add.at(groups, (first_set + np.arange(len(wins))) % GROUPS, rows)
+    return groups.tolist()
+
+
+def _difference_sums(differences: Array) -> dict[str, list[int]]:
+    x, n = differences[..., 0], differences[..., 1]
+    sums = np.stack([term.sum(axis=0) for term in (x, n, x * x, x * n, n * n)], axis=-1)
+    return {name: sums[POINT_SOURCES[name]].tolist() for name in DIFFERENCES if len(differences)}
+
+
+def tally_block(book: Scorebook, dealers: Array, measures_luck: bool) -> Tally:
+    """Sum up games that are in order of set, then seating."""
+    pages, seatings = book.pages, _seatings(book.pages.shape[1])
     per_set, sides = seatings.shape
     totals = np.zeros((MAX_SIDES, len(RATES) + len(MEANS), 2), np.int64)
     counts = np.zeros((len(RATES), *[per_set * sides + 1] * MAX_SIDES), np.int64)
     moments = np.zeros((len(MEANS), sides, 5), np.int64)
-    known = np.zeros(pages.shape) if luck is None else luck
-    _sum_sets(pages, known, dealers, seatings, totals, counts, moments)
-    if luck is None:
+    _sum_sets(pages, book.luck, dealers, seatings, totals, counts, moments)
+    if not measures_luck:
         moments[MEANS.index("luck_adjusted_win_rate")] = 0
     tally = Tally.empty(sides)
     tally.sets = len(pages) // per_set
     tally.means = dict(zip(MEANS, moments.tolist(), strict=True))
+    tally.differences = _difference_sums(book.differences)
     for (rate, *key), sets in zip(
         np.argwhere(counts).tolist(), counts[counts > 0].tolist(), strict=True
     ):

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from cribbage_agents.arena import statistics
+from cribbage_agents.arena.statistics import Estimate
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.util.text import printable
 from cribbage_env.rules import Rules
@@ -16,7 +18,7 @@ class Row(NamedTuple):
 WIN_RATE = Row("win_rate", "Win rate", ".2%")
 LUCK_ADJUSTED = Row("luck_adjusted_win_rate", "Luck-adjusted", ".2%")
 SPREAD = Row("points_spread", "Points spread", "+.2f")
-RATING = Row("rating", "Rating", "+.1f")
+RATING = Row("rating", "Rating", "+z.1f")
 POINT_ROWS = (
     Row("dealer_pegging", "Dealer's pegging", ".3f"),
     Row("dealer_hand", "Dealer's hand", ".3f"),
@@ -25,6 +27,10 @@ POINT_ROWS = (
     Row("pone_pegging", "Pone's pegging", ".3f"),
     Row("pone_hand", "Pone's hand", ".3f"),
 )
+DIFFERENCE_ROWS = tuple(
+    row._replace(style="+z.3f") for row in POINT_ROWS if row.key != "dealer_heels"
+)
+_LEAD = Row("lead", "Lead", "+z.1f")
 _WHOLE_GAME_ROWS = (
     Row("match_points", "Match points", ".3f"),
     Row("skunks_for", "Skunks for", ".2%"),
@@ -43,6 +49,10 @@ def value(bot: Results, row: Row) -> str:
 def interval(bot: Results, row: Row) -> str:
     ends = bot[f"{row.key}_ci95"]
     return "" if ends is None else "[" + ", ".join(format(end, row.style) for end in ends) + "]"
+
+
+def figure(bot: Results, row: Row) -> str:
+    return f"{value(bot, row)} {interval(bot, row)}".strip()
 
 
 def measured(results: Results, rows: tuple[Row, ...]) -> list[Row]:
@@ -73,27 +83,68 @@ def sides(results: Results) -> int:
     return Rules(**results["plan"]["rules"]).sides
 
 
-def is_round_robin(results: Results) -> bool:
+def is_league(results: Results) -> bool:
     return len(results["bots"]) > sides(results)
 
 
+def even_share(results: Results) -> float:
+    return 1 / sides(results)
+
+
 def ranking(results: Results) -> list[int]:
-    return sorted(range(len(results["bots"])), key=lambda i: -(results["bots"][i]["rating"] or 0))
+    return sorted(
+        range(len(results["bots"])), key=lambda i: -round(results["bots"][i]["rating"] or 0, 6)
+    )
 
 
 def matrix(results: Results) -> dict[tuple[int, int], Results]:
     """A bot's win rate in its matches with another. With three sides, the mean of several."""
-    met: dict[tuple[int, int], list[Results]] = {}
+    met: dict[tuple[int, int], list[Estimate]] = {}
     for match in results["matches"]:
         for bot, figures in zip(match["seated"], match["bots"], strict=True):
+            rate = Estimate(figures["win_rate"], *figures["win_rate_ci95"])
             for other in set(match["seated"]) - {bot}:
-                met.setdefault((bot, other), []).append(figures)
+                met.setdefault((bot, other), []).append(rate)
+    independent = not results["plan"]["same_deals"]
+    means = {pair: statistics.average(rates, independent) for pair, rates in met.items()}
     return {
-        pair: found[0]
-        if len(found) == 1
-        else {"win_rate": sum(f["win_rate"] for f in found) / len(found), "win_rate_ci95": None}
-        for pair, found in met.items()
+        pair: {"win_rate": mean.value, "win_rate_ci95": mean[1:]} for pair, mean in means.items()
     }
+
+
+def matrix_title(results: Results) -> str:
+    if sides(results) == 2:
+        return "Win rate of each row against each column"
+    return "Win rate of each row in games with each column; an even share is 33.33%"
+
+
+def _reversed(differences: Results) -> Results:
+    return {
+        key: found and ([-found[1], -found[0]] if key.endswith("_ci95") else -found)
+        for key, found in differences.items()
+    }
+
+
+def featured(results: Results) -> int:
+    """The bot that the others are compared with: the best of a round robin, or else the first."""
+    return ranking(results)[0] if is_league(results) and not results["plan"]["gauntlet"] else 0
+
+
+def differences(results: Results) -> dict[int, Results]:
+    """The featured bot's paired differences from each bot that it has met."""
+    bot = featured(results)
+    found: dict[int, Results] = {}
+    for match in results["matches"]:
+        if bot in match["seated"] and any((match["differences"] or {}).values()):
+            first, second = match["seated"]
+            own = match["differences"]
+            found |= {second: own} if bot == first else {first: _reversed(own)}
+    return {other: found[other] for other in ranking(results) if other in found}
+
+
+def difference_rows(results: Results) -> list[Row]:
+    found = differences(results).values()
+    return [row for row in DIFFERENCE_ROWS if any(own[row.key] is not None for own in found)]
 
 
 def headline(results: Results) -> str:
@@ -109,25 +160,52 @@ def headline(results: Results) -> str:
     parts += [
         f"{key} {plan[key]}" for key in ("scores", "dealer", "discarder") if plan[key] is not None
     ]
+    parts += [key.replace("_", " ") for key in ("gauntlet", "same_deals") if plan[key]]
     return printable(", ".join(parts + ["unfinished"] * (not results["complete"])))
 
 
-def conclusion(results: Results) -> str:
-    """What the results show of the first bot, in a sentence. Nothing for a round robin."""
-    if is_round_robin(results) or not results["games"]:
-        return ""
-    first, *others = names(results)
+def ratio(test: Results) -> str:
+    """The log likelihood ratio, and the two values at which the test stops."""
+    return f"LLR {test['log_likelihood_ratio']:+z.2f} ({-test['bound']:+.2f}, {test['bound']:+.2f})"
+
+
+def _tested(results: Results) -> list[str]:
+    test, (first, *others) = results["sprt"], names(results)
     rivals = others[0] if len(others) == 1 else "its opponents"
-    if test := results["sprt"]:
-        return (
-            "Sequential test: "
-            + {
-                "better": f"{first} is better than {rivals}.",
-                "not better": f"{first} is not {test['margin']:.2%} better than {rivals}.",
-                "undecided": "undecided so far; more games would settle it.",
-            }[test["verdict"]]
-        )
-    (low, high), even = results["bots"][0]["win_rate_ci95"], 1 / sides(results)
-    if low <= even <= high:
-        return f"The win rate does not tell {first} from {rivals}."
-    return f"{first} is {'better' if low > even else 'worse'} than {rivals}."
+    verdict = {
+        "better": f"{first} is better than {rivals}.",
+        "no worse": f"{first} is no worse than {rivals}, to within {-test['lower']:.2%}.",
+        "not better": f"{first} is not {test['upper']:.2%} better than {rivals}.",
+        "worse": f"{first} is worse than {rivals}.",
+        "undecided": "undecided so far; more games would settle it.",
+    }[test["verdict"]]
+    low, high = (even_share(results) + test[bound] for bound in ("lower", "upper"))
+    lines = [
+        f"Sequential test: {verdict}",
+        f"It tests a win rate of {low:.2%} against one of {high:.2%}: {ratio(test)}.",
+    ]
+    if test["stopped_early"]:
+        lines.append("The match stopped early, and the intervals do not allow for that.")
+    return lines
+
+
+def _compared(results: Results) -> list[str]:
+    best, all_names = results["best"], names(results)
+    bot, rival = all_names[best["bot"]], all_names[best["rival"]]
+    if len(all_names) == 2:
+        evidence = f"{bot} wins {figure(results['bots'][best['bot']], WIN_RATE)} of the games."
+    else:
+        evidence = f"Its lead in rating over {rival} is {figure(best, _LEAD)}."
+    if best["settled"]:
+        claim = f"better than {rival}" if len(all_names) == 2 else "the best"
+        return [f"{bot} is {claim}, and that is settled at 95% confidence.", evidence]
+    if abs(best["lead"]) < 1e-6:
+        return [f"{bot} and {rival} are level, so which is best is not settled."]
+    return [f"{bot} is ahead, but that is not settled: {rival} may be as good.", evidence]
+
+
+def conclusion(results: Results) -> list[str]:
+    """Who is best and whether that is settled, and then the evidence, in sentences."""
+    if results["best"] is None:
+        return ["Not every bot has played yet, so which is best is not settled."]
+    return _tested(results) if results["sprt"] else _compared(results)

@@ -9,10 +9,12 @@ from typing import Any
 
 import typer
 
+from cribbage_agents.arena import wording
+from cribbage_agents.arena.league import with_added
 from cribbage_agents.arena.plan import Plan, usual_games
 from cribbage_agents.arena.progress import FILE_NAME, OWN_FILES, MatchProgress, write_reports
 from cribbage_agents.arena.runner import Runner, seated
-from cribbage_agents.arena.summary import Results, summarise
+from cribbage_agents.arena.summary import Results, sequential_test, summarise
 from cribbage_agents.bots.child import Stopped
 from cribbage_agents.bots.subprocess_policy import BotFault
 from cribbage_agents.cli.output import terminal
@@ -22,17 +24,24 @@ from cribbage_agents.util.processes import cores, joined_ranks, stop_requests
 from cribbage_env.errors import CribbageError
 
 _SAVE_SECONDS = 2
-_FREE_TO_CHANGE = ("games", "time_limit", "forfeit")
+_FREE_TO_CHANGE = ("games", "time_limit", "forfeit", "names")
+GATE_FAILED = 3
 
 
 def _changed(
     stored: MatchProgress, settings: dict[str, Any], records: Path | None, out: Path
 ) -> Plan:
     """The stored plan with the settings that `--resume` may change."""
-    plan = dataclasses.replace(stored.plan, **settings)
-    for key, value in vars(plan).items():
-        if key not in _FREE_TO_CHANGE and value != getattr(stored.plan, key):
-            raise CribbageError(f"--resume cannot change the {key} of the match in {out}")
+    kept, settings = stored.plan, dict(settings)
+    if settings.get("bots") == kept.bots[: len(kept.bots) - kept.added]:
+        del settings["bots"]  # The command that began a league still carries it on.
+    if added := settings.pop("add", None):
+        kept = with_added(kept, added, settings.pop("names", None), settings.pop("partners", ()))
+    plan = dataclasses.replace(kept, **settings)
+    for key in settings:
+        if key not in _FREE_TO_CHANGE and getattr(plan, key) != getattr(kept, key):
+            what = key.replace("_", " ")
+            raise CribbageError(f"--resume cannot change the {what} of the match in {out}")
     if plan.sets < max(tally.sets for tally in stored.tallies):
         raise CribbageError(f"the match in {out} has already played more than --games {plan.games}")
     if records and not (stored.records and records.resolve() == stored.records.path.resolve()):
@@ -45,11 +54,14 @@ def _open(
     records: Path | None,
     out: Path | None,
     resume: bool,
+    gate: bool,
     stack: contextlib.ExitStack,
 ) -> tuple[MatchProgress, Plan]:
     """Claim the outputs. Returns the progress so far, and the plan whose bots are to be seated."""
     # A command that names its bots can start the match as well as carry it on.
     resume = resume and out is not None and ((out / FILE_NAME).exists() or "bots" not in settings)
+    if "add" in settings and not resume:
+        raise CribbageError("--add needs --resume, and the folder of a stored league as --out")
     if out is not None:
         stack.enter_context(outputs.claim(out, folder=True, resume=resume))
     if out is not None and resume:
@@ -59,13 +71,19 @@ def _open(
         usual: dict[str, Any] = {"bots": (), "games": usual_games(settings.get("sprt"))}
         plan = Plan(**usual | settings)
         progress = MatchProgress.new(plan, records)
-    to_seat = progress.pin_bots()
+    if gate and plan.sprt is None:
+        raise CribbageError("--gate needs a sequential test, such as --sprt=-0.01,0")
     if progress.records is not None:
         advice = "choose another file for the records"
         stack.enter_context(outputs.claim(progress.records.path, resume=resume, advice=advice))
         progress.rewind_records()
-    progress.plan = plan
-    return progress, dataclasses.replace(plan, bots=to_seat.bots, discarder=to_seat.discarder)
+    progress.change_plan(plan)
+    return progress, progress.pin_bots()
+
+
+def _remark(progress: MatchProgress) -> str:
+    test = sequential_test(progress.plan, progress.tallies[0])
+    return f"{progress.games:,} games" + (f", {wording.ratio(test)}" if test else "")
 
 
 def _play(runner: Runner, progress: MatchProgress, out: Path | None) -> CribbageError | None:
@@ -77,7 +95,7 @@ def _play(runner: Runner, progress: MatchProgress, out: Path | None) -> Cribbage
             for lines in runner.run(progress.tallies):
                 if not leads or failure:
                     continue
-                show(progress.games / total, f"{progress.games:,} games")
+                show(progress.games / total, _remark(progress))
                 try:
                     if progress.records is not None:
                         progress.records.append(lines)
@@ -129,13 +147,14 @@ def run(
     records: Path | None,
     out: Path | None,
     resume: bool,
+    gate: bool = False,
 ) -> None:
     if resume and out is None:
         raise CribbageError("--resume needs --out, the folder of the match to carry on")
     if out and records and records.resolve() in [(out / name).resolve() for name in OWN_FILES]:
         raise CribbageError(f"--records cannot be {records}: --out writes that file itself")
     with joined_ranks() as ranks, stop_requests() as stop, contextlib.ExitStack() as stack:
-        progress, to_seat = ranks.lead(lambda: _open(settings, records, out, resume, stack))
+        progress, to_seat = ranks.lead(lambda: _open(settings, records, out, resume, gate, stack))
         try:
             players = stack.enter_context(seated(to_seat, stop))
         except Stopped:
@@ -151,3 +170,5 @@ def run(
         terminal.note(f"error: {fault}")
     if not complete:
         raise typer.Exit(terminal.INTERRUPTED if fault is None else 1)
+    if gate and (sequential_test(progress.plan, progress.tallies[0]) or {})["accepted"] != "upper":
+        raise typer.Exit(GATE_FAILED)

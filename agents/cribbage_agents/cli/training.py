@@ -9,7 +9,6 @@ import typer
 from cribbage_agents.arena import wording
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.cli.output import terminal
-from cribbage_agents.cli.output.match import figure
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.checkpoint import FILE_NAME, KIND, Checkpoint
 from cribbage_agents.util import outputs, tensor_files
@@ -52,7 +51,7 @@ def _print_results(against: dict[str, Results], folder: Path) -> None:
         terminal.print_table(
             ["Against", *(row.label for row in rows)],
             [
-                [name, *(figure(found["bots"][0], row) for row in rows)]
+                [name, *(wording.figure(found["bots"][0], row) for row in rows)]
                 for name, found in against.items()
             ],
         )

@@ -3,9 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from cribbage_agents.cli.options import HouseRules, Json, Preset, Threads
+
+
+def _read_sprt(text: str) -> float | list[float]:
+    try:
+        numbers = [float(number) for number in text.split(",")]
+    except ValueError:
+        raise BadParameter("write it as 0.01, or as -0.01,0", param_hint="'--sprt'") from None
+    return numbers[0] if len(numbers) == 1 else numbers
 
 
 def evaluate(
@@ -19,8 +27,21 @@ def evaluate(
     threads: Threads = None,
     json: Json = False,
     players: Annotated[
-        int | None, Option(help="2, 3 or 4. With 4, a bot plays both partners.")
+        int | None, Option(help="2, 3 or 4. With 4, a bot plays both partners, but for --partner.")
     ] = None,
+    partner: Annotated[
+        list[str] | None,
+        Option(metavar="BOT", help="Partners every BOT. Repeat it to give each BOT its own."),
+    ] = None,
+    names: Annotated[
+        str | None, Option(help="What the results call the bots, such as new,old,base.")
+    ] = None,
+    gauntlet: Annotated[
+        bool, Option("--gauntlet", help="Play only the first bot's matches.")
+    ] = False,
+    same_deals: Annotated[
+        bool, Option("--same-deals", help="Give every match of a league the same cards.")
+    ] = False,
     rules: Preset = None,
     rule: HouseRules = None,
     task: Annotated[str | None, Option(help="game, deal or pegging.")] = None,
@@ -34,13 +55,16 @@ def evaluate(
         str | None, Option(metavar="BOT", help="Chooses the hands for --task pegging.")
     ] = None,
     sprt: Annotated[
-        float | None,
+        str | None,
         Option(
-            metavar="MARGIN",
-            help="Stop once the first bot is shown to be better, or not better "
-            "by this much win rate, such as 0.01.",
+            metavar="[LOWER,]UPPER",
+            help="Stop once the first bot's edge in win rate is shown to be one of these two. "
+            "0.01 tests for better, and -0.01,0 for no worse.",
         ),
     ] = None,
+    gate: Annotated[
+        bool, Option("--gate", help="Exit with 3 unless --sprt accepts its upper bound.")
+    ] = False,
     luck: Annotated[
         bool | None,
         Option(help="Add the luck-adjusted rate. Default: yes, unless random is seated."),
@@ -59,8 +83,12 @@ def evaluate(
         bool,
         Option("--resume", help="Carry on the match in --out. With BOTs, start it if need be."),
     ] = False,
+    add: Annotated[
+        list[str] | None,
+        Option(metavar="BOT", help="With --resume: put this bot into the league in --out."),
+    ] = None,
 ) -> None:
-    """Play bots against each other on duplicate deals. More bots than sides play a round robin.
+    """Play bots against each other on duplicate deals. More bots than sides play a league.
 
     A BOT is random, greedy, expert, champion, a run folder, a weights file, module:Class,
     file.py:Class, cmd:COMMAND, search:BOT, or discard=BOT,pegging=BOT.
@@ -68,21 +96,27 @@ def evaluate(
     Example: cribbage-rl evaluate expert greedy --games 100000
     """
     from cribbage_agents.cli import match
-    from cribbage_agents.cli.settings import read_numbers, read_rules
+    from cribbage_agents.cli.settings import read_rules, scores_and_dealer
 
+    points, dealer = scores_and_dealer(scores, dealer)
     given = {
         "bots": tuple(bots) if bots else None,
         "games": games,
         "seed": seed,
         "rules": read_rules(rules, players, rule or []),
         "task": task,
-        "scores": None if scores is None else read_numbers("--scores", scores),
+        "scores": points,
         "dealer": dealer,
         "discarder": discarder,
-        "sprt": sprt,
+        "sprt": None if sprt is None else _read_sprt(sprt),
         "luck": luck,
         "forfeit": forfeit or None,
         "time_limit": time_limit,
+        "names": None if names is None else [name.strip() for name in names.split(",")],
+        "partners": tuple(partner) if partner else None,
+        "gauntlet": gauntlet or None,
+        "same_deals": same_deals or None,
+        "add": tuple(add) if add else None,
     }
     settings = {key: value for key, value in given.items() if value is not None}
-    match.run(settings, threads, json, records, out, resume)
+    match.run(settings, threads, json, records, out, resume, gate)

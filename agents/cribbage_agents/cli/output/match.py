@@ -2,12 +2,8 @@
 
 from cribbage_agents.arena import wording
 from cribbage_agents.arena.summary import Results
-from cribbage_agents.arena.wording import Row
+from cribbage_agents.arena.wording import figure
 from cribbage_agents.cli.output.terminal import print_table
-
-
-def figure(bot: Results, row: Row) -> str:
-    return f"{wording.value(bot, row)} {wording.interval(bot, row)}".strip()
 
 
 def _print_match(results: Results) -> None:
@@ -19,17 +15,16 @@ def _print_match(results: Results) -> None:
         rows.append(["Forfeits", *(str(bot["forfeits"]) for bot in bots)])
     rows.append(["Time per decision", *map(wording.thinking_time, bots)])
     print_table(["", *wording.names(results)], rows)
-    print(f"\n{wording.conclusion(results)}")
 
 
-def _print_round_robin(results: Results) -> None:
+def _print_league(results: Results) -> None:
     names, order, matrix = wording.names(results), wording.ranking(results), wording.matrix(results)
     columns = wording.measured(results, (wording.RATING, wording.WIN_RATE, wording.LUCK_ADJUSTED))
     print_table(
         ["", *(row.label for row in columns)],
         [[names[i], *(figure(results["bots"][i], row) for row in columns)] for i in order],
     )
-    print("\nWin rate of each row against each column\n")
+    print(f"\n{wording.matrix_title(results)}\n")
     cells = {pair: figure(found, wording.WIN_RATE) for pair, found in matrix.items()}
     print_table(
         ["", *(names[j] for j in order)],
@@ -40,7 +35,23 @@ def _print_round_robin(results: Results) -> None:
             print(f"{name} forfeited {bot['forfeits']:,} games.")
 
 
+def _print_differences(results: Results) -> None:
+    names, differences = wording.names(results), wording.differences(results)
+    print(f"\nPoints a deal that {names[wording.featured(results)]} gains with the same cards\n")
+    print_table(
+        ["", *(f"over {names[other]}" for other in differences)],
+        [
+            [row.label, *(figure(own, row) for own in differences.values())]
+            for row in wording.difference_rows(results)
+        ],
+    )
+
+
 def print_results(results: Results) -> None:
-    if results["games"]:
-        print(f"{wording.headline(results)}; 95% intervals in brackets\n")
-        (_print_round_robin if wording.is_round_robin(results) else _print_match)(results)
+    if not results["games"]:
+        return
+    print(f"{wording.headline(results)}; 95% intervals in brackets\n")
+    (_print_league if wording.is_league(results) else _print_match)(results)
+    if wording.differences(results):
+        _print_differences(results)
+    print("", *wording.conclusion(results), sep="\n")

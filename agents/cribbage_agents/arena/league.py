@@ -1,0 +1,53 @@
+"""Adding bots to a league that has begun."""
+
+import dataclasses
+from collections.abc import Sequence
+
+from cribbage_agents.arena.plan import Plan
+from cribbage_env.errors import CribbageError, quoted
+
+
+def _all_partners(plan: Plan, bots: int, given: Sequence[str]) -> tuple[str, ...]:
+    """The league's partners, once so many bots have joined it with those `given`."""
+    if len(plan.partners) <= 1 and (not given or tuple(given) == plan.partners):
+        return plan.partners
+    if len(given) not in (1, bots):
+        raise CribbageError("give one --partner for all the added bots, or one for each")
+    old = (plan.seated_bots[plan.partner(bot)] for bot in range(len(plan.bots)))
+    return (*old, *(given[bot % len(given)] for bot in range(bots)))
+
+
+def _were_added_last(
+    plan: Plan, bots: Sequence[str], names: Sequence[str] | None, partners: Sequence[str]
+) -> bool:
+    count = len(bots)
+    return (
+        plan.added >= count
+        and plan.bots[-count:] == tuple(bots)
+        and (not names or tuple(names) in (plan.names, (plan.names or ())[-count:]))
+        and (not partners or plan.partners[-len(partners) :] == tuple(partners))
+    )
+
+
+def with_added(
+    plan: Plan, bots: Sequence[str], names: Sequence[str] | None, partners: Sequence[str]
+) -> Plan:
+    """The plan with these bots too. `names` are theirs alone, or the whole league's."""
+    if _were_added_last(plan, bots, names, partners):
+        return plan  # So the command can be run again after an interrupt.
+    if not names or len(names) == len(bots):
+        names = [*(plan.names or [""] * len(plan.bots)), *(names or [""] * len(bots))]
+    grown = dataclasses.replace(
+        plan,
+        bots=(*plan.bots, *bots),
+        names=names if any(names) else None,
+        partners=_all_partners(plan, len(bots), partners),
+        added=plan.added + len(bots),
+    )
+    for bot in range(len(plan.bots), len(grown.bots)):
+        if grown.name(bot) in map(grown.name, range(bot)):
+            raise CribbageError(
+                f"{quoted(grown.name(bot))} is in the league already; to add it again, give it "
+                "a new name with --names"
+            )
+    return grown

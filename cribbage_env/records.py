@@ -255,3 +255,13 @@ def read_games(
 def read_records(path: str | os.PathLike[str]) -> Iterator[GameRecord]:
     """The games of a JSON Lines file or a transcript, each replayed through the engine."""
     return read_games(path, read_game)
+
+
+def nth_record(path: str | os.PathLike[str], number: int) -> GameRecord:
+    """Counting from 1."""
+    found = 0
+    for found, record in enumerate(read_records(path), 1):
+        if found == number:
+            return record
+    held = {0: "no games", 1: "only 1 game"}.get(found, f"only {found:,} games")
+    raise CribbageError(f"{path} has {held}, so there is no game {number}")

@@ -159,6 +159,10 @@ def is_complete(record: GameRecord) -> bool:
     return not (record.miscounts or any(any(played.unknown) for played in record._deals))
 
 
+def played_deals(record: GameRecord) -> tuple[PlayedDeal, ...]:
+    return record._deals
+
+
 def unknown_in(record: GameRecord, number: int) -> Unknown:
     """What was made up in a deal: all of it, if the record stops before that deal."""
     return record._deals[number].unknown if number < len(record._deals) else Unknown(unseen=DECK)

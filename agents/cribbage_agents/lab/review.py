@@ -1,74 +1,29 @@
-"""What each decision in recorded games cost."""
+"""What each decision in recorded games cost, and how much of each result was luck."""
 
 import contextlib
 import dataclasses
-import functools
 import itertools
 import os
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Iterable
 
 from cribbage_agents.bots.specs import Spec, usual_bot
-from cribbage_agents.engine.board_values import BoardValues
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES, Interval
+from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES
 from cribbage_agents.lab.deals import seated
-from cribbage_agents.lab.judge import judge
-from cribbage_agents.search.determinization import Position
-from cribbage_agents.search.rollouts import choices, usual_board
-from cribbage_agents.util.processes import in_threads, thread_count
+from cribbage_agents.lab.luck import GameResult, result_of
+from cribbage_agents.lab.patterns import PlayerReview, player_review
+from cribbage_agents.lab.verdicts import Judging, Verdict, verdicts_on
+from cribbage_agents.util.processes import thread_count
 from cribbage_agents.util.progress import Progress, checked, quiet
-from cribbage_env.errors import CribbageError, whole_number
+from cribbage_env.errors import CribbageError, quoted, whole_number
 from cribbage_env.kernel.rng import derive
-from cribbage_env.kernel.state import Games, starter_is_up
-from cribbage_env.notation import names
 from cribbage_env.position import kernel_seed
-from cribbage_env.records import read_records
-from cribbage_env.replay import Decision, GameRecord, Miscount, positions_of, unknown_in
+from cribbage_env.records import nth_record, read_records
+from cribbage_env.replay import GameRecord, Miscount
 from cribbage_env.rules import Rules
-from cribbage_env.unknown import Unknown
 
-_WORST = 5
-
-
-@dataclasses.dataclass(frozen=True)
-class Verdict:
-    """One decision. Each cost is against the best move by that measure, and is 0 for that move."""
-
-    line: int
-    deal: int
-    """From 0, as in a `Decision`."""
-    player: str
-    seat: int
-    phase: str
-    dealer: bool
-    scores: tuple[int, ...]
-    """The mover's side first."""
-    hand: tuple[str, ...]
-    plays: tuple[str, ...]
-    cards: tuple[str, ...]
-    best: tuple[str, ...]
-    """By win chance."""
-    win_chance_cost: float
-    win_chance_cost_ci95: Interval
-    points_cost: float
-    points_cost_ci95: Interval
-
-
-@dataclasses.dataclass(frozen=True)
-class PlayerReview:
-    """Costs are means for one decision in which there was a choice."""
-
-    name: str
-    discards: int
-    discard_win_chance_cost: float
-    discard_points_cost: float
-    plays: int
-    play_win_chance_cost: float
-    play_points_cost: float
-    worst: tuple[Verdict, ...]
+_MOST_GAMES = 10**9
+_NAMES_SHOWN = 8
 
 
 @dataclasses.dataclass(frozen=True)
@@ -83,77 +38,83 @@ class Review:
     miscounts: tuple[Miscount, ...] = ()
     notes: tuple[str, ...] = ()
     """What had to be assumed in reading transcripts."""
+    results: tuple[GameResult, ...] = ()
+    player: str | None = None
+    """The one player that was asked for, spelled as in the file."""
 
 
-class _Case(NamedTuple):
-    line: int
-    number: int
-    decision: Decision
-    game: Games
-    cards: int
-    unknown: Unknown
+def read_games(
+    path: str | os.PathLike[str], games: int | None, game: int | None
+) -> dict[int, GameRecord]:
+    """By their places in the file. All are read now, so that damage is found before long work."""
+    if game is not None:
+        if games is not None:
+            raise CribbageError("give one game or a number of games, not both")
+        game = whole_number("game", game, 1, _MOST_GAMES)
+        return {game: nth_record(path, game)}
+    most = None if games is None else whole_number("games", games, 1, _MOST_GAMES)
+    if not (records := dict(enumerate(itertools.islice(read_records(path), most), 1))):
+        raise CribbageError(f"{path} has no games")
+    return records
 
 
-def _cases(record: GameRecord) -> Iterator[_Case]:
-    for number, (decision, game, cards) in enumerate(positions_of(record)):
-        if len(choices(game[0])) > 1:
-            unknown = unknown_in(record, decision.deal)
-            yield _Case(record.line, number, decision, game, cards, unknown)
+def _players(record: GameRecord) -> list[str]:
+    """In a game of pegging alone, a bot that has no seat makes the discards."""
+    return [*record.bots, *(decision.bot for decision in record.decisions())]
 
 
-def _position(case: _Case) -> Position:
-    """What its seat knew, less whatever a transcript does not tell us."""
-    g, unknown = case.game[0], case.unknown
-    discards, starter = int(g["discards"][g["turn"]]), int(starter_is_up(g)) << int(g["starter"])
-    seen = int(g["hand"][g["turn"]] | g["played"]) | discards | starter
-    return Position(
-        case.game,
-        knows_discards=not discards & unknown.hidden,
-        knows_starter=not starter & unknown.unseen,
-        suitless=unknown.suitless & seen,
-    )
+def _as_recorded(player: str, records: Iterable[GameRecord]) -> str:
+    """A name, whose letter case matters only if two players' names differ in nothing else."""
+    if not isinstance(player, str):
+        raise CribbageError(f"player must be a name, not {quoted(player)}")
+    names = list(dict.fromkeys(name for record in records for name in _players(record)))
+    alike = [name for name in names if name.casefold() == player.strip().casefold()]
+    if player in names or len(alike) == 1:
+        return player if player in names else alike[0]
+    listed = ", ".join(map(quoted, names[:_NAMES_SHOWN])) + ", ..." * (len(names) > _NAMES_SHOWN)
+    raise CribbageError(f"no player is named {quoted(player)}; the players are {listed}")
 
 
-def _verdict(case: _Case, model: Policy, board: BoardValues, samples: int, seed: int) -> Verdict:
-    view, key = case.decision.view, derive(seed, case.number)
-    made, moves = judge(_position(case), case.cards, model, board, samples, key)
-    return Verdict(
-        line=case.line,
-        deal=case.decision.deal,
-        player=case.decision.bot,
-        seat=view.seat,
-        phase=view.phase,
-        dealer=view.seat == view.dealer,
-        scores=tuple(np.roll(view.scores, -view.side).tolist()),
-        hand=view.hand,
-        plays=tuple(card for _, card in view.plays),
-        cards=case.decision.cards,
-        best=case.unknown.spell_all(names(moves[0].cards)),
-        win_chance_cost=made.win_chance_cost,
-        win_chance_cost_ci95=made.win_chance_cost_ci95,
-        points_cost=made.points_cost,
-        points_cost_ci95=made.points_cost_ci95,
-    )
-
-
-def _mean(costs: Sequence[float]) -> float:
-    return sum(costs) / max(len(costs), 1)
-
-
-def _player(name: str, verdicts: Sequence[Verdict]) -> PlayerReview:
-    own = [verdict for verdict in verdicts if verdict.player == name]
-    sure = [verdict for verdict in own if verdict.win_chance_cost_ci95[0] > 0]
-    worst = sorted(sure, key=lambda verdict: -verdict.win_chance_cost)[:_WORST]
-    discards, plays = ([v for v in own if v.phase == phase] for phase in ("discard", "play"))
-    return PlayerReview(
-        name=name,
-        discards=len(discards),
-        discard_win_chance_cost=_mean([v.win_chance_cost for v in discards]),
-        discard_points_cost=_mean([v.points_cost for v in discards]),
-        plays=len(plays),
-        play_win_chance_cost=_mean([v.win_chance_cost for v in plays]),
-        play_points_cost=_mean([v.points_cost for v in plays]),
-        worst=tuple(worst),
+def review_games(
+    records: dict[int, GameRecord],
+    player: str | None,
+    bot: Spec | None,
+    samples: int,
+    seed: int,
+    threads: int | None,
+    progress: Progress,
+) -> Review:
+    """Every seat is judged, even for one `player`: its skill is measured against the others'."""
+    samples = whole_number("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES)
+    key, threads, progress = kernel_seed(seed), thread_count(threads), checked(progress)
+    if player is not None:
+        player = _as_recorded(player, records.values())
+        records = {game: record for game, record in records.items() if player in _players(record)}
+    verdicts: list[Verdict] = []
+    results: list[GameResult] = []
+    models: dict[Rules, Policy] = {}
+    with contextlib.ExitStack() as stack:
+        for done, (game, record) in enumerate(records.items(), 1):
+            if (rules := record.game.rules) not in models:
+                spec = usual_bot(rules) if bot is None else bot
+                models[rules] = stack.enter_context(seated(spec, rules))
+            judging = Judging(bot, models[rules], samples, derive(key, game), threads)
+            judged = verdicts_on(record, game, judging)
+            results.append(result_of(record, game, judged, judging))
+            verdicts += [verdict for verdict in judged if player in (None, verdict.player)]
+            progress(done / len(records), f"{done:,} of {len(records):,} games")
+    names = dict.fromkeys(verdict.player for verdict in verdicts)
+    return Review(
+        games=len(records),
+        samples=samples,
+        seed=seed,
+        players=tuple(player_review(name, verdicts) for name in names),
+        decisions=tuple(verdicts),
+        left_out=sum(record.left_out for record in records.values()),
+        miscounts=tuple(miscount for record in records.values() for miscount in record.miscounts),
+        notes=tuple(note for record in records.values() for note in record.notes),
+        results=tuple(results),
+        player=player,
     )
 
 
@@ -161,45 +122,14 @@ def review(
     path: str | os.PathLike[str],
     *,
     games: int | None = None,
+    game: int | None = None,
+    player: str | None = None,
     bot: Spec | None = None,
     samples: int = 200,
     seed: int = 0,
     threads: int | None = None,
     progress: Progress = quiet,
 ) -> Review:
-    """Price every decision in a file of records or a transcript, or in its first `games`."""
-    samples = whole_number("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES)
-    most = None if games is None else whole_number("games", games, 1, 10**9)
-    key, threads, progress = kernel_seed(seed), thread_count(threads), checked(progress)
-    # Read to the end first, so that a damaged line is found before the long work.
-    recorded = list(itertools.islice(read_records(path), most))
-    if not recorded:
-        raise CribbageError(f"{path} has no games")
-    verdicts: list[Verdict] = []
-    models: dict[Rules, Policy] = {}
-    with contextlib.ExitStack() as stack:
-        for done, record in enumerate(recorded):
-            if (rules := record.game.rules) not in models:
-                spec = usual_bot(rules) if bot is None else bot
-                models[rules] = stack.enter_context(seated(spec, rules))
-            price = functools.partial(
-                _verdict,
-                model=models[rules],
-                board=usual_board(rules),
-                samples=samples,
-                seed=derive(key, done + 1),
-            )
-            verdicts += in_threads(price, list(_cases(record)), threads)
-            progress((done + 1) / len(recorded), f"{done + 1:,} of {len(recorded):,} games")
-    players = dict.fromkeys(verdict.player for verdict in verdicts)
-    reviews = tuple(_player(name, verdicts) for name in players)
-    return Review(
-        games=len(recorded),
-        samples=samples,
-        seed=seed,
-        players=reviews,
-        decisions=tuple(verdicts),
-        left_out=sum(record.left_out for record in recorded),
-        miscounts=tuple(miscount for record in recorded for miscount in record.miscounts),
-        notes=tuple(note for record in recorded for note in record.notes),
-    )
+    """Price every decision in a file of records or a transcript, its first `games`, or one `game`."""
+    records = read_games(path, games, game)
+    return review_games(records, player, bot, samples, seed, threads, progress)

@@ -2,15 +2,12 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from cribbage_agents.pages import page
 from cribbage_agents.pages.page import Json
 from cribbage_agents.util.text import printable
-from cribbage_env.errors import CribbageError
 from cribbage_env.events import SHOWS, SKUNKS, Event, sentence
 from cribbage_env.game import Game
-from cribbage_env.records import read_records
 from cribbage_env.render.scene import Scene, forfeiter, recorded_history
 from cribbage_env.replay import GameRecord
 from cribbage_env.rules import Rules
@@ -25,15 +22,6 @@ _NOTES = {
     "muggins": "Points that a claim missed go to the next side.",
     "penalty": "Points that were claimed but are not there go to the next side.",
 }
-
-
-def nth_record(path: Path, number: int) -> GameRecord:
-    found = 0
-    for found, record in enumerate(read_records(path), 1):
-        if found == number:
-            return record
-    held = {0: "no games", 1: "only 1 game"}.get(found, f"only {found:,} games")
-    raise CribbageError(f"{path} has {held}, so there is no game {number}")
 
 
 def _seat_names(bots: Sequence[str]) -> list[str]:
@@ -122,13 +110,21 @@ def _rules_in_brief(rules: Rules) -> str:
     return ", ".join([f"To {rules.target}", *changes])
 
 
-def to_html(record: GameRecord) -> str:
+def replay_data(record: GameRecord) -> Json:
     rules, names = record.game.rules, _seat_names(record.bots)
-    teams = (dict.fromkeys(record.bots[side :: rules.sides]) for side in range(rules.sides))
-    data = {
+    return {
         "names": names,
         "rules": _rules_in_brief(rules),
         "layouts": page.layouts(rules.target, rules.sides),
         "steps": list(_steps(record, names)),
     }
-    return page.fill("replay.html", printable(" vs ".join(map(" and ".join, teams))), data)
+
+
+def title(record: GameRecord) -> str:
+    sides = record.game.rules.sides
+    teams = (dict.fromkeys(record.bots[side::sides]) for side in range(sides))
+    return printable(" vs ".join(map(" and ".join, teams)))
+
+
+def to_html(record: GameRecord) -> str:
+    return page.fill("replay.html", title(record), replay_data(record))

@@ -17,8 +17,9 @@ def replay(
     """
     from cribbage_agents.cli.output import terminal
     from cribbage_agents.pages import page, replay
+    from cribbage_env.records import nth_record
 
-    record = replay.nth_record(records, game)
+    record = nth_record(records, game)
     page.save(out, replay.to_html(record))
     for remark in (*map(str, record.miscounts), *record.notes):
         terminal.note(remark)

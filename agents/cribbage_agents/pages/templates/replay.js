@@ -65,8 +65,10 @@ function drawControls(step) {
   for (const [id, target] of Object.entries(TARGETS)) $(id).disabled = target() === now;
 }
 
+const PARTS = [drawTable, drawStory, drawControls];
+
 function draw() {
-  for (const drawPart of [drawTable, drawStory, drawControls]) drawPart(steps[now]);
+  for (const drawPart of PARTS) drawPart(steps[now]);
   $("story").scrollIntoView({ block: "nearest" }); // A long count may reach under the footer.
 }
 
@@ -115,7 +117,6 @@ function layOut() {
   draw();
 }
 
-for (const id of Object.values(KEYS)) $(id).onclick = () => press(id);
 $("slider").oninput = () => go($("slider").valueAsNumber);
 addEventListener("keydown", (event) => {
   const pressesAButton = event.key === " " && event.target.matches("button:enabled");
@@ -127,4 +128,9 @@ addEventListener("keydown", (event) => {
 for (const type of ["click", "keyup", "change"]) addEventListener(type, keepStepInAddress);
 addEventListener("hashchange", () => go(stepInAddress()));
 narrow.onchange = layOut;
-layOut();
+
+/** Called last, so that the annotated replay can first add to PARTS, TARGETS and KEYS. */
+function start() {
+  for (const id of Object.values(KEYS)) $(id).onclick = () => press(id);
+  layOut();
+}

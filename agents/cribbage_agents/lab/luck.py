@@ -1,0 +1,145 @@
+"""A recorded game's win chances from event to event, and its result split into luck and skill."""
+
+import dataclasses
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from cribbage_agents.engine import rollouts
+from cribbage_agents.engine.board_values import before_deal
+from cribbage_agents.engine.play import make_moves, play_deals, self_play
+from cribbage_agents.engine.policy import Policy
+from cribbage_agents.lab.verdicts import Judging, Verdict
+from cribbage_agents.search.rollouts import usual_board
+from cribbage_env import position
+from cribbage_env.events import Event
+from cribbage_env.kernel.cards import CARDS
+from cribbage_env.kernel.outcome import WIN
+from cribbage_env.kernel.state import DEAL_OVER, NOBODY, TASKS, WHOLE_GAME, Array, Games
+from cribbage_env.notation import parse, to_set
+from cribbage_env.replay import GameRecord, PlayedDeal, played_deals
+from cribbage_env.rules import Rules
+
+_OPENING_DEALS = 4000  # For a game of one deal, which the board table does not cover.
+
+
+@dataclasses.dataclass(frozen=True)
+class SideResult:
+    """In chances of winning: `start + luck + skill` is `result`."""
+
+    players: tuple[str, ...]
+    start: float
+    luck: float
+    skill: float
+    result: float
+    """1 for a win and 0 for a loss, or the win chance where the record stops."""
+    deal_luck: float
+    cut_luck: float
+    other_luck: float
+    """These three add up to `luck`."""
+    win_chances: tuple[float, ...]
+    """After each of the record's `events`, for someone who sees every hand."""
+
+
+@dataclasses.dataclass(frozen=True)
+class GameResult:
+    game: int
+    """Its place in the file, from 1."""
+    line: int
+    sides: tuple[SideResult, ...]
+
+
+def _played_out(games: Games, model: Policy, rules: Rules) -> Array:
+    """[game, side]: the win chance once the model has finished the deal in every seat."""
+    self_play(games := games.copy(), model)
+    board = usual_board(rules)
+    sides = [np.full(len(games), side) for side in range(rules.sides)]
+    values = [rollouts.evaluate(games, seats, WIN, board, False) for seats in sides]
+    return np.column_stack([value[:, rollouts.VALUE] for value in values])
+
+
+def _opening(first: Games, rules: Rules, judging: Judging) -> Array:
+    """Each side's win chance before a card is dealt."""
+    g, board = first[0], usual_board(rules)
+    if g["task"] == WHOLE_GAME:
+        return np.array([before_deal(board.value, g, side) for side in range(rules.sides)])
+    scores = g["first_scores"][: rules.sides].tolist()
+    blank = position.blank(rules, TASKS[g["task"]], dealer=int(g["dealer"]), scores=scores)
+    deals = play_deals(blank, judging.model, _OPENING_DEALS, judging.key)
+    return _played_out(deals, judging.model, rules).mean(axis=0)
+
+
+def _cards_up(start: Games, events: Sequence[Event], model: Policy, rules: Rules) -> Array:
+    """[event, side] in a deal whose cards are all known. Until the cut, every starter is tried."""
+    dealt = int(start[0]["hand"].sum() | start[0]["crib"])
+    starters = [card for card in range(CARDS) if not dealt >> card & 1]
+    games, rows = start.repeat(len(starters)), np.arange(len(starters))
+    games["starter"], games["noise"] = starters, rows
+    stages, stage_of_event = [], []
+    for event in events:
+        if event.kind == "starter":
+            games[:] = games[starters.index(start[0]["starter"])]
+            games["noise"] = rows
+        elif event.kind in ("discard", "play"):
+            make_moves(games, rows, np.full(len(rows), to_set(parse(event.cards))))
+        if event.kind in ("deal", "discard", "starter", "play"):
+            stages.append(games.copy())
+        stage_of_event.append(len(stages) - 1)
+    chances = _played_out(np.concatenate(stages, dtype=games.dtype), model, rules)
+    return chances.reshape(len(stages), len(rows), -1).mean(axis=1)[stage_of_event]
+
+
+def _skill(verdicts: Sequence[Verdict], sides: int) -> Array:
+    """What a decision costs one side, the others gain in equal shares."""
+    costs = np.zeros(sides)
+    for verdict in verdicts:
+        costs[verdict.seat % sides] += verdict.win_chance_cost
+    return (costs.sum() - costs) / (sides - 1) - costs
+
+
+def _may_be_misscored(record: GameRecord, played: PlayedDeal) -> bool:
+    """By a claim, a miscount or a forfeit, each of which is a player's own doing."""
+    g = played.end[0]
+    miscounted = any(miscount.deal == g["deal"] for miscount in record.miscounts)
+    return bool(miscounted or g["muggins"] or g["forfeit"] != NOBODY)
+
+
+def result_of(
+    record: GameRecord, game: int, verdicts: Sequence[Verdict], judging: Judging
+) -> GameResult:
+    """Skill is what the decisions cost. Luck is every other change in the win chance."""
+    rules, deals = record.game.rules, played_deals(record)
+    chances = [start := _opening(deals[0].start, rules, judging)]
+    skill = _skill(verdicts, rules.sides)
+    deal_luck, cut_luck = np.zeros((2, rules.sides))
+    by_deal = itertools.groupby(record.game.events, key=lambda event: event.deal)
+    for played, (_, group) in zip(deals, by_deal, strict=False):
+        events, known = list(group), not played.unknown.hidden | played.unknown.guessed
+        path = np.tile(chances[-1], (len(events), 1))
+        if known:
+            path = _cards_up(played.start, events, judging.model, rules)
+        changes = np.diff(path, axis=0, prepend=[chances[-1]])
+        deal_luck += changes[0]
+        cut_luck += changes[[event.kind == "starter" for event in events]].sum(axis=0)
+        if played.end[0]["phase"] >= DEAL_OVER:
+            end = _played_out(played.end, judging.model, rules)[0]
+            skill += (end - path[-1]) * (known and _may_be_misscored(record, played))
+            path[-1] = end
+        chances += list(path)
+    luck = chances[-1] - start - skill
+    sides = tuple(
+        SideResult(
+            players=record.bots[side :: rules.sides],
+            start=float(start[side]),
+            luck=float(luck[side]),
+            skill=float(skill[side]),
+            result=float(chances[-1][side]),
+            deal_luck=float(deal_luck[side]),
+            cut_luck=float(cut_luck[side]),
+            other_luck=float((luck - deal_luck - cut_luck)[side]),
+            win_chances=tuple(float(chance[side]) for chance in chances[1:]),
+        )
+        for side in range(rules.sides)
+    )
+    return GameResult(game=game, line=record.line, sides=sides)

@@ -1,0 +1,44 @@
+"""The mean of `review`'s luck and skill over many games, by seat and by role."""
+
+import argparse
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+import cribbage_env as ce
+from cribbage_agents import evaluate, review
+from cribbage_agents.arena.statistics import Z
+from cribbage_agents.lab.luck import SideResult
+
+SEED = 2026
+PARTS = ("luck", "deal_luck", "cut_luck", "other_luck", "skill")
+
+
+def row(label: str, sides: Sequence[SideResult]) -> str:
+    values = 100 * np.array([[getattr(side, part) for part in PARTS] for side in sides])
+    margins = Z * values.std(axis=0, ddof=1) / np.sqrt(len(sides))
+    cells = (f"{m:+.1f} ±{e:.1f}" for m, e in zip(values.mean(axis=0), margins, strict=True))
+    return f"| {label} | {' | '.join(cells)} |"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bots", nargs=2)
+    parser.add_argument("--games", type=int, default=1000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "games.jsonl")
+        evaluate(*options.bots, games=options.games, seed=SEED, paired=False, records=path)
+        records = list(ce.read_records(path))
+        results = review(path, bot="expert", samples=20, seed=SEED, threads=1).results
+    dealers = [record.events[0].seat for record in records]
+    seats = [record.bots.index(records[0].bots[0]) for record in records]
+    print(f"| In % | {' | '.join(PARTS)} |\n|{'---|' * (len(PARTS) + 1)}")
+    for label, chosen in ((records[0].bots[0], seats), ("The first dealer", dealers)):
+        print(row(label, [game.sides[n] for game, n in zip(results, chosen, strict=True)]))
+
+
+if __name__ == "__main__":
+    main()

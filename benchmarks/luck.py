@@ -8,12 +8,21 @@ from pathlib import Path
 import numpy as np
 
 import cribbage_env as ce
-from cribbage_agents import evaluate, review
+from cribbage_agents import Bot, review
 from cribbage_agents.arena.statistics import Z
 from cribbage_agents.lab.luck import SideResult
+from cribbage_env.records import game_line
 
 SEED = 2026
 PARTS = ("luck", "deal_luck", "cut_luck", "other_luck", "skill")
+
+
+def played(bots: Sequence[Bot], seed: int) -> ce.Game:
+    """Unlike the arena's, these games are not in pairs, whose luck would cancel."""
+    game = ce.Game(seed=seed)
+    while (seat := game.turn) is not None:
+        game.move(bots[seat].move(game))
+    return game
 
 
 def row(label: str, sides: Sequence[SideResult]) -> str:
@@ -30,13 +39,16 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "games.jsonl")
-        evaluate(*options.bots, games=options.games, seed=SEED, paired=False, records=path)
-        records = list(ce.read_records(path))
+        with Bot(options.bots[0]) as first, Bot(options.bots[1]) as second:
+            games = (played([first, second], SEED + number) for number in range(options.games))
+            path.write_text("".join(game_line(game, options.bots) for game in games))
+        dealers = [record.events[0].seat for record in ce.read_records(path)]
         results = review(path, bot="expert", samples=20, seed=SEED, threads=1).results
-    dealers = [record.events[0].seat for record in records]
-    seats = [record.bots.index(records[0].bots[0]) for record in records]
     print(f"| In % | {' | '.join(PARTS)} |\n|{'---|' * (len(PARTS) + 1)}")
-    for label, chosen in ((records[0].bots[0], seats), ("The first dealer", dealers)):
+    for label, chosen in (
+        (f"Seat 0, {options.bots[0]}", [0] * len(dealers)),
+        ("The first dealer", dealers),
+    ):
         print(row(label, [game.sides[n] for game, n in zip(results, chosen, strict=True)]))
 
 

@@ -26,7 +26,7 @@ def random_games(path, rules, games, names="ABCD"):
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_luck_and_skill_add_up_to_the_result(tmp_path, players):
-    path = random_games(tmp_path / "g", ce.Rules(players, target=31), 2)
+    path = random_games(tmp_path / "g", ce.Rules(players, 31), 2)
     found = ca.review(path, **QUICK)
     for record, game in zip(ce.read_records(path), found.results, strict=True):
         sides, costs = len(game.sides), [0.0] * len(game.sides)
@@ -55,10 +55,9 @@ def test_the_luck_of_the_cut_is_zero_over_all_starters(tmp_path):
     assert np.mean(luck) == pytest.approx(0, abs=1e-9)
 
 
-def test_a_weak_players_losses_are_not_put_down_to_luck(tmp_path):
-    path = tmp_path / "g"
-    ca.evaluate("expert", "random", games=40, rules=ce.Rules(target=31), records=path, threads=1)
-    games = ca.review(path, player="random", **QUICK).results
+def test_a_weak_players_losses_are_not_put_down_to_luck(cli):
+    cli("evaluate", "expert", "random", "--games", 40, "--rule", "target=31", "--records", "g")
+    games = ca.review("g", player="random", **QUICK).results
     weak = [side for game in games for side in game.sides if side.players == ("random",)]
     luck, skill = np.array([(side.luck, side.skill) for side in weak]).T
     assert abs(luck.mean()) < 2 * luck.std() / len(luck) ** 0.5 < -skill.mean()
@@ -77,10 +76,10 @@ def test_a_miscount_is_skill_and_unknown_cards_are_not_drawn_on_the_graph(tmp_pa
 
 
 @pytest.mark.parametrize("task", ["deal", "pegging"])
-def test_a_game_of_one_deal_starts_from_that_deals_odds(tmp_path, task):
-    ca.evaluate("greedy", "greedy", games=2, task=task, records=tmp_path / "g", threads=1)
-    dealer = next(ce.read_records(tmp_path / "g")).events[0].seat
-    assert 0.65 < ca.review(tmp_path / "g", **QUICK).results[0].sides[dealer].start < 0.9
+def test_a_game_of_one_deal_starts_from_that_deals_odds(cli, task):
+    cli("evaluate", "greedy", "greedy", "--games", 2, "--task", task, "--records", "g")
+    dealer = next(ce.read_records("g")).events[0].seat
+    assert 0.65 < ca.review("g", **QUICK).results[0].sides[dealer].start < 0.9
 
 
 def test_one_game_and_one_player_are_parts_of_the_whole(cli):
@@ -117,7 +116,7 @@ def test_patterns_divide_a_players_decisions(cli):
 
 
 @pytest.mark.parametrize(
-    "rules", [ce.Rules(target=61), ce.Rules.preset("kitty", target=61), None], ids=str
+    "rules", [ce.Rules.preset("kitty", target=61), *(ce.Rules(n, 31) for n in (3, 4)), None]
 )
 def test_each_decisions_command_shows_that_position(cli, rules):
     path = TRANSCRIPT if rules is None else random_games("g", rules, 1)

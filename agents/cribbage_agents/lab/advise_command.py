@@ -16,7 +16,11 @@ def _listed(items: Iterable[object]) -> str:
 
 def _position(view: View) -> Iterator[str]:
     yield from view.hand
-    yield "--dealer" if view.seat == view.dealer else "--pone"
+    if (players := view.rules.players) == 2:
+        yield "--dealer" if view.seat == view.dealer else "--pone"
+    else:
+        place = (view.seat - view.dealer) % players
+        yield from ("--players", str(players), "--after-dealer", str(place))
     known = {
         "--plays": [card for _, card in view.plays],
         "--starter": [view.starter] if view.starter else [],
@@ -39,6 +43,5 @@ def _house_rules(rules: Rules) -> Iterator[str]:
 def advise_command(view: View, bot: Spec | None) -> str:
     """A bot that was given as an object has no name to type, so it is left out."""
     model = ["--bot", bot] if isinstance(bot, str) else []
-    return shlex.join(
-        ["cribbage-rl", "advise", *_position(view), *_house_rules(view.rules), *model]
-    )
+    options = [*_position(view), *_house_rules(view.rules), *model]
+    return shlex.join(["cribbage-rl", "advise", *options])

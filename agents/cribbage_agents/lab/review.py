@@ -130,6 +130,6 @@ def review(
     threads: int | None = None,
     progress: Progress = quiet,
 ) -> Review:
-    """Price every decision in a file of records or a transcript, its first `games`, or one `game`."""
+    """Price every decision in records or a transcript, in its first `games`, or in one `game`."""
     records = read_games(path, games, game)
     return review_games(records, player, bot, samples, seed, threads, progress)

@@ -8,11 +8,9 @@ from cribbage_agents.pages.page import Json
 from cribbage_agents.util.text import printable
 from cribbage_env.replay import GameRecord, remarks
 
-_PARTS = ("start", "deal_luck", "cut_luck", "other_luck", "luck", "skill", "result")
-
 
 def _percent(chance: float) -> float:
-    return round(100 * chance, 2)
+    return round(100 * chance, 4)
 
 
 def _move(move: Alternative) -> Json:
@@ -36,8 +34,21 @@ def _verdict(verdict: Verdict) -> Json:
 
 def _side(side: SideResult) -> Json:
     """The graph has a point for the start, and then one for each event."""
-    chances = list(map(_percent, (side.start, *side.win_chances)))
-    return {part: _percent(getattr(side, part)) for part in _PARTS} | {"chances": chances}
+    start, skill, result, deal, cut = (
+        round(100 * part, 1)
+        for part in (side.start, side.skill, side.result, side.deal_luck, side.cut_luck)
+    )
+    luck = result - start - skill  # So that the rounded figures add up too.
+    return {
+        "start": start,
+        "luck": luck,
+        "deal": deal,
+        "cut": cut,
+        "hidden": luck - deal - cut,
+        "skill": skill,
+        "result": result,
+        "chances": list(map(_percent, (side.start, *side.win_chances))),
+    }
 
 
 def to_html(record: GameRecord, review: Review) -> str:
@@ -47,11 +58,11 @@ def to_html(record: GameRecord, review: Review) -> str:
     for verdict in review.decisions:
         data["steps"][verdict.event]["verdict"] = _verdict(verdict)
     said = remarks(review.miscounts, review.notes, review.left_out)
+    asked_for = (n for n, side in enumerate(result.sides) if review.player in side.players)
+    data["layouts"]["narrow"] = data["layouts"]["wide"]  # A phone has no room for the tall board.
     data |= {
         "sides": list(map(_side, result.sides)),
-        "onTop": next(
-            (n for n, side in enumerate(result.sides) if review.player in side.players), 0
-        ),
+        "firstSide": next(asked_for, 0),
         "remarks": [printable(f"{remark[0].upper()}{remark[1:]}.") for remark in said],
     }
     return page.fill("annotated.html", replay.title(record), data)

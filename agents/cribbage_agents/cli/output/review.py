@@ -35,13 +35,10 @@ def _print_costs(review: Review) -> None:
 
 
 def _luck_row(name: str, sides: Sequence[SideResult]) -> list[str]:
-    return [
-        name,
-        f"{fmean(side.start for side in sides):z.1%}",
-        f"{fmean(side.luck for side in sides):+z.1%}",
-        f"{fmean(side.skill for side in sides):+z.1%}",
-        f"{fmean(side.result for side in sides):z.1%}",
-    ]
+    parts = zip(*((side.start, side.skill, side.result) for side in sides), strict=True)
+    start, skill, result = (round(fmean(part), 3) for part in parts)
+    luck = result - start - skill  # So that the rounded figures add up too.
+    return [name, f"{start:.1%}", f"{luck:+z.1%}", f"{skill:+z.1%}", f"{result:.1%}"]
 
 
 def _print_luck(review: Review) -> None:
@@ -54,10 +51,7 @@ def _print_luck(review: Review) -> None:
             if review.player in (None, *side.players):
                 by_name.setdefault(name, []).append(side)
     if by_name:
-        print(
-            f"\nThe win chance, from the start to the result{', on average' * (review.games > 1)}"
-        )
-        print()
+        print(f"\nThe {'mean ' * (review.games > 1)}win chance, from the start to the result\n")
         rows = [_luck_row(name, sides) for name, sides in by_name.items()]
         print_table(["", "Start", "Luck", "Skill", "Result"], rows)
 

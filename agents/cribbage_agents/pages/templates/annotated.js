@@ -1,6 +1,6 @@
-const { sides, onTop } = data;
+const { sides, firstSide } = data;
 const MISTAKES = steps.flatMap((step, at) => (step.verdict?.mistake ? [at] : []));
-const STACKED = sides.map((_, n) => (onTop + n) % sides.length); // The graph's sides, from the top.
+const STACKED = sides.map((_, n) => (firstSide + n) % sides.length); // The graph's sides, from the bottom.
 const WIDTH = LAST + 1; // The graph starts before the first step.
 const BLUNDER = 3; // A cost from which a mistake gets a bigger mark.
 
@@ -13,14 +13,14 @@ const chanceAt = (n, at) => sides[n].chances[Math.min(at + 1, LAST)];
 const across = (at) => `${(100 * (at + 1)) / WIDTH}%`;
 const cells = (tagName, texts) => texts.map((text) => html(tagName, "", text));
 
-/** How far down the graph a side's band ends. */
+/** How far down the graph a side's band starts. */
 function depth(n, at) {
-  return STACKED.slice(0, STACKED.indexOf(n) + 1).reduce((sum, above) => sum + chanceAt(above, at), 0);
+  return STACKED.slice(0, STACKED.indexOf(n) + 1).reduce((left, below) => left - chanceAt(below, at), 100);
 }
 
 function drawAreas() {
   const edge = (n) => [-1, ...steps.keys()].map((at) => `${at + 1},${depth(n, at)}`).join(" ");
-  const area = (n) => svg("polygon", { class: `side-${n}`, points: `0,0 ${edge(n)} ${WIDTH},0` });
+  const area = (n) => svg("polygon", { class: `side-${n}`, points: `0,100 ${edge(n)} ${WIDTH},100` });
   $("areas").setAttribute("viewBox", `0 0 ${WIDTH} 100`);
   $("areas").replaceChildren(
     ...[...STACKED].reverse().map(area),
@@ -53,9 +53,9 @@ function drawLuck() {
     html("tr", "", html("td", ""), ...STACKED.map(heading)),
     row("At the start", "start", percent),
     row("Luck", "luck", signed, "main"),
-    row("of the deal", "deal_luck", signed, "part"),
-    row("of the cut", "cut_luck", signed, "part"),
-    row("of hidden cards", "other_luck", signed, "part"),
+    row("of the deal", "deal", signed, "part"),
+    row("of the cut", "cut", signed, "part"),
+    row("of hidden cards", "hidden", signed, "part"),
     row("Skill", "skill", signed, "main"),
     row("Result", "result", percent, "total"),
   );

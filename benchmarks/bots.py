@@ -1,7 +1,7 @@
 """Games a second of each kind of bot against `greedy`, on one thread, as a ratio to champion-v1.
 
-Each figure is the median of rounds that take turns, so drift hits all alike. With `--exploit`, it
-times `exploit` on the torch network over the whole deck instead.
+Each figure is the median of rounds that take turns, and includes starting the bot.
+With `--exploit`, it times `exploit` on the torch network over the whole deck instead.
 """
 
 import argparse

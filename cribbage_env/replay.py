@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cribbage_env import position
 from cribbage_env.errors import CribbageError
 from cribbage_env.events import Event
-from cribbage_env.game import Game, game_from
+from cribbage_env.game import Game, deals_of, game_from, position_of
 from cribbage_env.kernel import deal, turns
 from cribbage_env.kernel.cards import DECK
 from cribbage_env.kernel.state import DEAL_OVER, DISCARD, DISCARDED, PLAY, PLAYED, Games
@@ -157,6 +157,13 @@ def game_of(rules: Rules, deals: Sequence[PlayedDeal]) -> Game:
 def is_complete(record: GameRecord) -> bool:
     """Every card is known, and the cards give every score."""
     return not (record.miscounts or any(any(played.unknown) for played in record._deals))
+
+
+def carried_on(record: GameRecord, seed: int | None) -> Game:
+    """The game as it was left. A record holds no seed, so this one decides the deals to come."""
+    games, seeded = position_of(record.game), position_of(Game(record.game.rules, seed))
+    games["key"], games["noise"] = seeded["key"], seeded["noise"]
+    return game_from(record.game.rules, games, [g.tobytes() for g in deals_of(record.game)[:-1]])
 
 
 def played_deals(record: GameRecord) -> tuple[PlayedDeal, ...]:

@@ -1,13 +1,13 @@
 """A scene in ASCII."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from cribbage_env.render.scene import Card, Scene, reasons
 from cribbage_env.render.track import Track
 
 _SIDE_CODES = ("1;31", "1;34", "1;32")
 _BOLD, _FAINT, _RED = "1", "2", "31"
-_LABEL = 9
+_LEAST_LABEL = 9
 _WIDTH = 80
 
 
@@ -45,8 +45,13 @@ def _ruler(track: Track, street: int, slots: list[int | str]) -> str:
 
 
 class _Writer:
-    def __init__(self, scene: Scene, colour: bool) -> None:
-        self.scene, self.colour = scene, colour
+    def __init__(self, scene: Scene, colour: bool, names: Sequence[str]) -> None:
+        self.scene, self.colour, rules = scene, colour, scene.rules
+        seats = [str(seat) for seat in range(rules.players)]
+        self.names = names or [f"seat {seat}" for seat in seats]
+        teams = ("+".join((names or seats)[side :: rules.sides]) for side in range(rules.sides))
+        self.labels = [team if names else f"seat {team}" for team in teams]
+        self.indent = max(_LEAST_LABEL, *(len(label) + 1 for label in self.labels))
         self.track = Track.wide(scene.rules.target)
 
     def paint(self, text: str, code: str) -> str:
@@ -73,15 +78,15 @@ class _Writer:
             left, right = (leaving, arriving) if street % 2 else (arriving, leaving)
             return label + left + middle + right
 
-        yield between_bends(" " * _LABEL, _ruler(self.track, street, slots), "|", " ")
+        yield between_bends(" " * self.indent, _ruler(self.track, street, slots), "|", " ")
         for side in range(rules.sides):
-            seats = "+".join(map(str, range(side, rules.players, rules.sides)))
-            label = self.paint(f"seat {seats}".ljust(_LABEL), _SIDE_CODES[side])
+            label = self.paint(self.labels[side].ljust(self.indent), _SIDE_CODES[side])
             yield between_bends(label, self.lane(side, slots), "+", "+")
 
     def seat(self, seat: int) -> str:
         scene, side = self.scene, seat % self.scene.rules.sides
-        name = self.paint(f"seat {seat} {scene.pegs[side][0]:4}", _SIDE_CODES[side])
+        name = self.names[seat].ljust(max(map(len, self.names)))
+        name = self.paint(f"{name} {scene.pegs[side][0]:4}", _SIDE_CODES[side])
         role = "dealer" if seat == scene.dealer else ""
         played = f"played {self.cards(scene.played[seat])}" if scene.played[seat] else ""
         return f"{name}  {role:6}  {self.cards(scene.held[seat], 17)}  {played}"
@@ -112,5 +117,6 @@ class _Writer:
         yield self.paint(scene.status, _BOLD)
 
 
-def draw(scene: Scene, colour: bool) -> str:
-    return "\n".join(line.rstrip() for line in _Writer(scene, colour).lines())
+def draw(scene: Scene, colour: bool, names: Sequence[str] = ()) -> str:
+    """Without `names`, the seats go by their numbers."""
+    return "\n".join(line.rstrip() for line in _Writer(scene, colour, names).lines())

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
+import cribbage_agents as ca
 import cribbage_env as ce
+from cribbage_agents.cli.play.prompts import _discard
 
 CARD = r"\b[A2-9TJQK][CDHS]\b"
 PLAY = [sys.executable, "-c", "from cribbage_agents.cli.main import main; main()", "play"]
@@ -80,7 +82,7 @@ def test_a_whole_game_with_muggins_and_slips(play):
 
     assert len(person.tried) == 3 * len(SLIPS)
     assert out.count("Try again: ") == 3 * 6 - 1  # In the play, go has an answer of its own.
-    for hint in ("champion would discard", "champion would play", "claim"):
+    for hint in ("discard", "play", "claim"):
         assert out.count(f"Hint: {hint} ") == 1
 
     shows = [event for event in game.events if event.kind in ("hand", "crib")]
@@ -118,10 +120,85 @@ def test_any_table_shows_no_card_before_it_is_played(play, args, bots):
 
 def test_ranks_will_do_for_a_discard_where_they_leave_no_doubt(play):
     done, _ = play("greedy", "--seed", 1, "--records", "g", typed="\ufeffh\n\n8 2\n8d a\nQuit\n8\n")
-    assert "Discard 2 of AD 2H 5C 7H 8C 8D to your crib: 8 2\nTry again: 8 needs its" in done.out
+    assert "Discard 2 of AD 2H 5C 7H 8C 8D to your crib: 8 2\nTry again: 8 2 could be" in done.out
     assert "Hint: " in done.out
     assert (done.status, saved().game.view(0).discards) == (0, ("AD", "8D"))
     assert len(saved().game.view(0).hand) == 4
+
+
+def test_a_discard_may_come_one_card_at_a_time_and_undo_takes_it_back(play):
+    typed = "undo\nk\n5\nundo\n8\n\n8\nu\n2h\nad\n"
+    done, _ = play("greedy", "--seed", 1, "--records", "g", typed=typed)
+    for said in ("no move to take back", "you do not hold K", "Discard 8 and which other of AD"):
+        assert said in done.out
+    assert re.findall("You discard (.*)\\.", done.out) == ["8C 8D", "AD 2H"]
+    assert saved().game.view(0).discards == ("AD", "2H")
+
+
+def test_x_is_any_ten_card_in_a_discard():
+    view = ce.Game(dealer=1, hands=["2C 3C 4C 5C TD KH", "AS 2S 3S 4S 5S 6S"]).view(0)
+    assert _discard(view, "x x") == ("TD", "KH")
+    assert _discard(view, "xh 2") == ("2C", "KH")
+    with pytest.raises(ce.CribbageError, match="x 2 could be 2C TD or 2C KH"):
+        _discard(view, "x 2")
+
+
+def test_a_hint_has_the_numbers_of_advise(play):
+    done, _ = play("greedy", "--rules", "short", "--seed", 1, "--records", "g", typed="hint\n")
+    best = ca.advise(saved().game, samples=1000).moves[0]
+    cards = " ".join(best.cards)
+    assert f"Hint: discard {cards}." in done.out
+    assert re.search(
+        rf"{cards} +{best.win_chance:.1%} +{best.hand:.1f} .* {best.points:.1f}", done.out
+    )
+
+
+def test_the_board_has_the_players_names(play):
+    done, _ = play("greedy", "random", "expert", "--records", "g", typed="")
+    starts = {line[:18].rstrip() for line in done.out.splitlines()}
+    assert {"You+random 2", "greedy 1+expert 3"} <= starts
+    assert re.search(r"^expert 3 +0 ", done.out, re.MULTILINE)
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_game_that_is_carried_on_with_its_seed_ends_as_an_unbroken_one(play, players):
+    options = ("greedy", "--players", players, "--rule", "target=45", "--seed", 3, "--records")
+    play(*options, "whole")
+    done, _ = play(*options, "g", moves=2)
+    assert "Carry on with: cribbage-rl play --resume g\n" in done.out
+    while not saved().game.over:
+        play("--resume", "g", "--seed", 3, moves=3)
+    assert Path("g").read_text() == Path("whole").read_text()
+    play("--resume", "g")[0].refused("is over")
+
+
+def test_carrying_on_deals_new_cards(play):
+    play("greedy", "--seed", 1, "--records", "g", moves=1)
+    left, hands = Path("g").read_text(), set()
+    for _ in range(2):
+        Path("g").write_text(left)
+        play("--resume", "g", moves=4)
+        hands.add(saved().game.view(0).hand)
+    assert len(hands) == 2
+
+
+def test_only_a_game_that_play_saved_is_carried_on(play):
+    play("greedy", "--records", "g", typed="")
+    line = Path("g").read_text()
+    refused = {
+        line * 2: "not a game that play saved",
+        line.replace('"you"', '"expert"'): "not a game that play saved",
+        "players: you, greedy\ndealer: you\nyou: 5 5 6 K 2 3": "not a game that play saved",
+        line.replace('"greedy"', '"cmd:touch ran"'): "name the bots again",
+    }
+    for text, why in refused.items():
+        Path("other").write_text(text)
+        play("--resume", "other")[0].refused(why)
+        assert Path("other").read_text() == text
+    play("expert", "--resume", "g")[0].refused("is against 'greedy'")
+    play("--resume", "g", "--players", 3)[0].refused("own players")
+    play("--resume", "lost/g")[0].refused("cannot read")
+    assert sorted(path.name for path in Path().iterdir()) == ["g", "other"]
 
 
 def test_leaving_early_saves_the_game(play):

@@ -21,8 +21,11 @@ def play(
     records: Annotated[
         Path | None, Option(help="A new file to save the game in. Default: one in runs/.")
     ] = None,
+    resume: Annotated[
+        Path | None, Option(metavar="FILE", help="Carry on the game that play saved in this file.")
+    ] = None,
 ) -> None:
-    """Play a game in the terminal. Type hint for advice, and quit to stop.
+    """Play a game in the terminal. Type hint for advice, undo to go back, and quit to stop.
 
     Name one BOT for all the other seats, or one for each, clockwise. The default is champion in
     the standard game for two, and otherwise expert.
@@ -31,8 +34,14 @@ def play(
     """
     from cribbage_agents.cli.play import session
     from cribbage_agents.cli.settings import read_rules
+    from cribbage_env.errors import CribbageError
 
     bots = bots or []
+    if resume is not None:
+        if any(given is not None for given in (players, rules, rule, records)):
+            raise CribbageError("--resume keeps the game's own players, rules and file")
+        session.resume(resume, bots, seed)
+        return
     if players is None and len(bots) in (2, 3):
         players = len(bots) + 1
-    session.run(bots, read_rules(rules, players, rule or []), seed, records)
+    session.start(bots, read_rules(rules, players, rule or []), seed, records)

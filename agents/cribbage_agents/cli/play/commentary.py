@@ -9,6 +9,7 @@ from cribbage_env.rules import Rules
 from cribbage_env.score import ScoreItem
 
 PERSON = 0
+_LONGEST_NAME = 20  # On the board, for a side.
 
 
 def count_lines(items: Sequence[ScoreItem]) -> list[str]:
@@ -25,7 +26,15 @@ class Commentary:
         self._names = ["You"] + [
             printable(bot) + f" (seat {seat})" * (len(bots) > 1) for seat, bot in enumerate(bots, 1)
         ]
+        self._bots = bots
         self._told = 0
+
+    def board_names(self) -> list[str]:
+        """Short enough to stand beside the lanes."""
+        room = _LONGEST_NAME // (self._rules.players // self._rules.sides)
+        seats = [f" {seat}" * (len(self._bots) > 1) for seat in range(1, self._rules.players)]
+        bots = zip(map(printable, self._bots), seats, strict=True)
+        return ["You", *(bot[: room - len(seat)] + seat for bot, seat in bots)]
 
     def opening(self) -> str:
         if self._rules.players == 4:
@@ -44,6 +53,10 @@ class Commentary:
         for event in events[self._told :]:
             yield from self._tell(event)
         self._told = len(events)
+
+    def skip_to(self, event: int) -> None:
+        """Make this event the next to be told."""
+        self._told = event
 
     def result(self, game: Game) -> str:
         assert game.winner is not None

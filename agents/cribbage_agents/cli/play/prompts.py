@@ -1,18 +1,23 @@
 """Asking a person for a move until they give a legal one."""
 
 import io
+import itertools
 import sys
+from collections.abc import Sequence
 
-from cribbage_agents.bots.bot import Bot
-from cribbage_agents.cli.play.commentary import PERSON, count_lines
+from cribbage_agents.cli.play.commentary import PERSON
+from cribbage_agents.cli.play.hints import print_hint
 from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError
 from cribbage_env.game import Game
-from cribbage_env.notation import MAX_TEXT, parse
-from cribbage_env.score import score_hand, score_play
+from cribbage_env.notation import MAX_TEXT, Face, parse
 from cribbage_env.view import Move, View
 
-HELP = "Type cards like 5H or 10s, or their ranks alone. You can also type hint, help or quit."
+HELP = "Type cards like 5H or 10s, or their ranks alone. Or type hint, undo, help or quit."
+
+
+class Undo(Exception):
+    """The person wants their last move back."""
 
 
 def _read_line(question: str) -> str:
@@ -30,10 +35,12 @@ def _read_line(question: str) -> str:
     return typed
 
 
-def _question(view: View, crib: str) -> str:
+def _question(view: View, crib: str, first_card: str) -> str:
     if view.phase == "claim":
         shown = f"{'crib' if view.showing_crib else 'hand'} {' '.join(view.showing)}"
         return f"Claim for your {shown} with {view.starter}:"
+    if first_card:
+        return f"Discard {first_card} and which other of {' '.join(view.hand)}:"
     if view.phase == "discard":
         return f"Discard {len(view.legal[0])} of {' '.join(view.hand)} to {crib}:"
     cards = " ".join(card for (card,) in view.legal)
@@ -42,47 +49,60 @@ def _question(view: View, crib: str) -> str:
     return f"The count is {view.count}. Play one of {cards}:"
 
 
-def _hint(view: View, adviser: str, move: Move) -> str:
-    if view.phase == "claim":
-        score = score_hand(view.showing, view.starter, view.showing_crib, rules=view.rules)
-        return "\n".join([f"Hint: claim {score.total}.", *count_lines(score.items)])
-    if view.phase == "discard":
-        kept = [card for card in view.hand if card not in move]
-        points = score_hand(kept, rules=view.rules).total
-        why = f", keeping {' '.join(kept)}, worth {points} before the starter"
-    else:
-        points = score_play(view.pile + move, rules=view.rules).total
-        why = f", for {points}" if points else ""
-    return f"Hint: {adviser} would {view.phase} {' '.join(move)}{why}."
+def _discards_like(view: View, faces: Sequence[Face]) -> list[Move]:
+    """The legal discards that have all of these cards in them."""
+    return [
+        move
+        for move in view.legal
+        if any(all(map(Face.fits, faces, order)) for order in itertools.permutations(parse(move)))
+    ]
 
 
-def _meant(view: View, typed: str) -> Move | str:
-    """The move that an answer stands for. Ranks will do where only one discard fits them."""
-    if view.phase != "discard":
-        return typed or view.legal[0]
-    faces = [str(face) for face in parse(typed)]
-    ranks, suited = sorted(face[0] for face in faces), {face for face in faces if face[1:]}
-    fits = [m for m in view.legal if sorted(card[0] for card in m) == ranks and suited <= set(m)]
-    return fits[0] if len(fits) == 1 else typed
+def _discard(view: View, typed: str) -> Move | None:
+    """The one discard that fits what was typed, or None if another card is still to come."""
+    wanted = len(view.legal[0])
+    faces = parse(typed, "a discard", tuple(range(1, wanted + 1)))
+    fits, spelled = _discards_like(view, faces), " ".join(face.typed for face in faces)
+    if not fits:
+        raise CribbageError(f"you do not hold {spelled}")
+    if len(faces) < wanted:
+        return None
+    if len(fits) > 1:
+        raise CribbageError(f"{spelled} could be {' or '.join(' '.join(move) for move in fits)}")
+    return fits[0]
 
 
-def ask(game: Game, crib: str, adviser: str, advice: Bot) -> Move | str:
-    """A legal move for the person. Raises `EOFError` if they leave."""
+def _move(game: Game, typed: str) -> Move | str | None:
     view = game.view(PERSON)
+    if view.phase == "discard":
+        return _discard(view, typed)
+    game.copy().move(move := typed or view.legal[0])
+    return move
+
+
+def ask(game: Game, crib: str) -> Move | str:
+    """A legal move for the person. Raises `Undo`, or `EOFError` if they leave."""
+    view, first_card = game.view(PERSON), ""
     while True:
-        typed = _read_line(_question(view, crib))
+        typed = _read_line(_question(view, crib, first_card))
         word = typed.lower()
         if word in ("quit", "exit"):
             raise EOFError
-        if word in ("hint", "h"):
-            print(_hint(view, adviser, advice.move(game)))
+        if word in ("undo", "u"):
+            if not first_card:
+                raise Undo
+            first_card = ""
+        elif word in ("hint", "h"):
+            print_hint(game)
         elif word in ("help", "?"):
             print(HELP)
         elif word == "go" and view.phase == "play":
             print("You have a card that fits, so you must play. Go is said for you.")
         elif typed or len(view.legal) == 1:
             try:
-                game.copy().move(move := _meant(view, typed))
-                return move
+                if move := _move(game, f"{first_card} {typed}".strip()):
+                    return move
+                first_card = parse(f"{first_card} {typed}")[0].typed
             except CribbageError as slip:
                 print(f"Try again: {printable(str(slip))}.")
+                first_card = ""

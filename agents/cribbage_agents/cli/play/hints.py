@@ -1,0 +1,33 @@
+"""What `hint` prints: the best moves as `advise` prices them, or the true count of a claim."""
+
+from cribbage_agents.cli.play.commentary import PERSON, count_lines
+from cribbage_agents.lab.advise import advise
+from cribbage_env.game import Game
+from cribbage_env.score import score_hand
+
+_SAMPLES = 1000
+_MOVES_SHOWN = 5
+
+
+def _print_row(move: str, *cells: str) -> None:
+    print(f"    {move:7}" + "".join(f"{cell:>12}" for cell in cells))
+
+
+def _print_moves(game: Game) -> None:
+    moves = advise(game, samples=_SAMPLES).moves[:_MOVES_SHOWN]
+    discarding = game.phase == "discard"
+    print(f"Hint: {game.phase} {' '.join(moves[0].cards)}.")
+    parts = ["hand", "crib", "pegging", "points"] if discarding else ["net pegging"]
+    _print_row("", "win chance", *parts)
+    for move in moves:
+        points = [move.hand, move.crib, move.pegging, move.points] if discarding else [move.points]
+        _print_row(" ".join(move.cards), f"{move.win_chance:.1%}", *(f"{p:z.1f}" for p in points))
+
+
+def print_hint(game: Game) -> None:
+    view = game.view(PERSON)
+    if view.phase == "claim":
+        score = score_hand(view.showing, view.starter, view.showing_crib, rules=view.rules)
+        print(f"Hint: claim {score.total}.", *count_lines(score.items), sep="\n")
+    else:
+        _print_moves(game)

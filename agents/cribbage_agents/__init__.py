@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cribbage_agents.lab.solve import Solution, solve
     from cribbage_agents.lab.strategy import Strategy
     from cribbage_agents.lab.tables import Tables, tables
+    from cribbage_agents.learn.api import train
 
 __all__ = [
     "Advice",
@@ -31,6 +32,7 @@ __all__ = [
     "review",
     "solve",
     "tables",
+    "train",
 ]
 
 _HOMES = {
@@ -44,6 +46,7 @@ _HOMES = {
     "lab.solve": ("Solution", "solve"),
     "lab.strategy": ("Strategy",),
     "lab.tables": ("Tables", "tables"),
+    "learn.api": ("train",),
 }
 
 

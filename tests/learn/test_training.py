@@ -23,8 +23,10 @@ from helpers import DATA, script, torchrun, wait_for
 def small(name="default", **changes):
     settings = {"evaluation.times": 0, "evaluation.final_games": 0, "rules.target": 31}
     settings |= {"learner.shards": 2, "learner.games_per_shard": 32}
-    if name != "ppo":
+    if name not in ("ppo", "ranks", "ranks-small"):
         settings |= {"learner.rounds": 1, "learner.board_deals": 256}
+    if name.startswith("ranks"):
+        settings |= {"rules.target": 121, "evaluation.exploit_times": 0}
     settings |= {key.replace("__", "."): value for key, value in changes.items()}
     return ["--config", name, *(f"--set={key}={value}" for key, value in settings.items())]
 

@@ -1,15 +1,10 @@
-import re
-import sys
-
 import numpy as np
 import pytest
 import torch
 
 import cribbage_env as ce
-from cribbage_agents import evaluate
 from cribbage_agents.engine.play import make_moves, play_deals, self_play
 from cribbage_agents.engine.policy import Baseline
-from cribbage_agents.neural import networks
 from cribbage_agents.neural.compiled_mlp import CompiledMlp
 from cribbage_agents.neural.encodings import engineered, observation, replies
 from cribbage_agents.neural.networks import reply_mlp
@@ -17,7 +12,6 @@ from cribbage_agents.neural.networks.mlp import Network
 from cribbage_agents.neural.torch_state import to_arrays
 from cribbage_env import position
 from cribbage_env.kernel.state import PLAY
-from helpers import ROOT
 
 
 @pytest.mark.parametrize("hidden", [[7, 5], [192, 64], [130, 70, 70, 70]])
@@ -87,20 +81,3 @@ def test_a_reply_pays_its_points_and_our_best_answer():
         9: 2,
         13: 2,
     }
-
-
-def test_the_network_in_the_docs_is_one_new_file(cli, tmp_path, monkeypatch):
-    source = re.search(
-        r"```python\n(# agents/.*?)```", (ROOT / "docs/training.md").read_text(), re.DOTALL
-    )[1]
-    (tmp_path / "bilinear.py").write_text(source)
-    monkeypatch.setattr(networks, "__path__", [*networks.__path__, str(tmp_path)])
-    settings = (
-        "learner.network=bilinear",
-        "learner.games_per_shard=16",
-        "evaluation.times=0",
-        "evaluation.final_games=0",
-    )
-    assert cli("train", "--steps", 1, "--out", "run", *(f"--set={s}" for s in settings)).status == 0
-    assert evaluate("run", "random", games=100)["bots"][0]["win_rate"] > 0.9
-    del sys.modules[f"{networks.__name__}.bilinear"]

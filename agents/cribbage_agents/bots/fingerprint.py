@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.specs import _PARTS, _SEARCH, _may_be_a_path, _path, spec_text
+from cribbage_agents.bots.trained import split_classes
 from cribbage_agents.neural import weights
 from cribbage_agents.rank_game import tabular
 from cribbage_agents.util import plugins, tensor_files
@@ -57,6 +58,9 @@ def _digest(spec: str) -> str:
         for stored in (path / tabular.FILE_NAME, path / weights.FILE_NAME, path):
             if _may_be_a_path(spec) and stored.is_file():
                 return tensor_files.checksum(stored)
+        run, classes = split_classes(spec)
+        if classes and _may_be_a_path(run) and _path(run).exists():
+            return " ".join(map(_digest, [run, *classes]))
         return _class_digest(spec) if plugins.names_a_class(spec) else spec
 
 

@@ -5,12 +5,13 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.batched_policy import Batched, BatchedPolicy
 from cribbage_agents.bots.subprocess_policy import BotOptions, SubprocessPolicy
+from cribbage_agents.bots.trained import split_classes, trained_policy
 from cribbage_agents.engine.policy import Baseline, Composite, Policy
 from cribbage_agents.neural.weights import SHIPPED, Weights
 from cribbage_agents.rank_game import tabular
@@ -139,10 +140,10 @@ def _program(spec: str, options: BotOptions) -> Policy:
     return SubprocessPolicy(spec, command, options, hosted=False)
 
 
-def _trained(spec: str, path: Path, options: BotOptions) -> Policy:
-    weights = Weights.load(path)
+def _trained(spec: str, path: Path, options: BotOptions, classes: Sequence[str] = ()) -> Policy:
+    weights = Weights.load(path, classes)
     weights.check_fit(spec, options.rules, options.discards)
-    return weights.policy()
+    return trained_policy(spec, weights, options)
 
 
 def _not_found(spec: str, path: Path) -> CribbageError:
@@ -212,6 +213,9 @@ def _named(spec: str, options: BotOptions) -> Policy:
             if path.suffix == ".py":
                 raise CribbageError(f"name the bot's class too, as in '{spec}:MyBot'")
             return _trained(spec, path, options)
+        run, classes = split_classes(spec)
+        if classes and _may_be_a_path(run) and _path(run).exists():
+            return _trained(spec, _path(run), options, classes)
         if not plugins.names_a_class(spec):
             raise _not_found(spec, path)
     return _python_class(spec, options)
@@ -219,6 +223,8 @@ def _named(spec: str, options: BotOptions) -> Policy:
 
 def load_policy(spec: Spec, options: BotOptions) -> Policy:
     spec = _checked(spec)
+    if isinstance(spec, Policy):  # An agent that is being trained.
+        return spec
     if "search" in (parts := _parts(spec)):
         return _search(parts["search"], options)
     if parts or isinstance(spec, Mapping):

@@ -11,17 +11,17 @@ from typing import Any, TypeVar
 import pydantic
 
 from cribbage_agents.learn import learners
-from cribbage_agents.learn.config import FORMAT, Config, Evaluation, Section
+from cribbage_agents.learn.config import FORMAT, Config, Evaluation, OutsideSettings, Section
 from cribbage_agents.util import plugins
-from cribbage_env import files
+from cribbage_env import files, position
 from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.rules import Rules
 
 MAX_CHARACTERS = 65_536
 MAX_NESTING = 16
+SECTIONS = ("rules", "learner", "evaluation")
 Table = dict[str, Any]
-
-
+Override = str | tuple[str, Any]  # KEY=VALUE as it is typed, or a key with its value.
 S = TypeVar("S", bound=Section)
 
 
@@ -69,18 +69,39 @@ def _lower_keys(value: Any, depth: int) -> Any:
     return table
 
 
-def _override(table: Table, setting: str) -> None:
-    key, equals, text = setting.partition("=")
+def flag_overrides(
+    seed: int | None,
+    minutes: float | None,
+    steps: int | None,
+    threads: int | None,
+    device: str | None,
+) -> list[Override]:
+    """For the keys that have a flag or an argument of their own."""
+    if minutes is not None and steps is None:
+        steps = 0  # Or a config's budget in steps would stand.
+    flags = {"seed": seed, "minutes": minutes, "steps": steps, "threads": threads, "device": device}
+    return [(key, value) for key, value in flags.items() if value is not None]
+
+
+def read_override(override: Override) -> tuple[str, Any]:
+    if not isinstance(override, str):
+        return override[0].strip().lower(), override[1]
+    key, equals, text = override.partition("=")
     if not equals:
-        raise CribbageError(f"--set takes KEY=VALUE, not {quoted(setting)}")
-    *sections, last = key.strip().lower().split(".")
+        raise CribbageError(f"--set takes KEY=VALUE, not {quoted(override)}")
+    value = text.strip()  # Words need no quotes on the command line.
+    with contextlib.suppress(ValueError):
+        value = _parse(f"value = {text}")["value"]
+    return key.strip().lower(), value
+
+
+def _override(table: Table, key: str, value: Any) -> None:
+    *sections, last = key.split(".")
     for section in sections:
         table = table.setdefault(section, {})
         if not isinstance(table, dict):
             raise CribbageError(f"--set {quoted(key)}: {section} is not a section")
-    table[last] = text.strip()  # Words need no quotes on the command line.
-    with contextlib.suppress(ValueError):
-        table[last] = _parse(f"value = {text}")["value"]
+    table[last] = value
 
 
 def _section(table: Table, name: str) -> Table:
@@ -92,7 +113,7 @@ def _section(table: Table, name: str) -> Table:
 
 def _checked(model: type[S], table: Mapping[str, Any], prefix: str, keys: Sequence[str]) -> S:
     for key in table:
-        if key not in model.model_fields:
+        if key not in model.model_fields and model is not OutsideSettings:
             # A key in the wrong section is nearest to itself in the right one.
             moved = [known for known in keys if known.rpartition(".")[2] == key]
             hint = f"unknown key {prefix + key!r}; did you mean {moved[0]!r}?" if moved else ""
@@ -101,7 +122,8 @@ def _checked(model: type[S], table: Mapping[str, Any], prefix: str, keys: Sequen
         return model(**table)
     except pydantic.ValidationError as errors:
         error = errors.errors()[0]
-    key = prefix + ".".join(map(str, error["loc"]))
+    name, *inner = error["loc"]  # The rest are places in a list, or the members of a union.
+    key = ".".join([f"{prefix}{name}", *(str(place) for place in inner if isinstance(place, int))])
     if error["type"] == "literal_error":
         raise CribbageError(unknown(key, error["input"], re.findall(r"'(\w+)'", error["msg"])))
     why = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
@@ -114,7 +136,10 @@ def _validate(table: Table) -> Config:
             f"format {quoted(table['format'])} is not {FORMAT}, which this version reads"
         )
     rules, learner = _section(table, "rules"), _section(table, "learner")
-    settings = plugins.find(learners, "learner", learner.pop("name", "rollout")).Settings
+    if plugins.names_a_class(str(learner.get("name"))):
+        settings = OutsideSettings
+    else:
+        settings = plugins.find(learners, "learner", learner.pop("name", "rollout")).Settings
     keys = [*Config.model_fields, "rules.preset", "learner.name"]
     keys += [f"rules.{field.name}" for field in dataclasses.fields(Rules)]
     keys += [f"learner.{key}" for key in settings.model_fields]
@@ -125,23 +150,30 @@ def _validate(table: Table) -> Config:
         "learner": _checked(settings, learner, "learner.", keys),
     }
     config = _checked(Config, table, "", keys)
-    if config.task != "game" and config.reward != "points":
-        raise CribbageError(f'task "{config.task}" has no board to win on: set reward = "points"')
+    _check_task(config)
     return config
 
 
-def parse(text: str, source: object, overrides: Sequence[str] = ()) -> Config:
+def _check_task(config: Config) -> None:
+    if config.task != "game" and config.reward != "points":
+        raise CribbageError(f'task "{config.task}" has no board to win on: set reward = "points"')
+    if config.task != "ranks" and config.evaluation.exploit_times:
+        raise CribbageError('evaluation.exploit_times is only for task = "ranks"')
+    position.blank(config.rules, config.task, ranks=config.ranks or None)
+
+
+def parse(text: str, source: object, overrides: Sequence[Override] = ()) -> Config:
     try:
         table = _parse(text)
     except ValueError as error:
         raise CribbageError(f"{source} is not valid TOML: {error}") from None
-    for setting in overrides:
-        _override(table, setting)
+    for override in overrides:
+        _override(table, *read_override(override))
     try:
         return _validate(table)
     except CribbageError as error:
         raise CribbageError(f"{source}{' with overrides' * bool(overrides)}: {error}") from None
 
 
-def load(path: Path, overrides: Sequence[str] = ()) -> Config:
+def load(path: Path, overrides: Sequence[Override] = ()) -> Config:
     return parse(files.read_text(path, MAX_CHARACTERS), path.name, overrides)

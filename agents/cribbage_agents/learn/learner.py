@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Protocol, TypeVar
 
@@ -26,7 +26,7 @@ class LearnerContext:
     device: torch.device
     ranks: Ranks
     pool: Executor
-    opponent: Policy | None
+    opponents: Sequence[Policy | None]  # None is the agent itself.
     start_from: Weights | None
 
     def start_torch(self, work: Callable[..., T], *args: object) -> Callable[[], T]:
@@ -38,6 +38,10 @@ class LearnerContext:
             return self.pool.submit(work, *args).result
         return functools.partial(work, *args)
 
+    def opponent(self, shard: int) -> Policy | None:
+        """The opponents take the shards in turn, which are counted from the start of the run."""
+        return self.opponents[shard % len(self.opponents)]
+
     def random(self, *address: int) -> np.random.Generator:
         """This rank's generator for one piece of work, so none has state to save."""
         return np.random.default_rng([self.config.seed, self.ranks.rank, *address])
@@ -47,7 +51,7 @@ class Learner(Protocol):
     def improve(self, step: int, progress: float) -> dict[str, float]:
         """Learn for a second or so, with `progress` from 0 to 1. Returns metrics to log.
 
-        They include `deals`, the number played. Under torchrun, every rank must make the same
+        They may include `deals`, the number played. Under torchrun, every rank must make the same
         number of optimiser updates.
         """
 

@@ -8,34 +8,34 @@ import os
 import platform
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
-from cribbage_agents.arena.plan import Plan
-from cribbage_agents.arena.runner import play_all
-from cribbage_agents.arena.summary import Results, summarise
-from cribbage_agents.bots.fingerprint import fingerprint, same_bot
-from cribbage_agents.bots.specs import load_policy
+from cribbage_agents.bots.specs import Spec
 from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions
+from cribbage_agents.bots.trained import trained_policy
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn import learners
 from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint
-from cribbage_agents.learn.config import Config
+from cribbage_agents.learn.evaluation import Evaluator
+from cribbage_agents.learn.launch import Launch
 from cribbage_agents.learn.learner import Learner, LearnerContext
 from cribbage_agents.learn.metrics import MetricsWriter
+from cribbage_agents.learn.opponents import Opponents, seat_opponents
+from cribbage_agents.learn.outside_learner import OutsideLearner
 from cribbage_agents.neural import weights
 from cribbage_agents.util import plugins
-from cribbage_agents.util.processes import Ranks, cores
+from cribbage_agents.util.processes import cores
+from cribbage_agents.util.progress import Progress
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted
 
-# Added to the run's seed, so that no run is watched on the small seeds that people report.
-_WATCHING_SEED = 10**12
 _EVALUATION = "evaluation.json"
+_SNAPSHOTS = "snapshots"
 _PACKAGES = ("cribbage-rl", "numba", "numpy", "torch")
 
 
@@ -50,30 +50,13 @@ def _device(name: str) -> torch.device:
     return device
 
 
-def _starting_weights(config: Config) -> weights.Weights | None:
-    if not config.start_from:
-        return None
-    start = weights.Weights.load(
-        weights.SHIPPED.get(config.start_from.lower(), Path(config.start_from))
-    )
-    start.check_fit(config.start_from, config.rules, discards=False)
-    return start
-
-
 class Run:
     def __init__(
-        self,
-        config: Config,
-        folder: Path,
-        learner: Learner,
-        opponents: dict[str, Policy],
-        ranks: Ranks,
-        stop: threading.Event,
-        opponent_fingerprint: str | None,
+        self, launch: Launch, learner: Learner, opponents: Opponents, stop: threading.Event
     ) -> None:
-        self._config, self._folder, self._learner = config, folder, learner
-        self._opponents, self._ranks, self._stop = opponents, ranks, stop
-        self._opponent_fingerprint = opponent_fingerprint
+        self._config, self._folder, self._ranks = launch.config, launch.folder, launch.ranks
+        self._learner, self._stop, self._fingerprints = learner, stop, opponents.fingerprints
+        self._evaluator = Evaluator(launch.config, opponents.watched, launch.ranks, stop)
         self.step, self.seconds = 0, 0.0
         self._saved_step = 0
         self._curves: MetricsWriter | None = None  # Only the leader has one.
@@ -95,7 +78,7 @@ class Run:
         self.step, self.seconds = checkpoint.step, checkpoint.seconds
         self._saved_step = self.step
 
-    def train(self, watch: Callable[[float, str], None]) -> bool:
+    def train(self, show: Progress) -> bool:
         """Learn until the budget is spent, or save and return False when asked to stop."""
         config, ranks = self._config, self._ranks
         began = time.monotonic() - self.seconds
@@ -104,45 +87,84 @@ class Run:
         remark, saved_at = "", self.seconds
         while self.progress < 1 and not any(ranks.gather(self._stop.is_set())):
             before = self.progress
-            metrics = self._learner.improve(self.step, before)
-            self._check_finite(metrics)
-            seconds = ranks.lead(lambda: time.monotonic() - began)
-            metrics["speed/deals_per_second"] = (
-                metrics.pop("deals") * ranks.size / (seconds - self.seconds)
-            )
-            self.step, self.seconds = self.step + 1, seconds
-            self._log(metrics)
-            if int(self.progress * config.evaluation.times) > int(before * config.evaluation.times):
-                remark = self._watch()
-            watch(self.progress, remark)
+            self._improve(began)
+            if config.snapshot_every and self.step % config.snapshot_every == 0:
+                ranks.lead(self._snapshot)
+            remark = self._watch(before) or remark
+            show(self.progress, remark)
             if self.seconds - saved_at >= config.checkpoint_seconds:
                 self._save()
                 saved_at = self.seconds
         self._save()
         return self.progress >= 1
 
+    def _improve(self, began: float) -> None:
+        metrics = self._learner.improve(self.step, self.progress)
+        self._check_finite(metrics)
+        seconds = self._ranks.lead(lambda: time.monotonic() - began)
+        if "deals" in metrics:
+            deals = metrics.pop("deals") * self._ranks.size
+            metrics["speed/deals_per_second"] = deals / (seconds - self.seconds)
+        self.step, self.seconds = self.step + 1, seconds
+        self._log(metrics)
+
     def close(self) -> None:
         if self._curves is not None:
             self._curves.close()
+
+    def _flush_curves(self) -> None:
+        if self._curves is not None:
+            self._curves.flush()
 
     def _log(self, metrics: dict[str, float]) -> None:
         if self._curves is not None:
             self._curves.log(self.step, metrics)
 
-    def _watch(self) -> str:
-        """Log the agent's results. Returns them as a remark for the progress bar."""
+    def _agent(self) -> Policy:
+        options = BotOptions(self._config.rules)
+        return trained_policy(str(self._folder), self._learner.weights(), options)
+
+    def _watch(self, before: float) -> str:
+        """Log the results that have fallen due. Returns them as a remark for the progress bar."""
+
+        def due(times: int) -> bool:
+            return int(self.progress * times) > int(before * times)
+
+        evaluation = self._config.evaluation
         try:
-            against = self.evaluate(self._config.evaluation.games)
+            remarks = self._watch_matches() if due(evaluation.times) else []
+            # `finish` adds the last point, when the weights have been saved.
+            if self.progress < 1 and due(evaluation.exploit_times):
+                self._save()  # It may take minutes, or more memory than there is.
+                found = self._watch_exploitability()
+                remarks += [] if found is None else [f"exploitability {found:.3f}"]
         except BotFault:
             self._save()
             raise
-        remarks = []
-        for name, results in against.items():
+        return ", ".join(remarks)
+
+    def _watch_matches(self) -> list[str]:
+        games, remarks = self._config.evaluation.games, []
+        for name, results in self._evaluator.matches(
+            str(self._folder), self._agent(), games
+        ).items():
             if results["complete"]:
                 agent = results["bots"][0]
                 self._log({f"{key}/{name}": agent[key] for key in ("win_rate", "points_spread")})
                 remarks.append(f"vs {name} {agent['win_rate']:.1%}")
-        return ", ".join(remarks)
+        return remarks
+
+    def _watch_exploitability(self) -> float | None:
+        found = self._evaluator.exploitability(self._agent())
+        if found is not None:
+            self._log({"exploitability": found})
+        return found
+
+    def _snapshot(self) -> None:
+        folder = self._folder / _SNAPSHOTS
+        with files.explained("write", folder):
+            folder.mkdir(exist_ok=True)
+        self._learner.weights().save(folder / f"step-{self.step:06d}.safetensors")
 
     def _check_finite(self, metrics: dict[str, float]) -> None:
         sound = all(map(math.isfinite, metrics.values())) and all(
@@ -156,9 +178,7 @@ class Run:
 
     def _save(self) -> None:
         states = self._ranks.gather(self._learner.state())
-        checkpoint = Checkpoint(
-            self._config, self.step, self.seconds, states, self._opponent_fingerprint
-        )
+        checkpoint = Checkpoint(self._config, self.step, self.seconds, states, self._fingerprints)
         self._ranks.lead(lambda: self._write(checkpoint))
         self._saved_step = self.step
 
@@ -166,8 +186,7 @@ class Run:
         if self.step != self._saved_step:  # The evaluation is of weights that are about to go.
             (self._folder / _EVALUATION).unlink(missing_ok=True)
         checkpoint.save(self._folder)
-        if self._curves is not None:
-            self._curves.flush()
+        self._flush_curves()
         self._learner.weights().save(self._folder / weights.FILE_NAME)
 
     def _begin_files(self) -> None:
@@ -177,63 +196,53 @@ class Run:
         files.write(self._folder / "versions.json", json.dumps(versions, indent=2) + "\n")
         self._curves = MetricsWriter(self._folder, self.step)
 
-    def evaluate(self, games: int) -> dict[str, Results]:
-        """The agent's results against each of the config's opponents."""
-        config, agent, results = self._config, self._learner.weights().policy(), {}
-        others = config.rules.sides - 1
-        for name, opponent in self._opponents.items():
-            bots, seed = (str(self._folder), *[name] * others), config.seed + _WATCHING_SEED
-            plan = Plan(bots, games, seed, config.rules, config.task, luck=False)
-            tallies = play_all(
-                plan,
-                [agent, *[opponent] * others],
-                config.threads or cores(),
-                self._ranks,
-                self._stop,
-            )
-            results[name] = summarise(plan, tallies)
-        return results
-
-    def finish(self) -> dict[str, Results] | None:
-        """The final results, unless they are interrupted."""
-        games = self._config.evaluation.final_games
-        results = self.evaluate(games) if games else {}
-        if not all(against["complete"] for against in results.values()):
+    def finish(self) -> dict[str, Any] | None:
+        """What evaluation.json holds, unless finding it is interrupted."""
+        evaluation, name = self._config.evaluation, str(self._folder)
+        games = evaluation.final_games
+        against = self._evaluator.matches(name, self._agent(), games) if games else {}
+        if not all(results["complete"] for results in against.values()):
             return None
-        text = json.dumps({"format": 1, "against": results}, indent=2) + "\n"
+        final: dict[str, Any] = {"format": 1, "against": against}
+        if evaluation.exploit_times:
+            final["exploitability"] = self._watch_exploitability()
+            if final["exploitability"] is None:
+                return None
+            self._ranks.lead(self._flush_curves)
+        text = json.dumps(final, indent=2) + "\n"
         self._ranks.lead(lambda: files.write(self._folder / _EVALUATION, text))
-        return results
+        return final
+
+
+def _new_learner(context: LearnerContext) -> Learner:
+    if context.config.outside_learner:
+        return OutsideLearner(context)
+    return plugins.find(learners, "learner", context.config.learner_name).Learner(context)
 
 
 @contextlib.contextmanager
-def opened(
-    config: Config, folder: Path, checkpoint: Checkpoint | None, ranks: Ranks, stop: threading.Event
-) -> Iterator[Run]:
-    """A run that is ready to train. Whatever is wrong is found before anything is written."""
-    torch.set_num_threads(1)  # The products are small: threads do better with a task each.
-    torch.manual_seed(config.seed)
+def opened(launch: Launch, objects: Mapping[str, Spec], stop: threading.Event) -> Iterator[Run]:
+    """A run that is ready to train. Whatever is wrong is found before anything is written.
+
+    `objects` are the opponents that the config has only a stand-in for.
+    """
+    config, checkpoint = launch.config, launch.checkpoint
     with contextlib.ExitStack() as stack:
-
-        def seat(spec: str) -> Policy:
-            options = BotOptions(config.rules, discards=config.task != "pegging")
-            return stack.enter_context(contextlib.closing(load_policy(spec, options)))
-
-        specs = {name: name for name in config.evaluation.opponents}
-        frozen, known = config.opponent.lower() != "self", None
-        if frozen:
-            spec = same_bot(config.opponent, checkpoint.opponent) if checkpoint else config.opponent
-            specs[config.opponent], known = spec, fingerprint(spec)
-        opponents = {name: seat(spec) for name, spec in specs.items()}
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        torch.set_num_threads(1)  # The products are small: threads do better with a task each.
+        known = checkpoint.opponents if checkpoint else None
+        opponents = seat_opponents(config, objects, known, stack)
         context = LearnerContext(
-            config,
-            _device(config.device),
-            ranks,
-            opponent=opponents[config.opponent] if frozen else None,
-            start_from=None if checkpoint else _starting_weights(config),
+            config=config,
+            device=_device(config.device),
+            ranks=launch.ranks,
             pool=stack.enter_context(ThreadPoolExecutor(config.threads or cores())),
+            opponents=opponents.trained_against,
+            start_from=launch.start_from,
         )
-        learner = plugins.find(learners, "learner", config.learner_name).Learner(context)
-        run = Run(config, folder, learner, opponents, ranks, stop, known)
+        stack.enter_context(torch.random.fork_rng(devices=[]))  # The caller's is left as it was.
+        torch.manual_seed(config.seed)
+        run = Run(launch, _new_learner(context), opponents, stop)
         stack.callback(run.close)
         if checkpoint is not None:
             run.restore(checkpoint)

@@ -8,27 +8,38 @@ import torch
 from pydantic import Field
 from torch import nn
 
-from cribbage_agents.learn.config import AnyCase, Section
+from cribbage_agents.engine.play import play_deals
+from cribbage_agents.learn.config import Config, NameOrClass, Section
 from cribbage_agents.learn.learner import LearnerContext
-from cribbage_agents.neural import networks
+from cribbage_agents.neural.architecture import (
+    Classes,
+    Encoding,
+    find_encoding,
+    network_for,
+    new_network,
+)
 from cribbage_agents.neural.torch_state import (
     optimiser_arrays,
     restore_optimiser,
     to_arrays,
     to_tensors,
 )
-from cribbage_agents.neural.weights import ENCODINGS, PHASES, Weights, network_for
+from cribbage_agents.neural.weights import MAX_LAYERS, MAX_WIDTH, PHASES, Weights
 from cribbage_agents.util import plugins, tensor_files
+from cribbage_env import position
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import DISCARD, PLAY, Array
 
 _WARM_UP = 0.01
 
-Widths = Annotated[list[Annotated[int, Field(ge=1, le=4096)]], Field(min_length=1, max_length=16)]
+Widths = Annotated[
+    list[Annotated[int, Field(ge=1, le=MAX_WIDTH)]], Field(min_length=1, max_length=MAX_LAYERS)
+]
 
 
 class NetworkSettings(Section):
-    network: Annotated[str, AnyCase] = "mlp"
+    network: NameOrClass = "mlp"
+    encoding: NameOrClass = ""
     discard_hidden: Widths = Field([128, 64])
     play_hidden: Widths = Field([192, 64])
     learning_rate: float = Field(0.005, gt=0, le=1)
@@ -94,21 +105,51 @@ def fast_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=device.type == "cpu" and native)
 
 
+def _encoding_name(settings: NetworkSettings, classes: Classes, usual: str) -> str:
+    """The config's encoding, or else the one that the network asks for, or else the learner's."""
+    if settings.network == "reply_mlp":
+        if settings.encoding not in ("", "replies"):
+            raise CribbageError(
+                'reply_mlp reads only the encoding "replies"; set learner.network = "mlp"'
+            )
+        return "replies"
+    network = getattr(classes.get(settings.network), "func", None)
+    return settings.encoding or getattr(network, "encoding", usual)
+
+
+def _check_sight(config: Config, encoding: str) -> None:
+    if config.task == "ranks" and encoding in ("features", "replies"):
+        raise CribbageError(
+            f'the encoding "{encoding}" reads cards that the rank game leaves out; set '
+            'learner.encoding = "ranks" and learner.network = "mlp"'
+        )
+
+
 class Networks:
     """An agent in training: a network for the discards and one for the play."""
 
-    def __init__(self, context: LearnerContext, settings: NetworkSettings, encoding: str) -> None:
-        self._config, self._settings, self._encoding = context.config, settings, encoding
+    def __init__(self, context: LearnerContext, settings: NetworkSettings, usual: str) -> None:
+        """`usual` is the learner's encoding, for when nothing names another."""
+        self._config, self._settings = context.config, settings
+        named = self._config.outside_classes
+        self._classes = {name: plugins.load_class(key, name) for key, name in named.items()}
+        self._encoding = _encoding_name(settings, self._classes, usual)
+        encoding = find_encoding(self._encoding, self._classes)
+        _check_sight(self._config, self._encoding)
         self._hidden = {"discard": settings.discard_hidden, "play": settings.play_hidden}
-        self.by_phase = [self._new(context, phase) for phase in range(len(PHASES))]
+        self.by_phase = [self._new(context, encoding, phase) for phase in range(len(PHASES))]
         # The phases with something to learn, the slower first.
-        self.trained_phases = [PLAY] if context.config.task == "pegging" else [PLAY, DISCARD]
+        self.trained_phases = [PLAY, DISCARD] if self._config.has_discards else [PLAY]
+        if named:  # A fault in a user's class shows here, before the run has written anything.
+            play_deals(position.blank(self._config.rules), self.weights().policy(), 2, 0)
 
-    def _new(self, context: LearnerContext, phase: int) -> TrainState:
-        _, *widths = ENCODINGS[self._encoding].shape(self._config.rules.players, phase)
-        module = plugins.find(networks, "network", network_for(self._settings.network, phase))
+    def _new(self, context: LearnerContext, encoding: Encoding, phase: int) -> TrainState:
+        _, *widths = encoding.shape(self._config.rules.players, phase)
+        name = network_for(self._settings.network, phase)
         try:
-            network = module.Network(*widths, self._hidden[PHASES[phase]])
+            network = new_network(name, self._classes, widths, self._hidden[PHASES[phase]])
+        except CribbageError:
+            raise
         except ValueError as error:
             raise CribbageError(f"learner.{PHASES[phase]}_hidden: {error}") from None
         train_state = TrainState(network, context, self._settings.weight_decay)
@@ -124,15 +165,15 @@ class Networks:
         tensors: dict[str, Array] = {}
         for name, network in zip(PHASES, self.by_phase, strict=True):
             tensors |= tensor_files.prefixed(name, network.arrays())
-        config, network_name = self._config, self._settings.network
         return Weights(
-            config.rules,
-            config.task,
-            config.reward,
-            self._encoding,
-            network_name,
-            self._hidden,
-            tensors,
+            rules=self._config.rules,
+            task=self._config.task,
+            reward=self._config.reward,
+            encoding=self._encoding,
+            network=self._settings.network,
+            hidden=self._hidden,
+            tensors=tensors,
+            classes=self._classes,
         )
 
     def state(self) -> dict[str, Array]:

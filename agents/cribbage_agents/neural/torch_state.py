@@ -1,14 +1,14 @@
 """Between torch's modules and optimisers and the plain arrays that files hold."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import torch
 from torch import nn
 
-from cribbage_agents.neural import networks
 from cribbage_agents.neural.features import Features
 from cribbage_agents.neural.policy import Forward
 from cribbage_agents.util import plugins, tensor_files
+from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array
 
 
@@ -33,17 +33,20 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, arrays: Mapping[str, Arr
     optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
 
 
-def torch_forward(
-    network: str, widths: Sequence[int], hidden: Sequence[int], arrays: Mapping[str, Array]
-) -> Forward:
+def torch_forward(name: str, module: nn.Module, arrays: Mapping[str, Array]) -> Forward:
     """Play with a network that has no compiled twin."""
-    with torch.device("meta"):  # Allocates nothing, whatever sizes a file claims.
-        module: nn.Module = plugins.find(networks, "network", network).Network(*widths, hidden)
-    module.load_state_dict(to_tensors(arrays), assign=True)
+    module.load_state_dict(to_tensors(arrays))
     module.eval()
 
     @torch.no_grad()
     def forward(features: Features) -> Array:
-        return module(torch.from_numpy(features.context), torch.from_numpy(features.moves)).numpy()
+        with plugins.blamed("network", name):
+            inputs = torch.from_numpy(features.context), torch.from_numpy(features.moves)
+            values = module(*inputs).numpy()
+        if values.shape != features.cards.shape:
+            raise CribbageError(
+                f"network {name!r} gave scores of shape {values.shape}, not {features.cards.shape}"
+            )
+        return values
 
     return forward

@@ -3,18 +3,26 @@
 import dataclasses
 import math
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cribbage_agents.engine.board_values import BoardValues, checked_board
+from cribbage_agents.neural.architecture import (
+    Classes,
+    Encoding,
+    find_encoding,
+    network_for,
+    new_network,
+)
 from cribbage_agents.neural.compiled_mlp import CompiledMlp
-from cribbage_agents.neural.encodings import engineered, observation, replies
 from cribbage_agents.neural.policy import Forward, NeuralPolicy
-from cribbage_agents.util import tensor_files
+from cribbage_agents.neural.simd import LANES
+from cribbage_agents.util import plugins, tensor_files
 from cribbage_env.errors import CribbageError
-from cribbage_env.kernel.state import DISCARD, Array
+from cribbage_env.kernel.state import Array
 from cribbage_env.rules import CLAIM_RULES, Rules
 
 FILE_NAME = "weights.safetensors"
@@ -22,17 +30,24 @@ _FIRST_CHAMPION = Path(__file__).parent.parent / "weights" / "champion-v1.safete
 # A numbered name keeps its weights for good. `champion` is the latest.
 SHIPPED = {"champion": _FIRST_CHAMPION, "champion-v1": _FIRST_CHAMPION}
 PHASES = ("discard", "play")
-ENCODINGS = {
-    "features": engineered,
-    "replies": replies,
-    "plain": observation,
-}  # By the names that files store.
+MAX_WIDTH, MAX_LAYERS = 4096, 16
 _HEADER = ("task", "reward", "encoding", "network", "hidden")
+_MAY_NAME_A_CLASS = ("learner", "network", "encoding")  # In the order that a user names them.
 
 
-def network_for(network: str, phase: int) -> str:
-    """A discard has no reply to predict."""
-    return "mlp" if network == "reply_mlp" and phase == DISCARD else network
+def _load_classes(header: dict[str, Any], named: Sequence[str], path: Path) -> Classes:
+    """Put the classes that the user has named in place of the file's, and import only those."""
+    keys = [key for key in _MAY_NAME_A_CLASS if plugins.names_a_class(header.get(key, ""))]
+    if named and not keys:
+        raise CribbageError(f"{path} was trained with no outside class, so name none with it")
+    if len(named) != len(keys):
+        spec = "+".join([str(path), *(header[key] for key in keys)])
+        raise CribbageError(
+            f"{path} needs an outside {' and '.join(keys)}, and a weights file never runs code; if "
+            f"you trust that code, name it too: {spec[:300]!r}"
+        )
+    header.update(zip(keys, named, strict=True))
+    return {header[key]: plugins.load_class(key, header[key]) for key in keys}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,50 +60,78 @@ class Weights:
     hidden: dict[str, Any]  # Each phase's layer widths.
     tensors: dict[str, Array]  # The networks', under their phases; and perhaps a `board` table.
     temperatures: tuple[float, float] = (0.0, 0.0)  # Of each phase's softmax.
+    # A user's learner, and its keyword arguments. The tensors are then its state.
+    learner: str = ""
+    settings: dict[str, Any] = dataclasses.field(default_factory=dict)
+    classes: Classes = dataclasses.field(default_factory=dict)  # The user's. They are not saved.
 
     def save(self, path: Path) -> None:
         header = {field: getattr(self, field) for field in _HEADER}
         header["temperatures"] = self.temperatures
         header["rules"] = dataclasses.asdict(self.rules)
+        if self.learner:
+            header |= {"learner": self.learner, "settings": self.settings}
         tensor_files.save(path, "weights", header, self.tensors)
 
     @classmethod
-    def load(cls, path: Path) -> "Weights":
-        """Read a weights file, or the one in a run's folder."""
-        if path.is_dir():
-            if not (path / FILE_NAME).exists():
-                raise CribbageError(f"{path} is not a run: it has no {FILE_NAME}")
-            path /= FILE_NAME
-        header, tensors = tensor_files.load(path, "weights")
+    def load(cls, path: Path, classes: Sequence[str] = ()) -> "Weights":
+        """Read a weights file, or the one in a run's folder. `classes` are the user's own words."""
+        file = path / FILE_NAME if path.is_dir() else path
+        if path.is_dir() and not file.exists():
+            raise CribbageError(f"{path} is not a run: it has no {FILE_NAME}")
+        header, tensors = tensor_files.load(file, "weights")
+        if not all(isinstance(header.get(key, ""), str) for key in _MAY_NAME_A_CLASS):
+            raise CribbageError(f"{file} does not hold a usable agent: a name in it is not text")
+        loaded = _load_classes(header, classes, path)
         try:
-            if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
-                raise ValueError("some weights are not finite")
-            fields = {field: header[field] for field in _HEADER}
-            discard, play = map(float, header.get("temperatures", (0, 0)))
-            if not (0 <= discard < math.inf and 0 <= play < math.inf):
-                raise ValueError("a temperature is below 0, or not finite")
-            rules = Rules(**header["rules"])
-            weights = cls(rules, **fields, tensors=tensors, temperatures=(discard, play))
-            weights.policy()
+            weights = cls._from_header(header, tensors, loaded)
+            if not weights.learner:
+                weights.policy()
             weights.board()
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
-            raise CribbageError(f"{path} does not hold a usable agent: {error}") from None
+            cause = " ".join(str(error).split())[:400]
+            raise CribbageError(f"{file} does not hold a usable agent: {cause}") from None
         return weights
 
-    def _network(self, phase: int) -> Forward:
+    @classmethod
+    def _from_header(
+        cls, header: dict[str, Any], tensors: dict[str, Array], classes: Classes
+    ) -> "Weights":
+        if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+            raise ValueError("some weights are not finite")
+        discard, play = map(float, header.get("temperatures", (0, 0)))
+        if not (0 <= discard < math.inf and 0 <= play < math.inf):
+            raise ValueError("a temperature is below 0, or not finite")
+        for hidden in dict(header["hidden"]).values():
+            if len(hidden) > MAX_LAYERS or max(hidden) > MAX_WIDTH:
+                raise ValueError("a network is past the limits on its size")
+        if (learner := header.get("learner", "")) and learner not in classes:
+            raise ValueError("its learner is not a class")
+        return cls(
+            rules=Rules(**header["rules"]),
+            **{field: header[field] for field in _HEADER},
+            tensors=tensors,
+            temperatures=(discard, play),
+            learner=learner,
+            settings=dict(header.get("settings", {})),
+            classes=classes,
+        )
+
+    def _network(self, encoding: Encoding, phase: int) -> Forward:
         tensors = tensor_files.under(PHASES[phase], self.tensors)
-        _, *widths = ENCODINGS[self.encoding].shape(self.rules.players, phase)
-        network = network_for(self.network, phase)
-        if network in ("mlp", "reply_mlp"):
-            return CompiledMlp(tensors, widths[0], widths[1], replies=network == "reply_mlp")
+        _, *widths = encoding.shape(self.rules.players, phase)
+        name = network_for(self.network, phase)
+        if name in ("mlp", "reply_mlp") and min(widths) >= LANES:
+            return CompiledMlp(tensors, widths[0], widths[1], replies=name == "reply_mlp")
         from cribbage_agents.neural.torch_state import torch_forward
 
-        return torch_forward(network, widths, self.hidden[PHASES[phase]], tensors)
+        network = new_network(name, self.classes, widths, self.hidden[PHASES[phase]])
+        return torch_forward(name, network, tensors)
 
     def policy(self) -> NeuralPolicy:
-        networks = [self._network(phase) for phase in range(len(PHASES))]
-        encode = ENCODINGS[self.encoding].encode
-        return NeuralPolicy(encode, networks, self.reward != "points", self.temperatures)
+        encoding = find_encoding(self.encoding, self.classes)
+        networks = [self._network(encoding, phase) for phase in range(len(PHASES))]
+        return NeuralPolicy(encoding.encode, networks, self.reward != "points", self.temperatures)
 
     def board(self) -> BoardValues | None:
         """The board table that it was last trained with, if it has kept one."""
@@ -112,5 +155,5 @@ class Weights:
             warnings.warn(
                 f"{name} was trained under other rules: {', '.join(others)}", stacklevel=2
             )
-        if discards and self.task == "pegging":
+        if discards and self.task in ("pegging", "ranks"):
             warnings.warn(f"{name} was trained on pegging alone, not on discards", stacklevel=2)

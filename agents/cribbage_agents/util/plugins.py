@@ -1,6 +1,7 @@
 """Finding code by name: a module of one of our packages, or a user's `file.py:Class(arguments)`."""
 
 import ast
+import contextlib
 import functools
 import hashlib
 import importlib
@@ -10,6 +11,7 @@ import pkgutil
 import re
 import sys
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -111,3 +113,19 @@ def describe(error: BaseException) -> str:
     own = [frame for frame in own if "site-packages" not in frame.filename] or own
     where = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {str(error)[:400]}{where}"
+
+
+@contextlib.contextmanager
+def blamed(what: str, name: str) -> Iterator[None]:
+    """Turn an error in a user's class into one line that names it. The error stays as its cause."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise CribbageError(f"{what} {quoted(name)} failed: {describe(error)}") from error
+
+
+def load_class(what: str, text: str) -> functools.partial[Any]:
+    """`load`, with any error in one line."""
+    parse(text)
+    with blamed(what, text):
+        return load(text)

@@ -14,7 +14,8 @@ _NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 @contextlib.contextmanager
 def handled_by(handler: Callable[..., object]) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
-        for number in signal.Signals:
+        main = threading.current_thread() is threading.main_thread()  # No other may set a handler.
+        for number in signal.Signals if main else ():
             nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
             if number.name in _NAMES and not nohup:
                 stack.callback(signal.signal, number, signal.signal(number, handler))

@@ -1,6 +1,5 @@
 """The options of `train`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -35,9 +34,7 @@ def train(
     Example: cribbage-rl train --minutes 10 --out runs/ten --set rules.preset=kitty
     """
     from cribbage_agents.cli import training
+    from cribbage_agents.learn.config_file import flag_overrides
 
-    if minutes is not None and steps is None:
-        steps = 0  # Or a config's budget in steps would stand.
-    flags = {"seed": seed, "minutes": minutes, "steps": steps, "threads": threads, "device": device}
-    overrides = [f"{key}={json.dumps(value)}" for key, value in flags.items() if value is not None]
-    training.run(config, out, [*overrides, *(settings or [])], resume)
+    flags = flag_overrides(seed, minutes, steps, threads, device)
+    training.run(config, out, [*flags, *(settings or [])], resume)

@@ -1,1 +1,1 @@
-"""Each module here has a `Network` that scores moves. docs/training.md has the contract."""
+"""Each module here has a `Network` that scores moves. docs/extending.md has the contract."""

@@ -1,38 +1,46 @@
 """Play on `BatchEnv` for a policy-gradient learner, with every reward credited to its own seat."""
 
 import dataclasses
-import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
+from cribbage_agents.learn.learners.ppo.distinct import Distinct
 from cribbage_agents.neural.encodings import observation as encoding
-from cribbage_agents.neural.features import Features
+from cribbage_agents.neural.encodings.moves import actions_of, most_moves
 from cribbage_agents.neural.policy import NeuralPolicy
-from cribbage_env.batch import BatchEnv
+from cribbage_env.batch import positions_of
 from cribbage_env.kernel.batch import Step
-from cribbage_env.kernel.cards import KEPT
-from cribbage_env.kernel.state import DISCARD, PLAY, Array
-from cribbage_env.spaces import observation_layout
+from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games
 
 _USUAL_POINTS = 5.0  # Keeps the critic's targets near 1.
 
 
-class Samples(NamedTuple):
-    """One phase's decisions."""
+class Decisions(NamedTuple):
+    """The distinct decisions of one phase."""
 
     context: Array
     moves: Array
-    legal: Array  # [decision, move]
+    prior: Array
+    log_probs: Array  # [decision, move], and minus infinity for padding.
+
+
+class Visits(NamedTuple):
+    """Each time that the agent made one of those decisions."""
+
+    decision: Array
     move: Array  # The one that was sampled.
-    log_prob: Array
-    place: Array  # Of the decision's time, game and seat, in the flattened advantages.
+    place: Array  # Of its time, game and seat, in the flattened advantages.
 
 
 class Trajectories(NamedTuple):
-    samples: dict[int, Samples]  # By phase.
-    states: Array  # [time, game, feature], with one more time than the rest.
+    decisions: dict[int, Decisions]  # By phase.
+    visits: dict[int, Visits]
+    states: Array  # [state, feature], for each distinct state.
+    state_at: Array  # [time, game], with one more time than the rest.
     rewards: Array  # [time, game, seat]
     ended: Array  # [time, game]
     deals: int
@@ -52,13 +60,44 @@ def advantages(rewards: Array, values: Array, ended: Array, gamma: float, lam: f
     return estimates
 
 
-def _sample(
-    policy: NeuralPolicy, features: Features, phase: int, random: np.random.Generator
-) -> tuple[Array, Array]:
-    logits = np.where(features.cards != 0, policy.networks[phase](features), -np.inf)
-    logits -= logits.max(axis=1, keepdims=True)
-    move = (logits + random.gumbel(size=logits.shape)).argmax(axis=1)
-    return move, logits[np.arange(len(move)), move] - np.log(np.exp(logits).sum(axis=1))
+def critic_input(config: Config) -> encoding.Projection:
+    part = "rank_state" if config.task == "ranks" else "state"
+    return encoding.projection(config.rules.players, config.reward != "points", part)
+
+
+def _log_softmax(logits: Array) -> Array:
+    logits = logits - logits.max(axis=1, keepdims=True)
+    return logits - np.log(np.exp(logits).sum(axis=1, keepdims=True))
+
+
+class _Actor:
+    """Samples the agent's actions in one phase, and records them."""
+
+    def __init__(self, policy: NeuralPolicy, most_decisions: int, most_moves: int) -> None:
+        self._policy, self._distinct = policy, Distinct(most_decisions)
+        self._cumulative = np.empty((most_decisions, most_moves), np.float32)
+        self._actions = np.empty((most_decisions, most_moves), np.int8)
+        self.decisions: list[Decisions] = []
+        self.visits: list[Visits] = []
+
+    def act(self, games: Games, rows: Array, step: Step, places: Array, draws: Array) -> Array:
+        """An action for each row, by its draw from 0 to 1."""
+        decision, new = self._distinct.add(step.observation.take(rows, axis=0))
+        if len(new):
+            self._ask(games, rows[new], decision[new])
+        move = (self._cumulative.take(decision, axis=0) > draws[:, None]).argmax(axis=1)
+        self.visits.append(Visits(decision=decision, move=move, place=places))
+        return self._actions[decision, move]
+
+    def _ask(self, games: Games, rows: Array, numbers: Array) -> None:
+        features, logits = self._policy.move_values(games, rows)
+        log_probs = _log_softmax(logits)
+        cumulative = np.exp(log_probs).cumsum(axis=1)
+        self._cumulative[numbers] = cumulative / cumulative[:, -1:]
+        self._actions[numbers] = actions_of(games, rows, features.cards)
+        self.decisions.append(
+            Decisions(features.context, features.moves, features.prior, log_probs)
+        )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -68,64 +107,60 @@ class Collector:
     moves: int
     policy: NeuralPolicy
 
-    @property
-    def _use_scores(self) -> bool:
-        return self.config.reward != "points"
-
-    def collect(self, opponent: NeuralPolicy | None, random: np.random.Generator) -> Trajectories:
+    def collect(self, opponent: Policy | None, random: np.random.Generator) -> Trajectories:
         """Start games afresh and play them on. An `opponent` takes every side but the first."""
+        config, how, most = self.config, critic_input(self.config), (self.moves + 1) * self.games
         # Agents claim correctly, which is the game without muggins.
-        config, rules = self.config, dataclasses.replace(self.config.rules, muggins=False)
-        env = BatchEnv(
-            self.games, rules, task=config.task, reward=config.reward, skip_forced=True, threads=1
-        )
+        rules = dataclasses.replace(config.rules, muggins=False, overclaim_penalty=False)
+        env = config.batch_env(self.games, rules=rules, skip_forced=True, threads=1, copy=False)
         step = env.reset(int(random.integers(2**63)))
-        how = encoding.projection(rules.players, self._use_scores, "state")
-        states = np.zeros((self.moves + 1, self.games, how.width), np.float32)
+        games, distinct, states, deals = positions_of(env), Distinct(most), [], 0
+        actors = {
+            p: _Actor(self.policy, most, most_moves(rules.players, p)) for p in (DISCARD, PLAY)
+        }
+        state_at = np.empty((self.moves + 1, self.games), np.int64)
         rewards = np.empty((self.moves, self.games, rules.players), np.float32)
         ended = np.empty((self.moves, self.games), np.bool_)
-        samples: dict[int, list[Samples]] = {}
-        layout, deals = observation_layout(rules), 0
-        for t in range(self.moves):
-            encoding.project(env.state(), how, states[t])
-            held = step.observation[:, layout["cards_held"]]
-            deals += int((held == KEPT).all(axis=1).sum())  # Once a deal, at the lead.
-            phases = step.observation[:, layout["phase"]].argmax(axis=1)
-            step = env.step(self._act(step, phases, opponent, random, t, samples))
-            rewards[t] = step.rewards / (1 if self._use_scores else _USUAL_POINTS)
-            ended[t] = step.terminated
-        encoding.project(env.state(), how, states[-1])
-        joined = {
-            phase: Samples(*map(np.concatenate, zip(*parts, strict=True)))
-            for phase, parts in samples.items()
-        }
-        return Trajectories(joined, states, rewards, ended, deals)
+        for t in range(self.moves + 1):
+            encoding.project(env.state(), how, now := np.zeros((self.games, how.width), np.float32))
+            state_at[t], new = distinct.add(now)
+            states.append(now[new])
+            if t < self.moves:
+                deals += int(((games["phase"] == PLAY) & (games["played"] == 0)).sum())
+                step = env.step(self._act(games, step, t, actors, opponent, random))
+                rewards[t] = step.rewards / (_USUAL_POINTS if config.reward == "points" else 1)
+                ended[t] = step.terminated
+        actors = {phase: actor for phase, actor in actors.items() if actor.visits}
+        return Trajectories(
+            decisions={phase: Decisions(*_joined(a.decisions)) for phase, a in actors.items()},
+            visits={phase: Visits(*_joined(a.visits)) for phase, a in actors.items()},
+            states=np.concatenate(states),
+            state_at=state_at,
+            rewards=rewards,
+            ended=ended,
+            deals=deals,
+        )
 
     def _act(
         self,
+        games: Games,
         step: Step,
-        phases: Array,
-        opponent: NeuralPolicy | None,
-        random: np.random.Generator,
         t: int,
-        samples: dict[int, list[Samples]],
+        actors: dict[int, _Actor],
+        opponent: Policy | None,
+        random: np.random.Generator,
     ) -> Array:
-        players, actions = self.config.rules.players, np.empty(self.games, np.int64)
-        own = (step.seat % self.config.rules.sides == 0) | (opponent is None)
-        for phase, (policy, seated) in itertools.product(
-            (DISCARD, PLAY), ((self.policy, own), (opponent, ~own))
-        ):
-            rows = np.flatnonzero(seated & (phases == phase))
-            if policy is None or not len(rows):
-                continue
-            features = encoding.encode_observations(
-                step.observation[rows], step.action_mask[rows], players, phase, self._use_scores
-            )
-            move, log_prob = _sample(policy, features, phase, random)
-            actions[rows] = encoding.actions_of(features, move)
-            if policy is self.policy:
-                place = (t * self.games + rows) * players + step.seat[rows]
-                legal = features.cards != 0
-                sample = Samples(features.context, features.moves, legal, move, log_prob, place)
-                samples.setdefault(phase, []).append(sample)
+        rules, actions = self.config.rules, np.empty(self.games, np.int64)
+        own = (step.seat % rules.sides == 0) | (opponent is None)
+        for phase, actor in actors.items():
+            due = games["phase"] == phase
+            if len(rows := np.flatnonzero(due & own)):
+                places = (t * self.games + rows) * rules.players + step.seat[rows]
+                actions[rows] = actor.act(games, rows, step, places, random.random(len(rows)))
+            if opponent and len(rows := np.flatnonzero(due & ~own)):
+                actions[rows] = actions_of(games, rows, opponent.act(games, rows)[:, None])[:, 0]
         return actions
+
+
+def _joined(parts: Sequence[Sequence[Array]]) -> list[Array]:
+    return [np.concatenate(field) for field in zip(*parts, strict=True)]

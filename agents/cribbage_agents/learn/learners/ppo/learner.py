@@ -1,18 +1,30 @@
 """Masked PPO in self-play, with a critic that sees `state()` and a pool of past opponents.
 
 A step collects trajectories (experience.py), estimates advantages, and updates each network.
+With a large entropy bonus and a penalty on the KL divergence from the old policy, this is magnetic
+mirror descent with a uniform magnet (Sokota et al. 2023).
+
+The visits to one position make one row of a batch. It weighs the square root of their number, which
+evens out the rows' noise and lets rare positions keep up with common ones.
 """
 
 import dataclasses
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
 import torch
 from pydantic import Field
 from torch import nn
 
 from cribbage_agents.learn.learner import LearnerContext
-from cribbage_agents.learn.learners.ppo.experience import Collector, Trajectories, advantages
+from cribbage_agents.learn.learners.ppo.experience import (
+    Collector,
+    Trajectories,
+    advantages,
+    critic_input,
+)
 from cribbage_agents.learn.train_state import (
     Networks,
     NetworkSettings,
@@ -21,7 +33,6 @@ from cribbage_agents.learn.train_state import (
     fast_precision,
     minibatches,
 )
-from cribbage_agents.neural.encodings import observation as encoding
 from cribbage_agents.neural.weights import PHASES, Weights
 from cribbage_agents.util import tensor_files
 from cribbage_env.errors import CribbageError
@@ -43,6 +54,9 @@ class Settings(NetworkSettings):
     batches: int = Field(24, ge=1, le=64)
     clip: float = Field(0.2, gt=0)
     entropy: float = Field(0.02, ge=0)
+    final_entropy: float = Field(0.0, ge=0)
+    kl: float = Field(0.0, ge=0)
+    temperature: float = Field(0.0, ge=0, le=10)
     gamma: float = Field(1.0, ge=0, le=1)
     gae_lambda: float = Field(0.95, ge=0, le=1)
     pool_size: int = Field(8, ge=1, le=256)
@@ -57,15 +71,46 @@ def _critic(inputs: int, hidden: Sequence[int], seats: int) -> nn.Module:
     return nn.Sequential(*layers, nn.Linear(hidden[-1], seats))
 
 
+def _weighted(values: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
+    return (values * weight).sum() / weight.sum().clamp(min=1)
+
+
+def _critic_rows(shard: Trajectories, returns: Array) -> tuple[Array, ...]:
+    """Each state, with its mean return for each seat, and its weight."""
+    at, size = shard.state_at[:-1].ravel(), len(shard.states)
+    visits = np.bincount(at, minlength=size)
+    totals = np.stack([np.bincount(at, seat, size) for seat in returns.reshape(len(at), -1).T], 1)
+    means = totals / np.maximum(visits, 1)[:, None]
+    return shard.states, means.astype(np.float32), np.sqrt(visits, dtype=np.float32)
+
+
+def _policy_rows(
+    phase: int, shards: Sequence[Trajectories], advantage: Sequence[Array]
+) -> Sequence[tuple[Array, ...]]:
+    """Each decision, with each move's summed advantage divided by the visits, and its weight."""
+    found = [
+        a.ravel()[shard.visits[phase].place] for shard, a in zip(shards, advantage, strict=True)
+    ]
+    together, rows = np.concatenate(found), []
+    mean, deviation = together.mean(), together.std() + 1e-6
+    for shard, own in zip(shards, found, strict=True):
+        decisions, (decision, move, _) = shard.decisions[phase], shard.visits[phase]
+        shape, visits = decisions.log_probs.shape, np.bincount(decision).astype(np.float32)
+        totals = np.bincount(decision * shape[1] + move, (own - mean) / deviation, math.prod(shape))
+        shares = totals.reshape(shape).astype(np.float32) / visits[:, None]
+        rows.append((*decisions, shares, np.sqrt(visits)))
+    return rows
+
+
 class Learner:
     def __init__(self, context: LearnerContext) -> None:
         config = context.config
         assert isinstance(config.learner, Settings)
-        if context.opponent is not None:
-            raise CribbageError('ppo learns by self-play only; to exploit a bot, use "rollout"')
+        if config.rules.muggins and any(context.opponents):
+            raise CribbageError("ppo makes no claims, so under muggins it learns by self-play only")
         self._context, self._settings = context, config.learner
         self._networks = Networks(context, config.learner, "plain")
-        inputs = encoding.projection(config.rules.players, True, "state").width
+        inputs = critic_input(config).width
         self._critic = TrainState(
             _critic(inputs, config.learner.critic_hidden, config.rules.players), context
         )
@@ -92,11 +137,15 @@ class Learner:
         if step % settings.pool_every == 0:
             self._past_agents = [*self._past_agents, now.tensors][-settings.pool_size :]
         past = self._past_agents[context.random(_OPPONENT, step).integers(len(self._past_agents))]
-        opponent = dataclasses.replace(now, tensors=past).policy()
+        past_agent = dataclasses.replace(now, tensors=past, temperatures=(1.0, 1.0)).policy()
         collector = Collector(
             context.config, settings.games_per_shard, settings.moves, now.policy()
         )
-        opponents = [opponent if i < settings.pool_shards else None for i in range(settings.shards)]
+        opponents = [
+            context.opponent(step * settings.shards + i)
+            or (past_agent if i < settings.pool_shards else None)
+            for i in range(settings.shards)
+        ]
         randoms = [context.random(_PLAY, step, i) for i in range(settings.shards)]
         return list(context.pool.map(collector.collect, opponents, randoms))
 
@@ -105,7 +154,7 @@ class Learner:
         settings, device = self._settings, self._context.device
         with torch.no_grad(), fast_precision(device):
             values = self._critic.network(torch.from_numpy(shard.states).to(device))
-        values = values.float().cpu().numpy()
+        values = values.float().cpu().numpy()[shard.state_at]
         found = advantages(shard.rewards, values, shard.ended, settings.gamma, settings.gae_lambda)
         return found, found + values[:-1]
 
@@ -114,15 +163,12 @@ class Learner:
     ) -> dict[str, float]:
         settings, device, losses = self._settings, self._context.device, []
         random = self._context.random(_CRITIC, step)
-        rows = [
-            (shard.states[:-1].reshape(shard.ended.size, -1), own.reshape(shard.ended.size, -1))
-            for shard, own in zip(shards, returns, strict=True)
-        ]
+        rows = list(map(_critic_rows, shards, returns))
         for _ in range(settings.epochs):
-            for states, targets in minibatches(rows, settings.batches, random, device):
+            for states, targets, weight in minibatches(rows, settings.batches, random, device):
                 with fast_precision(device):
                     values = self._critic.network(states)
-                losses.append(nn.functional.mse_loss(values.float(), targets))
+                losses.append(_weighted((values.float() - targets).square().mean(1), weight))
                 self._critic.step(losses[-1])
         return {"loss/critic": torch.stack(losses).mean().item()}
 
@@ -136,34 +182,33 @@ class Learner:
     ) -> dict[str, float]:
         settings, policy = self._settings, self._networks.by_phase[phase]
         random, logged = self._context.random(_SHUFFLE, step, phase), []
-        rows = [
-            (*shard.samples[phase][:-1], own.ravel()[shard.samples[phase].place])
-            for shard, own in zip(shards, advantage, strict=True)
-        ]
+        rows = _policy_rows(phase, shards, advantage)
+        bonus = settings.entropy + progress * (settings.final_entropy - settings.entropy)
         for _ in range(settings.epochs):
             for batch in minibatches(rows, settings.batches, random, self._context.device):
-                loss, entropy, approx_kl = self._clipped_loss(policy.network, *batch)
-                policy.step(loss - settings.entropy * (1 - progress) * entropy)
-                logged.append(torch.stack([loss, entropy, approx_kl]).detach())
+                loss, entropy, kl = self._loss_terms(policy.network, *batch)
+                policy.step(loss - bonus * entropy + settings.kl * kl)
+                logged.append(torch.stack([loss, entropy, kl]).detach())
         means = zip(("loss", "entropy", "kl"), torch.stack(logged).mean(0).tolist(), strict=True)
         return {f"{name}/{PHASES[phase]}": mean for name, mean in means}
 
-    def _clipped_loss(self, network: nn.Module, *batch: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """PPO's loss, the policy's entropy, and how far it has moved from the one that played."""
-        context, moves, legal, move, old_log_prob, advantage = batch
+    def _loss_terms(self, network: nn.Module, *batch: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        """PPO's loss, the policy's entropy, and its KL divergence from the one that played."""
+        context, moves, prior, old_log_probs, advantage, weight = batch
+        padding = old_log_probs.isinf()
         with fast_precision(self._context.device):
             logits = network(context, moves)
-        log_probs = logits.float().masked_fill(~legal, _ILLEGAL_LOGIT).log_softmax(1)
-        log_ratio = log_probs.gather(1, move[:, None])[:, 0] - old_log_prob
-        advantage = (advantage - advantage.mean()) / (advantage.std(correction=0) + 1e-6)
-        ratio = log_ratio.exp()
+        log_probs = (prior + logits.float()).masked_fill(padding, _ILLEGAL_LOGIT).log_softmax(1)
+        log_ratio = (log_probs - old_log_probs).masked_fill(padding, 0)
+        ratio, probabilities = (log_ratio * (advantage != 0)).exp(), log_probs.exp()
         clipped = ratio.clamp(1 - self._settings.clip, 1 + self._settings.clip)
-        loss = -torch.minimum(ratio * advantage, clipped * advantage).mean()
-        entropy = -(log_probs.exp() * log_probs).sum(1).mean()
-        return loss, entropy, (ratio - 1 - log_ratio).mean()
+        loss = -torch.minimum(ratio * advantage, clipped * advantage)
+        terms = loss, -probabilities * log_probs, probabilities * log_ratio
+        return tuple(_weighted(term.sum(1), weight) for term in terms)
 
     def weights(self) -> Weights:
-        return self._networks.weights()
+        temperature = self._settings.temperature
+        return dataclasses.replace(self._networks.weights(), temperatures=(temperature,) * 2)
 
     def state(self) -> dict[str, Array]:
         state = self._networks.state() | tensor_files.prefixed("critic", self._critic.state())

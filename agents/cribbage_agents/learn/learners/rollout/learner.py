@@ -6,7 +6,6 @@ regressed on those estimates, and the agent that takes their best move is the ne
 
 import dataclasses
 from collections.abc import Mapping, Sequence
-from typing import Annotated
 
 import numpy as np
 import torch
@@ -15,7 +14,7 @@ from pydantic import Field
 from cribbage_agents.engine.board_fit import fit_board_values, fit_to_policy
 from cribbage_agents.engine.board_values import DEAL, BoardValues, checked_board, deal_points
 from cribbage_agents.engine.play import play_deals
-from cribbage_agents.learn.config import AnyCase
+from cribbage_agents.learn.config import NameOrClass
 from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.learners.rollout.self_play import SelfPlay, TrainingBatch
 from cribbage_agents.learn.learners.rollout.stored import (
@@ -40,7 +39,7 @@ _START, _PLAY, _SHUFFLE, _BOARD = range(4)  # Streams of random numbers.
 class Settings(NetworkSettings):
     """configs/default.toml explains each key."""
 
-    network: Annotated[str, AnyCase] = "reply_mlp"
+    network: NameOrClass = "reply_mlp"
     temperature: float = Field(0.05, ge=0, le=10)
     shards: int = Field(8, ge=1, le=256)
     games_per_shard: int = Field(256, ge=8, le=16_384)
@@ -77,10 +76,9 @@ class Learner:
         config = context.config
         assert isinstance(config.learner, Settings)
         self._context, self._config, self._settings = context, config, config.learner
-        encoding = "replies" if config.learner.network == "reply_mlp" else "features"
-        self._networks = Networks(context, config.learner, encoding)
+        self._networks = Networks(context, config.learner, "features")
         self._reward = REWARDS.index(config.reward)
-        self._blank = position.blank(config.rules, config.task)
+        self._blank = position.blank(config.rules, config.task, ranks=config.ranks or None)
         self._games = self._blank.repeat(self._settings.shards * self._settings.games_per_shard)
         start_all(self._games, int(context.random(_START).integers(2**63)), 0)
         self._deals = np.zeros(0, DEAL)  # The latest, which the board table is fitted to.
@@ -94,7 +92,7 @@ class Learner:
             self._refit_board(step)
         self_play = SelfPlay(
             policy=self.weights().policy(),
-            opponent=context.opponent,
+            opponent=None,
             blank=self._blank,
             reward=self._reward,
             board=self._board,
@@ -105,6 +103,10 @@ class Learner:
         )
         self._networks.anneal(progress)
         shards = np.split(self._games, settings.shards)
+        self_plays = [
+            dataclasses.replace(self_play, opponent=context.opponent(step * len(shards) + i))
+            for i in range(len(shards))
+        ]
         batches: dict[int, list[TrainingBatch]] = {}  # By phase, one from each shard.
         losses: list[list[float]] = [[], []]
         for round_ in range(settings.rounds + 1):
@@ -114,7 +116,7 @@ class Learner:
             }
             playing = [
                 context.pool.submit(
-                    self_play.play_deal, games, context.random(_PLAY, step, round_, i)
+                    self_plays[i].play_deal, games, context.random(_PLAY, step, round_, i)
                 )
                 for i, games in enumerate(shards if round_ < settings.rounds else ())
             ]

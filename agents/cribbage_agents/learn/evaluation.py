@@ -1,0 +1,66 @@
+"""How a run is watched: by matches, and in the rank game by its exact exploitability."""
+
+import contextlib
+import threading
+from collections.abc import Mapping
+
+from cribbage_agents.arena.plan import Plan
+from cribbage_agents.arena.runner import play_all
+from cribbage_agents.arena.summary import Results, summarise
+from cribbage_agents.engine.policy import Policy
+from cribbage_agents.lab.exploit import exploit
+from cribbage_agents.learn.config import Config
+from cribbage_agents.util.processes import Ranks, cores
+from cribbage_env.position import WHOLE_DECK, read_ranks
+
+# Added to the run's seed, so that no run is watched on the small seeds that people report.
+_WATCHING_SEED = 10**12
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Evaluator:
+    def __init__(
+        self, config: Config, opponents: Mapping[str, Policy], ranks: Ranks, stop: threading.Event
+    ) -> None:
+        self._config, self._ranks, self._stop = config, ranks, stop
+        self._threads = config.threads or cores()
+        whole_deck = read_ranks(config.ranks or None) == WHOLE_DECK  # The arena deals no other.
+        self._opponents = opponents if whole_deck else {}
+
+    def matches(self, name: str, agent: Policy, games: int) -> dict[str, Results]:
+        """The agent's results against each opponent."""
+        config, results = self._config, {}
+        others, seed = config.rules.sides - 1, config.seed + _WATCHING_SEED
+        for other, opponent in self._opponents.items():
+            plan = Plan(
+                (name, *[other] * others), games, seed, config.rules, config.task, luck=False
+            )
+            policies = [agent, *[opponent] * others]
+            tallies = play_all(plan, policies, self._threads, self._ranks, self._stop)
+            results[other] = summarise(plan, tallies)
+        return results
+
+    def exploitability(self, agent: Policy) -> float | None:
+        """In points a deal, unless a stop is asked for first."""
+        return self._ranks.lead(lambda: self._exploit(agent))
+
+    def _exploit(self, agent: Policy) -> float | None:
+        def check_stop(done: float, remark: str) -> None:
+            if self._stop.is_set():
+                raise _Stopped
+
+        config = self._config
+        with contextlib.suppress(_Stopped):
+            return exploit(
+                agent,
+                rules=config.rules,
+                task="ranks",
+                ranks=config.ranks or None,
+                fill_ins=1,  # In this task, no encoding reads what is filled in.
+                threads=self._threads,
+                progress=check_stop,
+            ).exploitability
+        return None

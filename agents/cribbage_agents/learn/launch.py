@@ -1,0 +1,88 @@
+"""From what the user asked for to a run: its folder, its config and its checkpoint."""
+
+import contextlib
+import dataclasses
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cribbage_agents.learn import config_file
+from cribbage_agents.learn.checkpoint import FILE_NAME, KIND, Checkpoint
+from cribbage_agents.learn.config import Config
+from cribbage_agents.learn.config_file import Override
+from cribbage_agents.learn.start_from import as_started, starting_weights
+from cribbage_agents.neural.weights import Weights
+from cribbage_agents.util import outputs, tensor_files
+from cribbage_agents.util.processes import Ranks, joined_ranks
+from cribbage_env.errors import CribbageError, quoted
+
+
+@dataclasses.dataclass(frozen=True)
+class Launch:
+    config: Config
+    folder: Path
+    ranks: Ranks
+    checkpoint: Checkpoint | None  # To carry on from.
+    start_from: Weights | None
+
+
+def _latest_run() -> Path:
+    # `solve` has a checkpoint of the same name. One that is damaged is a run's, to be reported.
+    paths = outputs.RUNS.glob(f"*/{FILE_NAME}")
+    found = [path for path in paths if tensor_files.peek(path).get("kind", KIND) == KIND]
+    if not found:
+        raise CribbageError(f"there is no run in {outputs.RUNS}/ to resume; name one with --out")
+    return max(found, key=lambda path: path.stat().st_mtime).parent
+
+
+def _claim(
+    config: Path | None, out: Path | None, resume: bool, stack: contextlib.ExitStack
+) -> tuple[Path, Checkpoint | None]:
+    """Claim the run's folder. Returns it, and its checkpoint if there is one to carry on from."""
+    if out is None and not resume:
+        stem = config.stem if config else "default"
+        return stack.enter_context(outputs.claim_in_runs(stem)), None
+    folder, advice = out or _latest_run(), "choose another --out, or add --resume"
+    if resume and not (folder / FILE_NAME).exists():
+        if config is None:
+            raise CribbageError(
+                f"{folder} has no {FILE_NAME} to resume; add --config to start a run there"
+            )
+        resume, advice = False, f"it has no {FILE_NAME} to resume"
+    stack.enter_context(outputs.claim(folder, folder=True, resume=resume, advice=advice))
+    return folder, Checkpoint.load(folder) if resume else None
+
+
+def _stored_config(checkpoint: Checkpoint, overrides: Sequence[Override]) -> Config:
+    """A checkpoint never causes a class to be imported: the user must name each one again."""
+    given = {config_file.read_override(override)[0] for override in overrides}
+    for key, name in checkpoint.config.outside_classes.items():
+        if f"learner.{key}" not in given:
+            raise CribbageError(
+                f"this run uses the class {quoted(name)}, and a checkpoint never runs code; if you "
+                f"trust that class, name it again with --set learner.{key}=FILE.py:CLASS"
+            )
+    return config_file.parse(checkpoint.config.to_toml(), FILE_NAME, overrides)
+
+
+@contextlib.contextmanager
+def launched(
+    source: str | None, out: Path | None, overrides: Sequence[Override], resume: bool
+) -> Iterator[Launch]:
+    """Hold the run's folder. `source` is a config's path or a preset's name."""
+    with joined_ranks() as ranks, contextlib.ExitStack() as stack:
+        path = config_file.locate(source or "default")
+        folder, checkpoint = ranks.lead(
+            lambda: _claim(path if source else None, out, resume, stack)
+        )
+        start = None
+        if checkpoint is None:
+            config = config_file.load(path, overrides)
+            if config.start_from:
+                config, start = starting_weights(config)
+        else:
+            if source is None:
+                config = _stored_config(checkpoint, overrides)
+            else:
+                config = as_started(config_file.load(path, overrides), checkpoint.config)
+            checkpoint.check_continues(config, ranks.size)
+        yield Launch(config, folder, ranks, checkpoint, start)

@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import cribbage_agents as ca
+import cribbage_env as ce
+from cribbage_agents.learn.learners.ppo.distinct import Distinct
+
+DECK = "A 5 6 K"
+SMALL = {"learner.games_per_shard": 128, "learner.moves": 16, "learner.batches": 4, "threads": 1}
+
+
+def curve(run, tag):
+    return {point.step: point.value for point in EventAccumulator(str(run)).Reload().Scalars(tag)}
+
+
+def test_the_curve_ends_at_the_exact_exploitability_of_the_mixed_policy(cli):
+    settings = [f"--set={key}={value}" for key, value in SMALL.items()]
+    settings += ["--set=evaluation.exploit_times=2"]
+    done = cli("train", "--config", "ranks-small", "--steps", 12, "--out", "run", *settings)
+    exact = ca.exploit("run", task="ranks", ranks=DECK).exploitability
+    assert exact < 1.2  # A uniform policy has about 2.
+    assert f"{exact:.4f}" in done.out
+    final = json.loads(Path("run/evaluation.json").read_text())
+    assert final["exploitability"] == pytest.approx(exact)
+    points = curve("run", "exploitability")
+    assert (list(points), points[12]) == ([6, 12], pytest.approx(exact))
+
+    (env := ce.BatchEnv(64, seed=0, task="ranks", ranks=DECK, reward="points")).reset()
+    with pytest.warns(UserWarning, match="pegging alone"):
+        assert ca.Bot("run").probabilities(env).max(axis=1).mean() < 0.95
+
+
+@pytest.mark.parametrize(
+    ("key", "tag", "sign"), [("kl", "kl/play", -1), ("final_entropy", "entropy/play", 1)]
+)
+def test_each_penalty_holds_the_policy_back(tmp_path, key, tag, sign):
+    def last(weight):
+        settings = SMALL | {f"learner.{key}": weight, "evaluation.exploit_times": 0}
+        run = ca.train("ranks-small", out=tmp_path / str(weight), steps=4, set=settings)
+        return sum(curve(run, tag).values())
+
+    assert sign * last(20.0) > sign * last(0.0)
+
+
+@pytest.mark.parametrize("width", [7, 8])
+def test_distinct_rows_are_numbered_as_they_first_come(width):
+    batches = np.random.default_rng(0).integers(2, size=(5, 40, width), dtype=np.uint8)
+    distinct, known = Distinct(200), {}
+    for rows in batches:
+        before = len(known)
+        expected = [known.setdefault(row.tobytes(), len(known)) for row in rows]
+        numbers, new = distinct.add(rows)
+        assert numbers.tolist() == expected
+        assert new.tolist() == [expected.index(number) for number in range(before, len(known))]

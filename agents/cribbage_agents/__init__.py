@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from cribbage_agents.lab.review import Review, review
     from cribbage_agents.lab.solve import Solution, solve
     from cribbage_agents.lab.strategy import Strategy
-    from cribbage_agents.lab.tables import Tables, tables
+    from cribbage_agents.lab.table_rows import Tables
+    from cribbage_agents.lab.tables import tables
     from cribbage_agents.learn.api import train
 
 __all__ = [
@@ -45,7 +46,8 @@ _HOMES = {
     "lab.review": ("Review", "review"),
     "lab.solve": ("Solution", "solve"),
     "lab.strategy": ("Strategy",),
-    "lab.tables": ("Tables", "tables"),
+    "lab.table_rows": ("Tables",),
+    "lab.tables": ("tables",),
     "learn.api": ("train",),
 }
 

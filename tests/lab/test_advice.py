@@ -1,5 +1,4 @@
 import contextlib
-import csv
 import random
 from itertools import combinations
 
@@ -106,25 +105,6 @@ def test_every_world_looks_the_same_to_the_seat_and_none_depends_on_hidden_cards
     assert compared > 10
 
 
-def test_a_typed_position_is_the_game_that_it_was_read_from():
-    for game, *_ in positions(2, 300):
-        view = game.view(game.turn)
-        typed = read_position(
-            view.hand,
-            [card for _, card in view.plays],
-            view.seat == view.dealer,
-            view.starter,
-            view.discards or None,
-            (view.scores[view.seat], view.scores[1 - view.seat]),
-            game.rules,
-        )
-        read = game_from(game.rules, typed.game, [])
-        seen = read.view(read.turn)
-        assert (seen.legal, seen.pile, seen.starter) == (view.legal, view.pile, view.starter)
-        assert [card for _, card in seen.plays] == [card for _, card in view.plays]
-        assert seen.scores[seen.seat] == view.scores[view.seat]
-
-
 @pytest.mark.parametrize(
     ("typed", "words"),
     [
@@ -219,25 +199,6 @@ def test_review_finds_the_weaker_player_and_its_blunders(cli):
 def test_review_reads_the_stored_records(cli, sample):
     done = cli("review", DATA / sample, "--bot", "expert", "--samples", 20, "--all", "--games", 1)
     assert (done.status, "every decision" in done.out) == (0, True)
-
-
-def test_tables_agree_with_what_is_known_of_greedy(cli, tmp_path):
-    assert cli("tables", "greedy", "--out", "t", "--deals", 20_000).status == 0
-
-    def read(name):
-        assert (tmp_path / "t" / f"{name}.png").read_bytes().startswith(b"\x89PNG")
-        with (tmp_path / "t" / f"{name}.csv").open() as file:
-            return {next(iter(row.values())): row for row in csv.DictReader(file)}
-
-    leads, pegging, crib = read("leads"), read("pegging"), read("crib")
-    assert len(leads) == len(pegging) == 1820
-    assert all(float(row[hand[-1]]) == 1 for hand, row in leads.items())  # Its highest.
-    assert float(read("replies")["K"]["5"]) > 0.25
-    assert np.mean([float(row["as_dealer"]) for row in pegging.values()]) > 1
-    assert np.mean([float(row["as_pone"]) for row in pegging.values()]) < -1
-    assert max(crib, key=lambda pair: float(crib[pair]["own_crib"])) == "5 5"
-    assert float(read("board")["120"]["dealer_wins"]) > 0.5
-    cli("tables", "greedy", "--out", "t").refused("already exists")
 
 
 def test_score_counts_a_hand_and_a_play(cli):

@@ -1,108 +1,222 @@
 """The tables of `tables`, as pictures."""
 
+from __future__ import annotations
+
+import functools
 import io
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure, FigureBase
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import IdentityTransform
 
+from cribbage_agents.lab.table_rows import ENOUGH_DEALS, Row, Tables
 from cribbage_agents.util.text import printable
 from cribbage_env.kernel.cards import RANKS, SUITS
 from cribbage_env.kernel.state import Array
 from cribbage_env.notation import RANK_LETTERS
 
-Rows = Sequence[dict[str, Any]]
+_CLOSE_UP = 30  # Holes.
+_WINS: dict[str, Any] = {"origin": "lower", "cmap": "RdBu", "vmin": 0, "vmax": 100}
+_SCORES = ("the dealer's score", "the pone's score")
 
 
-def _grid(axes: Axes, cells: Array, style: str, labels: tuple[str, str], **look: Any) -> None:
-    """Rank by rank, with each cell's number."""
-    image = axes.imshow(cells, **look)
-    axes.set_xticks(range(RANKS), list(RANK_LETTERS))
-    axes.set_yticks(range(RANKS), list(RANK_LETTERS))
+class _Cells(NamedTuple):
+    values: Array  # NaN where there was no deal.
+    few_deals: Array
+
+    def in_percent(self) -> _Cells:
+        return _Cells(100 * self.values, self.few_deals)
+
+    def range(self) -> tuple[float, float]:
+        """For the colours, which the noise of a few deals should not stretch."""
+        shown = self.values if self.few_deals.mean() > 0.5 else self.values[~self.few_deals]
+        return np.nanmin(shown), np.nanmax(shown)
+
+
+def _footnote(figure: FigureBase, text: str) -> None:
+    figure.supxlabel(text, size=9, style="italic")
+
+
+@functools.cache
+def _outline(number: str, few_deals: bool) -> Path:
+    """A cell's number, centred on 0. Thousands of these are drawn far sooner than as text."""
+    text, size = (f"({number})", 6.5) if few_deals else (number, 8)
+    path = TextPath((0, 0), text, size)
+    vertices = np.asarray(path.vertices)
+    return Path(vertices - (vertices[:, 0].max() / 2, size / 3), path.codes)
+
+
+def _grid(
+    axes: Axes,
+    cells: _Cells,
+    style: str,
+    labels: tuple[str, str],
+    ticks: Sequence[str] = RANK_LETTERS,
+    **look: Any,
+) -> None:
+    """A heat map with each cell's number."""
+    low, high = cells.range()
+    look = {"cmap": "viridis", "vmin": low, "vmax": high, **look}
+    image = axes.imshow(cells.values, **look)
+    axes.set_xticks(range(len(ticks)), list(ticks))
+    axes.set_yticks(range(len(ticks)), list(ticks))
     axes.set(ylabel=labels[0], xlabel=labels[1])
-    for (row, column), value in np.ndenumerate(cells):
-        if not np.isnan(value):
-            dark = np.dot(image.cmap(image.norm(value))[:3], (0.3, 0.6, 0.1)) < 0.5
-            colour = "white" if dark else "black"
-            axes.text(
-                column, row, format(value, style), ha="center", va="center", color=colour, size=8
-            )
+    rows, columns = np.nonzero(~np.isnan(cells.values))
+    values, few_deals = cells.values[rows, columns], cells.few_deals[rows, columns]
+    dark = image.to_rgba(values)[:, :3] @ (0.3, 0.6, 0.1) < 0.5
+    numbers = PathCollection(
+        [_outline(f"{value:z{style}}", few) for value, few in zip(values, few_deals, strict=True)],
+        sizes=[1],
+        offsets=np.column_stack([columns, rows]),
+        offset_transform=axes.transData,
+        transform=IdentityTransform(),
+        facecolors=np.where(dark, "white", "black").tolist(),
+    )
+    axes.add_collection(numbers, autolim=False)
+    if cells.few_deals.any():
+        _footnote(axes.figure, f"A number in brackets rests on fewer than {ENOUGH_DEALS} deals.")
 
 
-def _by_two_ranks(rows: Rows, value: Callable[[dict[str, Any], str], float]) -> Array:
+def _square(rows: Sequence[Row], column: str) -> _Cells:
+    """From a table that has a row for each cell."""
+    shape = (math.isqrt(len(rows)), -1)
+    return _Cells(
+        values=np.array([row[column] for row in rows], float).reshape(shape),
+        few_deals=np.array([row["few_deals"] for row in rows]).reshape(shape),
+    )
+
+
+def _by_two_ranks(rows: Sequence[Row], value: Callable[[Row, str], float]) -> _Cells:
     """The mean over hands that hold both ranks, each hand as often as the deck deals it."""
-    sums = np.zeros((2, RANKS, RANKS))
-    for row in rows:
+    sums = np.zeros((3, RANKS, RANKS))
+    for row in (row for row in rows if row["deals"]):
         hand = row["hand"].split()
         ways = math.prod(math.comb(SUITS, hand.count(rank)) for rank in set(hand))
         for first in set(hand):
             for second in set(hand) - ({first} if hand.count(first) == 1 else set()):
                 cell = RANK_LETTERS.index(first), RANK_LETTERS.index(second)
-                sums[:, cell[0], cell[1]] += ways, ways * value(row, second)
-    return sums[1] / sums[0]
+                sums[:, cell[0], cell[1]] += ways, ways * value(row, second), ways**2 / row["deals"]
+    effective_sample_size = sums[0] ** 2 / sums[2]
+    return _Cells(sums[1] / sums[0], effective_sample_size < ENOUGH_DEALS)
 
 
-def _leads(figure: Figure, rows: Rows) -> str:
-    cells = _by_two_ranks(rows, lambda row, rank: 100 * row[rank])
+def _panels(figure: Figure, *titles: str) -> Sequence[Axes]:
+    figure.set_size_inches(13, 7.4)
+    panels = figure.subplots(1, len(titles))
+    for axes, title in zip(panels, titles, strict=True):
+        axes.set_title(title, size=10)
+    return list(panels)
+
+
+def _leads(figure: Figure, found: Tables) -> str:
+    cells = _by_two_ranks(found.leads, lambda row, rank: 100 * row[rank])
     labels = ("another rank in the hand", "rank led")
     _grid(figure.subplots(), cells, ".0f", labels, cmap="Blues", vmin=0, vmax=100)
     return "how often a rank is led, in % of the hands that hold it"
 
 
-def _replies(figure: Figure, rows: Rows) -> str:
-    cells = 100 * np.array([[row[rank] for rank in RANK_LETTERS] for row in rows], float)
-    _grid(figure.subplots(), cells, ".0f", ("lead", "reply"), cmap="Blues", vmin=0)
-    return "replies to each lead, in %"
+def _replies(figure: Figure, found: Tables) -> str:
+    shares = _Cells(
+        values=np.array([[row[rank] for rank in RANK_LETTERS] for row in found.replies], float),
+        few_deals=np.array([[row["few_deals"]] * RANKS for row in found.replies]),
+    )
+    panels = _panels(figure, "of all replies to that lead", "of the hands that hold that reply")
+    for axes, cells in zip(panels, (shares, _square(found.reply_values, "played")), strict=True):
+        _grid(axes, cells.in_percent(), ".0f", ("lead", "reply"), cmap="Blues", vmin=0)
+    return "how often each reply is made, in %"
 
 
-def _pegging(figure: Figure, rows: Rows) -> str:
-    figure.set_figwidth(13)
-    for axes, role in zip(figure.subplots(1, 2), ("pone", "dealer"), strict=True):
-        cells = _by_two_ranks(rows, lambda row, _: row[f"as_{role}"])  # noqa: B023
-        _grid(axes, cells, ".1f", ("one rank kept", "another"), cmap="viridis")
-        axes.set_title(f"as {role}")
-    return "net pegging, by two of the four ranks kept"
+def _reply_values(figure: Figure, found: Tables) -> str:
+    measure, style = ("win_chance", ".0f") if found.scores else ("points", ".1f")
+    values, gains = (_square(found.reply_values, name) for name in (measure, f"{measure}_gain"))
+    if found.scores:
+        values, gains = values.in_percent(), gains.in_percent()
+    left, right = _panels(figure, "if it is played", "less that of the bot's own reply")
+    _grid(left, values, style, ("lead", "reply"))
+    most = np.abs(gains.range()).max() or 1
+    _grid(right, gains, ".1f", ("lead", "reply"), cmap="RdBu", vmin=-most, vmax=most)
+    what = "chance of winning, in %," if found.scores else "net pegging"
+    return f"the dealer's {what} with hands that hold each reply"
 
 
-def _crib(figure: Figure, rows: Rows) -> str:
-    figure.set_figwidth(13)
-    titles = {"own_crib": "to its own crib", "other_crib": "to the other's crib"}
-    for axes, (column, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
-        cells = np.zeros((RANKS, RANKS))
-        for row in rows:
-            low, high = map(RANK_LETTERS.index, row["discard"].split())
-            cells[low, high] = cells[high, low] = row[column]
-        _grid(
-            axes, cells, ".1f", ("one rank thrown", "the other"), cmap="viridis", vmin=2.5, vmax=9.5
+def _pegging(figure: Figure, found: Tables) -> str:
+    prefix, scale, style = ("win_chance_as", 100, ".0f") if found.scores else ("as", 1, ".1f")
+    for axes, role in zip(_panels(figure, "as pone", "as dealer"), ("pone", "dealer"), strict=True):
+        cells = _by_two_ranks(found.pegging, lambda row, _: scale * row[f"{prefix}_{role}"])  # noqa: B023
+        _grid(axes, cells, style, ("one rank kept", "another"))
+    what = "chance of winning, in %" if found.scores else "net pegging"
+    return f"{what}, by two of the four ranks kept"
+
+
+def _crib(figure: Figure, found: Tables) -> str:
+    means = np.zeros((2, RANKS, RANKS))
+    for row in found.crib:
+        low, high = map(RANK_LETTERS.index, row["discard"].split())
+        means[:, low, high] = means[:, high, low] = row["own_crib"], row["other_crib"]
+    panels = _panels(figure, "to its own crib", "to the other's crib")
+    for axes, values in zip(panels, means, strict=True):
+        cells, labels = (
+            _Cells(values, np.zeros_like(values, bool)),
+            ("one rank thrown", "the other"),
         )
-        axes.set_title(title)
+        _grid(axes, cells, ".1f", labels, vmin=means.min(), vmax=means.max())
     return "mean crib by discard"
 
 
-def _board(figure: Figure, rows: Rows) -> str:
-    holes = math.isqrt(len(rows))
-    cells = 100 * np.array([row["dealer_wins"] for row in rows]).reshape(holes, holes)
+def _board(figure: Figure, found: Tables) -> str:
+    wins, few_deals = _square(found.board, "dealer_wins").in_percent()
     axes = figure.subplots()
-    image = axes.imshow(cells, origin="lower", cmap="RdBu", vmin=0, vmax=100)
-    if holes > 1:
-        axes.clabel(axes.contour(cells, [10, 30, 50, 70, 90], colors="black", linewidths=0.6))
-    axes.set(xlabel="the pone's score", ylabel="the dealer's score")
+    image = axes.imshow(wins, **_WINS)
+    if len(wins) > 1:
+        axes.clabel(axes.contour(wins, [10, 30, 50, 70, 90], colors="black", linewidths=0.6))
+    axes.set(ylabel=_SCORES[0], xlabel=_SCORES[1])
     figure.colorbar(image, shrink=0.8)
+    if few_deals.any():
+        _footnote(figure, f"Each part of the board rests on fewer than {ENOUGH_DEALS} deals.")
     return "the dealer's chance of winning before the deal, in %"
 
 
-PLOTS = {"leads": _leads, "replies": _replies, "pegging": _pegging, "crib": _crib, "board": _board}
+def _board_close_up(figure: Figure, found: Tables) -> str:
+    whole = _square(found.board, "dealer_wins").in_percent()
+    scores = [str(score) for score in range(len(whole.values))][-_CLOSE_UP:]
+    cells = _Cells(*(part[-_CLOSE_UP:, -_CLOSE_UP:] for part in whole))
+    figure.set_size_inches(11, 11)
+    _grid(axes := figure.subplots(), cells, ".0f", _SCORES, scores, **_WINS)
+    axes.tick_params(labelsize=8)
+    return f"the dealer's chance of winning before the deal, in %, in the last {len(scores)} holes"
 
 
-def draw(name: str, rows: Rows, bot: str) -> bytes:
-    figure, picture = Figure(figsize=(6.8, 6.8), layout="compressed"), io.BytesIO()
-    title = f"{printable(bot)[-40:]}: {PLOTS[name](figure, rows)}"
-    figure.suptitle(title, parse_math=False, wrap=True)
+PLOTS = {
+    "leads": _leads,
+    "replies": _replies,
+    "reply_values": _reply_values,
+    "pegging": _pegging,
+    "crib": _crib,
+    "board": _board,
+    "board_close_up": _board_close_up,
+}
+
+
+def _setting(found: Tables) -> str:
+    parts = ["the pone on {} and the dealer on {}".format(*found.scores)] if found.scores else []
+    parts += [f"starter {found.starter}"] if found.starter else []
+    return f"\n({'; '.join(parts)})" if parts else ""
+
+
+def draw(name: str, found: Tables) -> bytes:
+    figure, picture = Figure(figsize=(7, 7.4), layout="compressed"), io.BytesIO()
+    title = f"{printable(found.bot)[-40:]}: {PLOTS[name](figure, found)}"
+    setting = "" if name.startswith("board") else _setting(found)
+    figure.suptitle(title + setting, parse_math=False, wrap=True)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(picture, format="png", dpi=110, bbox_inches="tight")
+        figure.savefig(picture, format="png", dpi=110)
     return picture.getvalue()

@@ -1,20 +1,19 @@
-"""The compiled loops behind `tables`."""
+"""The deals that `tables` is drawn from, and what is read from them."""
 
 import numpy as np
 
 from cribbage_agents.engine.play import make_moves
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game.hands import DEALER, PONE, RANKS_IN
-from cribbage_agents.rank_game.start import Start
 from cribbage_env.kernel.bits import size
-from cribbage_env.kernel.cards import DECK, KEPT, RANKS, nth, of_rank, only, rank_of
+from cribbage_env.kernel.cards import DECK, KEPT, NO_CARD, RANKS, nth, of_rank, only
 from cribbage_env.kernel.deal import start
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.show import show_points
-from cribbage_env.kernel.state import HIS_HEELS, PLAYED, Array, Games
-from cribbage_env.position import kernel_seed
-from cribbage_env.rules import Rules
+from cribbage_env.kernel.state import HIS_HEELS, Array, Games
+
+_OF_RANK = np.array([of_rank(rank) for rank in range(RANKS)])
 
 
 @inlined
@@ -28,40 +27,55 @@ def _deal_around(
 ) -> None:
     for i in range(len(games)):
         g, kept, word = games[i], 0, derive(derive(seed, 1 + seat), first + i)
+        cut = 0 if g["starter"] == NO_CARD else only(g["starter"])
         for place in range(KEPT):
-            kept |= _one_of(of_rank(RANKS_IN[KEPT, hands[i], place]) & ~kept, derive(word, place))
+            free = of_rank(RANKS_IN[KEPT, hands[i], place]) & ~kept & ~cut
+            kept |= _one_of(free, derive(word, place))
         g["hand"][seat] = kept
         start(g, word, 0)
         thrown[i] = g["hand"][seat] & ~kept
 
 
 def with_kept_hands(
-    policy: Policy, rules: Rules, seed: int, first: int, seat: int, hands: Array
+    policy: Policy, blank: Games, seed: int, first: int, seat: int, hands: Array
 ) -> Games:
     """Deals in which one seat has kept these hands and thrown two random cards."""
-    games, thrown = Start(rules).blank().repeat(len(hands)), np.empty(len(hands), np.int64)
-    _deal_around(games, kernel_seed(seed), first, seat, hands, thrown)
+    games, thrown = blank.repeat(len(hands)), np.empty(len(hands), np.int64)
+    _deal_around(games, seed, first, seat, hands, thrown)
     rows = np.arange(len(games))
     for turn in (PONE, DEALER):
         make_moves(games, rows, thrown if turn == seat else policy.act(games, rows))
     return games
 
 
-@compiled
-def _read_play(games: Games, out: Array) -> None:
-    for i in range(len(games)):
-        g, cards = games[i], 0
-        for event in range(g["logged"]):
-            if g["log_kind"][event] == PLAYED and cards < 2:
-                out[cards, i], cards = rank_of(g["log_card"][event]), cards + 1
-            if g["log_kind"][event] != HIS_HEELS:
-                out[2, i] += g["log_points"][event] * (1 if g["log_seat"][event] == DEALER else -1)
+def ranks_of(moves: Array) -> Array:
+    """The rank of each of these single cards."""
+    return (moves[:, None] & _OF_RANK).argmax(axis=1)
 
 
-def read_play(games: Games) -> Array:
-    """The lead, the reply, and the dealer's pegging less the pone's."""
-    _read_play(games, out := np.zeros((3, len(games)), np.int64))
-    return out
+def play_a_card(games: Games, policy: Policy) -> Array:
+    """Let the policy play one card in each game, and give its rank."""
+    rows = np.arange(len(games))
+    make_moves(games, rows, moves := policy.act(games, rows))
+    return ranks_of(moves)
+
+
+def with_every_reply(games: Games) -> tuple[Games, Array, Array]:
+    """A copy of each game for each rank that the dealer holds, with that rank played to the lead.
+
+    It also gives the game that each copy came from, and the rank.
+    """
+    held = games["hand"][:, DEALER, None] & _OF_RANK
+    origins, ranks = held.nonzero()
+    branches, cards = games.take(origins), held[origins, ranks]
+    make_moves(branches, np.arange(len(branches)), cards & -cards)
+    return branches, origins, ranks
+
+
+def net_pegging(games: Games, seat: int) -> Array:
+    """A seat's points in the play less the other's."""
+    pegged = games["log_points"] * (games["log_kind"] != HIS_HEELS)
+    return np.where(games["log_seat"] == seat, pegged, -pegged).sum(axis=1)
 
 
 @compiled

@@ -5,13 +5,23 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cribbage_agents.cli.options import HouseRules, Json, Preset, Seed, Threads
+from cribbage_agents.cli.options import (
+    HouseRules,
+    Json,
+    Preset,
+    Seed,
+    Starter,
+    StartScores,
+    Threads,
+)
 
 
 def tables(
     bot: Annotated[str, Argument(metavar="BOT")],
     out: Annotated[Path | None, Option(help="A new folder. Default: one in runs/.")] = None,
     deals: Annotated[int, Option(help="For each table.")] = 200_000,
+    scores: StartScores = None,
+    starter: Starter = None,
     rules: Preset = None,
     rule: HouseRules = None,
     seed: Seed = 0,
@@ -21,10 +31,12 @@ def tables(
     """Write a bot's leads, replies, pegging values, cribs and win chances as CSV and heat maps.
 
     Example: cribbage-rl tables champion --out runs/tables
+
+    Example: cribbage-rl tables champion --scores 115,118 --starter 5
     """
     import cribbage_agents
     from cribbage_agents.cli.output import terminal
-    from cribbage_agents.cli.settings import read_rules
+    from cribbage_agents.cli.settings import read_rules, scores_and_dealer
     from cribbage_agents.lab.tables import write_tables
     from cribbage_agents.util import outputs
     from cribbage_agents.util.text import printable
@@ -34,6 +46,8 @@ def tables(
         found = cribbage_agents.tables(
             bot,
             rules=read_rules(rules, None, rule or []),
+            scores=scores_and_dealer(scores, 1)[0],
+            starter=starter,
             deals=deals,
             seed=seed,
             threads=threads,

@@ -1,10 +1,9 @@
-"""The report's plots, as SVG. They are as narrow as a phone, so that their text stays legible."""
+"""The report's plots, as SVG. Each is drawn at a phone's width, so that its text stays legible."""
 
 import io
-import textwrap
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -20,31 +19,43 @@ _COLOURS = ("#1b6ca8", "#d9730d")
 # Names are users' text, so a dollar sign must not start mathematics.
 _STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "cribbage", "font.size": 10}
 _WIDTH = 4.2  # Inches, as are the heights.
+_WIDE = 10
 _PANEL_HEIGHT = 0.55
-_LINE_HEIGHT = 0.2
+_LINE_HEIGHT = 0.17
 _LABEL_WIDTH = 18  # Letters.
 
 
+class Plot(NamedTuple):
+    caption: str
+    narrow: bytes
+    wide: bytes | None = None  # For a large screen, if its panels can stand side by side.
+
+
 def _label(name: str) -> str:
-    """Two lines at most. What does not fit loses its middle, and no word is broken."""
-    lines = textwrap.wrap(name.replace(",", ", "), _LABEL_WIDTH, break_long_words=False)
-    lines = lines if len(lines) <= 2 else [lines[0], "\u2026 " + lines[-1]]
+    """Three short lines at most. What does not fit is left out, and no word is broken."""
+    lines = [""]
+    for piece in wording.pieces(name):
+        if lines[-1] and len(lines[-1] + piece) > _LABEL_WIDTH:
+            lines.append("")
+        lines[-1] += piece
+    lines = lines if len(lines) <= 3 else [lines[0], lines[1], "\u2026" + lines[-1]]
     return "\n".join(
-        line if len(line) <= _LABEL_WIDTH else f"{line[:6]}\u2026{line[-11:]}" for line in lines
+        line if len(line) <= _LABEL_WIDTH + 1 else line[:_LABEL_WIDTH] + "\u2026" for line in lines
     )
 
 
-def _panels(count: int, labels: Sequence[str]) -> tuple[Figure, list[Axes]]:
-    """One above another, each with a line for each label."""
-    lines = 0.4 + max(label.count("\n") + 1 for label in labels)
-    height = 0.2 + count * (_PANEL_HEIGHT + _LINE_HEIGHT * lines * len(labels))
-    figure = Figure(figsize=(_WIDTH, height), layout="constrained")
-    panels = list(figure.subplots(count, squeeze=False)[:, 0])
+def _panels(count: int, labels: Sequence[str], wide: bool = False) -> tuple[Figure, list[Axes]]:
+    """One above another, or side by side if `wide`. Each has a line for each label."""
+    rows, columns = (1, count) if wide else (count, 1)
+    lines = 0.6 + max(label.count("\n") + 1 for label in labels)
+    height = 0.2 + rows * (_PANEL_HEIGHT + _LINE_HEIGHT * lines * len(labels))
+    figure = Figure(figsize=(_WIDE if wide else _WIDTH, height), layout="constrained")
+    panels = list(figure.subplots(rows, columns, sharey=True, squeeze=False).flat)
     for axes in panels:
         axes.set_yticks(range(len(labels)), labels)
         axes.set_ylim(len(labels) - 0.5, -0.5)
         axes.spines[["top", "right"]].set_visible(False)
-        axes.locator_params(axis="x", nbins=4)
+        axes.locator_params(axis="x", nbins=3 if wide else 4)
         axes.margins(x=0.1)
     return figure, panels
 
@@ -60,57 +71,63 @@ def _dots(axes: Axes, found: Sequence[Results], rows: Sequence[Row], line: float
     axes.axvline(line, color="0.6", linewidth=0.8, zorder=0)
 
 
+def _svg(figure: Figure) -> bytes:
+    figure.savefig(picture := io.BytesIO(), format="svg", metadata={"Date": None})
+    return picture.getvalue()
+
+
 def _played(results: Results) -> tuple[list[Results], list[str]]:
     """The bots that have played, best first, and their labels."""
     order = [i for i in wording.ranking(results) if results["bots"][i]["games"]]
     return [results["bots"][i] for i in order], [_label(wording.names(results)[i]) for i in order]
 
 
-def _strength(results: Results) -> tuple[str, Figure]:
+def _strength(results: Results) -> Plot:
     bots, labels = _played(results)
     figure, (axes,) = _panels(1, labels)
     if wording.is_league(results) and results["best"]:
         _dots(axes, bots, [wording.RATING], 0)
-        return "Ratings. The line is the bots' mean.", figure
+        return Plot("Ratings. The line is the bots' mean.", _svg(figure))
     rows = wording.measured(results, (wording.WIN_RATE, wording.LUCK_ADJUSTED))
     _dots(axes, bots, rows, wording.even_share(results))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)
-    return "Win rates. The line is an even share.", figure
+    return Plot("Win rates. The line is an even share.", _svg(figure))
 
 
-def _differences(results: Results) -> tuple[str, Figure]:
+def _differences(results: Results) -> Plot:
     (first, second), rows = wording.names(results), wording.difference_rows(results)
     figure, (axes,) = _panels(1, [row.label for row in rows])
     paired = results["differences"]
     found = [{"gain": paired[row.key], "gain_ci95": paired[f"{row.key}_ci95"]} for row in rows]
     _dots(axes, found, [Row("gain", "", "")], 0)
-    return f"Points a deal that {first} gains over {second} with the same cards.", figure
+    return Plot(
+        f"Points a deal that {first} gains over {second} with the same cards.", _svg(figure)
+    )
 
 
-def _points(results: Results) -> tuple[str, Figure] | None:
+def _points(results: Results) -> Plot | None:
     bots, labels = _played(results)
     rows = [r for r in wording.DIFFERENCE_ROWS if all(bot[r.key] is not None for bot in bots)]
     if not rows:
         return None
-    figure, panels = _panels(len(rows), labels)
-    for axes, row in zip(panels, rows, strict=True):
-        _dots(axes, bots, [row], float(np.mean([bot[row.key] for bot in bots])))
-        axes.set_title(row.label, fontsize=10)
-    return "Points a deal, by source. The line is the bots' mean.", figure
+
+    def picture(wide: bool) -> bytes:
+        figure, panels = _panels(len(rows), labels, wide)
+        for axes, row in zip(panels, rows, strict=True):
+            _dots(axes, bots, [row], float(np.mean([bot[row.key] for bot in bots])))
+            axes.set_title(row.label, fontsize=10)
+        return _svg(figure)
+
+    caption = "Points a deal, by source. The line is the bots' mean."
+    return Plot(caption, narrow=picture(wide=False), wide=picture(wide=True))
 
 
-def _svg(figure: Figure) -> bytes:
-    figure.savefig(picture := io.BytesIO(), format="svg", metadata={"Date": None})
-    return picture.getvalue()
-
-
-def draw(results: Results) -> list[tuple[str, bytes]]:
-    """Each plot's caption and picture."""
+def draw(results: Results) -> list[Plot]:
     if not results["games"]:
         return []
     paired = len(results["bots"]) == 2 and wording.differences(results)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         plots = [_strength(results), _differences(results) if paired else _points(results)]
-        return [(caption, _svg(figure)) for caption, figure in filter(None, plots)]
+        return [plot for plot in plots if plot]

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 
 import jinja2
 
@@ -11,9 +10,8 @@ from cribbage_agents.arena.summary import Results
 from cribbage_agents.util.text import write_csv
 
 
-def _pieces(text: str) -> list[str]:
-    """A line may break between these: after the signs that separate the words of a bot's name."""
-    return re.split(r"(?<=[/\\,=:_])|(?<=\D\.)", text)
+def _data_url(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
 def to_html(results: Results) -> str:
@@ -23,8 +21,8 @@ def to_html(results: Results) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    pages.filters["pieces"] = _pieces
-    drawn = [(caption, base64.b64encode(svg).decode()) for caption, svg in plots.draw(results)]
+    pages.filters["data_url"] = _data_url
+    drawn = plots.draw(results)
     return pages.get_template("report.html").render(results=results, plots=drawn, w=wording)
 
 

@@ -1,5 +1,6 @@
 """Results in words, for the terminal and the report alike."""
 
+import re
 from typing import NamedTuple
 
 from cribbage_agents.arena import statistics
@@ -77,6 +78,11 @@ def names(results: Results) -> list[str]:
     """The bots' names, safe to show, and numbered where one is repeated."""
     given = [printable(bot["name"]) for bot in results["bots"]]
     return [name if given.count(name) == 1 else f"{name} #{i + 1}" for i, name in enumerate(given)]
+
+
+def pieces(text: str) -> list[str]:
+    """A line may break between these: after the signs that separate the words of a bot's name."""
+    return re.split(r"(?<=[ /\\,=:_-])(?!\d+\.\d)|(?<=\D\.)", text)
 
 
 def sides(results: Results) -> int:

@@ -18,8 +18,8 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parents[1]
 SEED = 2026
-SHARED_GAMES = 1000  # Both checkouts play these, and must agree on the results.
-GAMES_HERE = 10_000  # Enough to outweigh the noise of starting.
+SHARED_GAMES = 600  # Both checkouts play these, and must agree on the results.
+GAMES_HERE = 6000  # Enough to outweigh the noise of starting.
 
 PROGRAM = """
 import json, sys

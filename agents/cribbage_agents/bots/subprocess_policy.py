@@ -19,6 +19,7 @@ from cribbage_env.rules import Rules
 from cribbage_env.view import View, view_of
 
 MOST_AHEAD = 64  # So many requests fit in a pipe, where a bot finds only whole lines.
+_MOST_AHEAD_OF_HOST = 512
 
 
 class BotFault(CribbageError):
@@ -70,7 +71,8 @@ class SubprocessPolicy(Policy):
         self._name, self._command, self._options, self._hosted = name, command, options, hosted
         self._pool = ChildPool(command, options.time_limit, options.stop, hosted)
         self._clock, self._warned = _Clock(), False
-        self._ahead, self._most_ahead = 1, MOST_AHEAD  # How many requests are sent together.
+        self._ahead = 1  # How many requests are sent together.
+        self._most_ahead = _MOST_AHEAD_OF_HOST if hosted else MOST_AHEAD
         self._takes_several = hosted
         try:
             with self._pool.borrowed():
@@ -105,7 +107,7 @@ class SubprocessPolicy(Policy):
             return len(rows)
         self._pool.end_child()
         if len(rows) > 1 and not self._takes_several:
-            # It may take whatever one read gives it for one request, which used to be safe.
+            # It may be taking each read for one request. If it is truly at fault, it fails again.
             out[:], self._ahead, self._most_ahead = 0, 1, 1
             cause = "failed when it was sent two requests at once, so it now gets one at a time"
             warnings.warn(f"bot {self._name!r} {cause}", stacklevel=2)

@@ -11,6 +11,7 @@ from bot_processes import misbehaving, none_left, program
 from cribbage_agents import BotFault, evaluate
 from cribbage_agents.arena.runner import next_round_size
 from cribbage_agents.bots import protocol, subprocess_policy
+from cribbage_agents.bots.answers import Fault, with_surplus
 from cribbage_agents.bots.child import Child
 from cribbage_agents.bots.requests import write_requests
 from cribbage_env.game import position_of
@@ -95,6 +96,12 @@ def test_forfeits_are_those_of_one_request_at_a_time(monkeypatch, sent):
     monkeypatch.setattr(subprocess_policy, "MOST_AHEAD", 1)
     assert figures(ahead) == figures(evaluate(bot, "greedy", games=40, forfeit=True, **QUICK))
     assert 2 < ahead["bots"][0]["forfeits"] < 20
+
+
+def test_a_stray_line_is_not_blamed_on_two_answers_that_happen_to_agree():
+    five, six = b'{"cards": ["5H"]}', b'{"cards": ["6H"]}'
+    assert with_surplus([five, five, b"debug", six], 3, Fault(2, "")).place == 2
+    assert with_surplus([six, five, five, six], 3, Fault(2, "")).place == 1
 
 
 def test_each_answer_has_a_time_limit_of_its_own(sent):

@@ -87,17 +87,17 @@ def read_answers(games: Games, rows: Array, lines: Sequence[bytes], out: Array) 
     return min([*faults, *map(Fault._make, causes.items())], default=None)
 
 
-def with_surplus(lines: Sequence[bytes], asked: int, fault: Fault | None) -> Fault:
-    """The fault of a bot that gave more lines than it was asked for.
+def last_repeat(lines: Sequence[bytes], bad: int) -> int | None:
+    """The place of an answer that came twice, if that could be why a later one is out of step."""
+    if not (protocol.read_object(lines[bad]) or {}).keys() & {"cards", "points", "probabilities"}:
+        return None
+    return max((place for place in range(bad) if lines[place] == lines[place + 1]), default=None)
 
-    The lines after the extra one are out of step, so the first bad answer may lie beyond it.
-    """
-    end = fault.place if fault else asked
-    place = max(repeats(lines[: end + 1]), default=min(end, asked - 1))
+
+def with_surplus(lines: Sequence[bytes], asked: int, fault: Fault | None) -> Fault:
+    """The fault of a bot that gave more lines than it was asked for."""
+    bad = fault.place if fault else asked
+    if (place := last_repeat(lines, bad)) is None:
+        place = min(bad, asked - 1)
     first = quoted(lines[place].decode(errors="replace"))
     return Fault(place, f"flooded its output with more than one line, starting {first}")
-
-
-def repeats(lines: Sequence[bytes]) -> list[int]:
-    """The places of the lines that come twice running."""
-    return [place for place in range(len(lines) - 1) if lines[place] == lines[place + 1]]

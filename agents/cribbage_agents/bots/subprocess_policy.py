@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 
 from cribbage_agents.bots import protocol
-from cribbage_agents.bots.answers import Fault, read_answers, repeats, with_surplus
+from cribbage_agents.bots.answers import Fault, last_repeat, read_answers, with_surplus
 from cribbage_agents.bots.child_pool import ChildPool
 from cribbage_agents.bots.notices import Notices
 from cribbage_agents.bots.requests import write_requests
@@ -137,7 +137,7 @@ class SubprocessPolicy(Policy):
     def _request(self, games: Games, rows: Array, out: Array) -> Fault | None:
         lines, trouble = self._pool.ask(write_requests(games, rows, self._options.rules), len(rows))
         fault = read_answers(games, rows, lines[: len(rows)], out)
-        if fault and len(lines) == len(rows) and repeats(lines[: fault.place + 1]):
+        if fault and len(lines) == len(rows) and last_repeat(lines, fault.place) is not None:
             lines += self._pool.stragglers()
         if len(lines) > len(rows):
             return with_surplus(lines, len(rows), fault)

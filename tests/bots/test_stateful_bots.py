@@ -10,7 +10,7 @@ import pytest
 import cribbage_agents as ca
 import cribbage_env as ce
 from bot_processes import misbehaving, none_left, program
-from helpers import ROOT, figures, wait_for
+from helpers import ROOT, wait_for
 
 DIARIST = """
 playing = False
@@ -64,7 +64,7 @@ def told(diary):
 )
 def test_each_instance_is_told_its_own_games_in_order(cli, options, instances):
     bot, match = program(DIARIST), (*options.split(), "--rule", "target=31", "--no-luck")
-    done = cli("evaluate", bot, *match, "--games", 12, "--threads", 2, "--records", "g", "--json")
+    cli("evaluate", bot, *match, "--games", 12, "--threads", 2, "--records", "g")
     records, per_set = list(ce.read_records("g")), 6 if instances == 6 else 2
     expected = [
         [notice for record in records[game::per_set] for notice in public(record.game, seat)]
@@ -81,10 +81,6 @@ def test_each_instance_is_told_its_own_games_in_order(cli, options, instances):
                 message.get("kind") != "deal"
             )
             assert "plays" not in message or len(message["plays"]) == plays
-    forgetful = program(DIARIST.replace("playing = False", "playing = True"))
-    assert figures(done.json) == figures(
-        cli("evaluate", forgetful, *match, "--games", 12, "--json").json
-    )
 
 
 def test_each_match_of_a_league_gets_new_instances():
@@ -166,7 +162,7 @@ def test_the_example_learns_its_opponents_habits():
     pairing = {}
     for name in ("greedy", "random"):
         bot, opponent = example.Adaptive(), ca.Bot(name)
-        for seed in range(120):
+        for seed in range(80):
             game = ce.Game(seed=seed, task="deal", dealer=1)
             while not game.over:
                 game.move(

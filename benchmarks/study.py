@@ -147,21 +147,27 @@ def mixing_table(game: RankGame, weights: Array) -> list[str]:
     return rows
 
 
+def write_tables(path: Path, tables: dict[str, list[str]]) -> None:
+    """Put each table's lines under the comment that names it."""
+    page = path.read_text(encoding="utf-8")
+    for name, rows in tables.items():
+        print(text := "\n".join(rows))
+        page = re.sub(rf"(<!-- {name} -->\n)(\|.*\n)*", rf"\g<1>{text}\n", page)
+    files.write(path, page)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         solved = cribbage_agents.solve("champion-v1", out=folder, target=TARGET, seed=SEED)
         print(dataclasses.asdict(solved))
         table = TabularPolicy.load(Path(folder))
     game = RankGame(table.tree, table.kept, cores())
-    page = PAGE.read_text(encoding="utf-8")
-    for name, rows in (
-        ("pegging", pegging_table(game, table.weights)),
-        ("discards", discard_table()),
-        ("mixing", mixing_table(game, table.weights)),
-    ):
-        print(text := "\n".join(rows))
-        page = re.sub(rf"(<!-- {name} -->\n)(\|.*\n)*", rf"\g<1>{text}\n", page)
-    files.write(PAGE, page)
+    tables = {
+        "pegging": pegging_table(game, table.weights),
+        "discards": discard_table(),
+        "mixing": mixing_table(game, table.weights),
+    }
+    write_tables(PAGE, tables)
 
 
 if __name__ == "__main__":

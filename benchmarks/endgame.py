@@ -69,7 +69,9 @@ def solve(scores: tuple[int, int]) -> Solved:
         game.learn(regrets, average, iteration)
     share, led, dealer_wins = game.choices(average, 0)
     value = float(share @ np.nansum(led * dealer_wins, axis=1))
-    solved = Solved(scores, value, game.respond(average).exploitability, share, led, 1 - dealer_wins)
+    solved = Solved(
+        scores, value, game.respond(average).exploitability, share, led, 1 - dealer_wins
+    )
     print(f"{solved.name}: {value:.4f}, after {time.process_time():.0f} CPU-seconds", flush=True)
     return solved
 

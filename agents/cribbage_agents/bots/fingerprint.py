@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from cribbage_agents.baselines.choose import BASELINES
-from cribbage_agents.bots.specs import _PARTS, _SEARCH, _may_be_a_path, _path, spec_text
+from cribbage_agents.bots.specs import _PARTS, _WRAPPED, _may_be_a_path, _path, spec_text
 from cribbage_agents.bots.trained import split_classes
 from cribbage_agents.neural import weights
 from cribbage_agents.rank_game import tabular
@@ -19,8 +19,8 @@ from cribbage_env.files import explained
 def _rewritten(spec: str, change: Callable[[str], str]) -> str:
     """The spec, with the change made to each plain bot inside it."""
     spec = spec.strip()
-    if spec.lower().startswith(_SEARCH):
-        return _SEARCH + _rewritten(spec[len(_SEARCH) :], change)
+    if wrapped := _WRAPPED.match(spec):
+        return f"{wrapped[1].lower()}:{_rewritten(wrapped[2], change)}"
     if not _PARTS.match(spec):
         return change(spec)
     _, *pieces = _PARTS.split(spec)

@@ -16,6 +16,7 @@ from cribbage_agents.engine.policy import Baseline, Composite, Policy
 from cribbage_agents.neural.weights import SHIPPED, Weights
 from cribbage_agents.rank_game import tabular
 from cribbage_agents.search.policy import SearchPolicy
+from cribbage_agents.search.solver_policy import SolverPolicy
 from cribbage_agents.util import plugins, tensor_files
 from cribbage_agents.util.outputs import RUNS
 from cribbage_env.errors import CribbageError, quoted, unknown
@@ -26,7 +27,8 @@ from cribbage_env.rules import Rules
 Spec = str | os.PathLike[str] | Batched | Mapping[str, "Spec"]
 
 MAX_LENGTH = 4096
-_SEARCH = "search:"
+_WRAPPERS = {"search": SearchPolicy, "solver": SolverPolicy}  # Each is written as search:BOT.
+_WRAPPED = re.compile(rf"({'|'.join(_WRAPPERS)}):(.*)", re.IGNORECASE | re.DOTALL | re.ASCII)
 _PARTS = re.compile(r"(?:^|,)\s*(discard|pegging)\s*=", re.IGNORECASE)
 _USUAL_PARTS = {"discard": "expert", "pegging": "expert"}
 
@@ -46,16 +48,21 @@ def spec_text(spec: Spec) -> str:
     return text
 
 
+def _wrapper(parts: Mapping[str, Spec]) -> str | None:
+    return next((key for key in parts if key in _WRAPPERS), None)
+
+
 def _checked(spec: Spec) -> str | Batched | Mapping[str, Spec]:
     if isinstance(spec, HasSpec):
         return _checked(spec.spec)
     if isinstance(spec, str | os.PathLike):
         return spec_text(spec).strip()
     if isinstance(spec, Mapping):
-        if spec and (spec.keys() <= _USUAL_PARTS.keys() or spec.keys() == {"search"}):
+        if spec and (spec.keys() <= _USUAL_PARTS.keys() or (len(spec) == 1 and _wrapper(spec))):
             return spec
         raise CribbageError(
-            f"a bot's parts are 'discard' and 'pegging', or 'search' alone, not {quoted([*spec])}"
+            "a bot's parts are 'discard' and 'pegging', or 'search' or 'solver' alone, "
+            f"not {quoted([*spec])}"
         )
     if not callable(getattr(spec, "probabilities", None)):
         raise CribbageError(
@@ -73,8 +80,8 @@ def bot_name(spec: Spec) -> str:
         return spec_text(spec)
     bot = _checked(spec)
     if isinstance(bot, Mapping):
-        if "search" in bot:
-            return _SEARCH + bot_name(bot["search"])
+        if wrapper := _wrapper(bot):
+            return f"{wrapper}:{bot_name(bot[wrapper])}"
         return ",".join(f"{key}={bot_name(part)}" for key, part in bot.items())
     name = bot if isinstance(bot, str) else getattr(bot, "name", None)
     return name if isinstance(name, str) and name else type(bot).__name__
@@ -91,12 +98,12 @@ def usual_bot(rules: Rules) -> str:
 
 
 def _parts(spec: Spec) -> Mapping[str, Spec]:
-    """The bots inside a composite or a search. A plain bot has none."""
+    """The bots inside a composite, a search or a solver. A plain bot has none."""
     spec = _checked(spec)
     if isinstance(spec, Mapping):
         return spec
-    if isinstance(spec, str) and spec.lower().startswith(_SEARCH):
-        return {"search": spec[len(_SEARCH) :].strip()}
+    if isinstance(spec, str) and (wrapped := _WRAPPED.match(spec)):
+        return {wrapped[1].lower(): wrapped[2].strip()}
     if not isinstance(spec, str) or not _PARTS.match(spec):
         return {}
     _, *pieces = _PARTS.split(spec)
@@ -178,7 +185,7 @@ def load_pegging_policy(
 ) -> Policy:
     """The part of a bot that plays, which may be a strategy for a deck of these ranks."""
     spec = _checked(spec)
-    if (parts := _parts(spec)) and "search" not in parts:
+    if (parts := _parts(spec)) and not _wrapper(parts):
         return load_pegging_policy({**_USUAL_PARTS, **parts}["pegging"], options, ranks)
     if not isinstance(spec, str) or not _is_strategy(spec):
         return load_policy(spec, dataclasses.replace(options, discards=False))
@@ -187,15 +194,18 @@ def load_pegging_policy(
     return strategy
 
 
-def _search(inner: Spec, options: BotOptions) -> Policy:
+def _wrapped(wrapper: str, inner: Spec, options: BotOptions) -> Policy:
     name = bot_name(inner)
-    if _SEARCH in name.lower():
+    if nested := _WRAPPED.search(name):
         raise CribbageError(
-            f"bot {quoted(_SEARCH + name)} would search inside a search; name a plain bot"
+            f"bot {quoted(f'{wrapper}:{name}')} would put a {nested[1].lower()} inside a "
+            f"{wrapper}; name a plain bot"
         )
     if not name:
-        raise CribbageError("search: needs a bot, as in 'search:champion'")
-    return SearchPolicy(load_policy(inner, options), options.rules)
+        raise CribbageError(f"{wrapper}: needs a bot, as in '{wrapper}:champion'")
+    if wrapper == "solver" and options.rules.players != 2:
+        raise CribbageError(f"solver: is for 2 players, not {options.rules.players}")
+    return _WRAPPERS[wrapper](load_policy(inner, options), options.rules)
 
 
 def _named(spec: str, options: BotOptions) -> Policy:
@@ -225,8 +235,8 @@ def load_policy(spec: Spec, options: BotOptions) -> Policy:
     spec = _checked(spec)
     if isinstance(spec, Policy):  # An agent that is being trained.
         return spec
-    if "search" in (parts := _parts(spec)):
-        return _search(parts["search"], options)
+    if wrapper := _wrapper(parts := _parts(spec)):
+        return _wrapped(wrapper, parts[wrapper], options)
     if parts or isinstance(spec, Mapping):
         return _composite(parts, options)
     if isinstance(spec, str):

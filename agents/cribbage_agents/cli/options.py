@@ -14,7 +14,7 @@ Seed = Annotated[int, Option(help="Decides the cards that are drawn.")]
 Ranks = Annotated[str | None, Option(help="A cut-down deck of these ranks, such as 'A 5 6 K'.")]
 Model = Annotated[
     str | None,
-    Option(metavar="BOT", help="Plays every seat in the rollouts. Default: champion, or expert."),
+    Option(metavar="BOT", help="Judge every move by rollouts against this bot."),
 ]
 StartScores = Annotated[
     str | None, Option(help="The pone's and the dealer's as the play begins, such as 119,120.")

@@ -1,4 +1,4 @@
-"""Every move in a position, ranked by rollouts."""
+"""Every move in a position, ranked by the solver or by rollouts."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -6,31 +6,32 @@ from collections.abc import Sequence
 import numpy as np
 
 from cribbage_agents.arena.statistics import Z
-from cribbage_agents.baselines.odds import show_total, unseen
 from cribbage_agents.bots.specs import Spec, bot_name, usual_bot
 from cribbage_agents.lab.deals import seated
+from cribbage_agents.lab.estimates import Estimate, Options, estimate
 from cribbage_agents.lab.parse_position import read_position
-from cribbage_agents.rank_game.hands import number_hands, rank_counts, spelled
+from cribbage_agents.rank_game.hands import rank_counts, spelled
 from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.rollouts import (
+    CONCEDED,
     CRIB,
     HAND,
+    MATCH_POINTS,
+    PEGGED,
     PEGGING,
     POINTS,
+    SKUNK_CHANCE,
+    SKUNKED_CHANCE,
     WIN_CHANCE,
-    Samples,
+    best_first,
     choices,
-    mean_and_error,
-    try_moves,
-    usual_board,
 )
-from cribbage_env.errors import CribbageError, whole_number
+from cribbage_agents.util.processes import thread_count
+from cribbage_agents.util.progress import Progress, checked, quiet
+from cribbage_env.errors import CribbageError, switch, whole_number
 from cribbage_env.game import Game, position_of
-from cribbage_env.kernel.cards import RANKS, of_rank
-from cribbage_env.kernel.show import RANK_POINTS, rank_index
-from cribbage_env.kernel.state import DISCARD, PLAY, Array, side_of
+from cribbage_env.kernel.state import PLAY, Array, side_of
 from cribbage_env.notation import RANK_LETTERS, Cards, as_text, names, tens_note
-from cribbage_env.position import kernel_seed
 from cribbage_env.rules import Rules, as_rules
 from cribbage_env.view import view_of
 
@@ -60,6 +61,16 @@ class MoveAdvice:
     crib: float | None
     """Below zero when the crib is the other side's."""
     pegging: float
+    pegged: float
+    """By the mover's side, in the rest of the play."""
+    conceded: float
+    skunk_chance: float
+    """Of winning the game by a skunk or a double skunk."""
+    skunked_chance: float
+    match_points: float
+    """Those won less those lost."""
+    mix: float | None
+    """How often the solved strategy makes this move."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,16 +96,28 @@ class Advice:
     samples: int
     seed: int
     moves: tuple[MoveAdvice, ...]
-    """Best win chance first."""
+    """Best win chance first. Ties go by match points, then skunks, then points."""
     others: tuple[OtherHand, ...]
     note: str
     players: int
     after_dealer: int
     """How many places the mover sits after the dealer, clockwise."""
+    method: str
+    """`solver`, `rollouts`, or with a `bot` and every hand enumerated, `best response`."""
+    against_bot: bool
+    exploitability: float | None
+    """How near the solver came to an equilibrium, in win chance."""
+    iterations: int | None
+    match_points: tuple[int, int, int]
+    """What the rules give for a win, a skunk and a double skunk."""
 
 
 def interval(mean: float, error: float) -> Interval:
-    return float(mean - Z * error), float(mean + Z * error)
+    return around(mean, Z * error)
+
+
+def around(mean: float, margin: float) -> Interval:
+    return float(mean - margin), float(mean + margin)
 
 
 def _as_typed(card: str, suitless: int) -> str:
@@ -105,58 +128,43 @@ def _spelled(cards: int, suitless: int) -> tuple[str, ...]:
     return tuple(_as_typed(card, suitless) for card in names(cards))
 
 
-def _mean_show(position: Position, thrown: int) -> float:
-    """Exact, over every starter that the seat has not seen."""
-    g = position.game[0]
-    kept, starters = int(g["hand"][g["turn"]]) & ~thrown, unseen(g)
-    if not kept & position.suitless:
-        return show_total(g, kept) / starters.bit_count()
-    ways = [(starters & of_rank(rank)).bit_count() for rank in range(RANKS)]
-    return float(np.average(RANK_POINTS[rank_index(kept)], weights=ways))
+def _chance(mean: float) -> float:
+    return min(max(0.0, float(mean)), 1.0)
 
 
-def _ranked(position: Position, moves: Array, rollouts: Samples) -> tuple[MoveAdvice, ...]:
-    outcomes, discarding = rollouts.outcomes, position.game[0]["phase"] == DISCARD
-    if discarding:
-        outcomes[:, :, HAND] = [_mean_show(position, int(cards)) for cards in moves]
-        outcomes[:, :, POINTS] = outcomes[:, :, [HAND, CRIB, PEGGING]].sum(axis=2)
-    mean, error = mean_and_error(rollouts.weights, outcomes)
-    best = np.take_along_axis(outcomes, mean.argmax(axis=0)[None, None], axis=1)
-    loss, loss_error = mean_and_error(rollouts.weights, best - outcomes)
-
-    def advice(m: int) -> MoveAdvice:
-        low, high = np.clip(interval(mean[m, WIN_CHANCE], error[m, WIN_CHANCE]), 0, 1).tolist()
-        return MoveAdvice(
-            cards=_spelled(int(moves[m]), position.suitless),
-            win_chance=min(float(mean[m, WIN_CHANCE]), 1.0),
-            win_chance_ci95=(low, high),
-            win_chance_loss=float(loss[m, WIN_CHANCE]),
-            win_chance_loss_ci95=interval(loss[m, WIN_CHANCE], loss_error[m, WIN_CHANCE]),
-            points=float(mean[m, POINTS]),
-            points_ci95=interval(mean[m, POINTS], error[m, POINTS]),
-            points_loss=float(loss[m, POINTS]),
-            points_loss_ci95=interval(loss[m, POINTS], loss_error[m, POINTS]),
-            rank_by_points=1 + int((mean[:, POINTS] > mean[m, POINTS] + 1e-9).sum()),
-            hand=float(mean[m, HAND]) if discarding else None,
-            crib=float(mean[m, CRIB]) if discarding else None,
-            pegging=float(mean[m, PEGGING]),
-        )
-
-    return tuple(map(advice, np.lexsort((-mean[:, POINTS], -mean[:, WIN_CHANCE].round(9)))))
+def _advice_on(m: int, cards: tuple[str, ...], found: Estimate, discarding: bool) -> MoveAdvice:
+    mean, margin, loss_margin = found.means[m], found.margins[m], found.loss_margins[m]
+    loss = found.means.max(axis=0) - mean
+    low, high = map(_chance, around(mean[WIN_CHANCE], margin[WIN_CHANCE]))
+    return MoveAdvice(
+        cards=cards,
+        win_chance=_chance(mean[WIN_CHANCE]),
+        win_chance_ci95=(low, high),
+        win_chance_loss=float(loss[WIN_CHANCE]),
+        win_chance_loss_ci95=around(loss[WIN_CHANCE], loss_margin[WIN_CHANCE]),
+        points=float(mean[POINTS]),
+        points_ci95=around(mean[POINTS], margin[POINTS]),
+        points_loss=float(loss[POINTS]),
+        points_loss_ci95=around(loss[POINTS], loss_margin[POINTS]),
+        rank_by_points=1 + int((found.means[:, POINTS] > mean[POINTS] + 1e-9).sum()),
+        hand=float(mean[HAND]) if discarding else None,
+        crib=float(mean[CRIB]) if discarding else None,
+        pegging=float(mean[PEGGING]),
+        pegged=float(mean[PEGGED]),
+        conceded=float(mean[CONCEDED]),
+        skunk_chance=_chance(mean[SKUNK_CHANCE]),
+        skunked_chance=_chance(mean[SKUNKED_CHANCE]),
+        match_points=float(mean[MATCH_POINTS]),
+        mix=None if found.mix is None else float(found.mix[m]),
+    )
 
 
-def _other_hand(rollouts: Samples, seat: int) -> OtherHand:
-    hands = rollouts.worlds["hand"][:, seat].copy()
-    held = int(hands[0]).bit_count()
-    number_hands(hands, hands)
-    counts = rank_counts(held)
-    chances = np.bincount(hands, rollouts.weights, len(counts))
+def _other_hand(seat: int, held: int, chances: Array) -> OtherHand:
     likeliest = [hand for hand in np.argsort(-chances)[:_LIKELIEST] if chances[hand]]
+    by_rank = np.minimum(chances @ (rank_counts(held) > 0), 1)
     return OtherHand(
         seat=seat,
-        chances=dict(
-            zip(RANK_LETTERS, np.minimum(chances @ (counts > 0), 1).tolist(), strict=True)
-        ),
+        chances=dict(zip(RANK_LETTERS, by_rank.tolist(), strict=True)),
         likeliest={spelled(held, hand): float(chances[hand]) for hand in likeliest},
     )
 
@@ -184,8 +192,15 @@ def advise(
     bot: Spec | None = None,
     samples: int = 2000,
     seed: int = 0,
+    solve: bool = False,
+    threads: int | None = None,
+    progress: Progress = quiet,
 ) -> Advice:
-    """Rank the moves from a hand as it is typed, or those of the seat in turn in a `Game`."""
+    """Rank the moves from a hand as it is typed, or those of the seat in turn in a `Game`.
+
+    With a `bot`, it finds the best play against that bot. `solve` waits for the solver, however
+    early in the play it is.
+    """
     samples = whole_number("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES)
     if not isinstance(hand, Game):
         rules = as_rules(rules, players)
@@ -201,11 +216,19 @@ def advise(
         raise CribbageError("there is no discard or play to advise on")
     else:
         rules, position = hand.rules, Position(position_of(hand))
-    g, bot = position.game[0], usual_bot(rules) if bot is None else bot
+    g, model = position.game[0], usual_bot(rules) if bot is None else bot
     seat, moves, playing = int(g["turn"]), choices(g), g["phase"] == PLAY
-    with seated(bot, rules) as model:
-        rollouts = try_moves(position, moves, model, usual_board(rules), samples, kernel_seed(seed))
-    holders = [other for other in range(rules.players) if other != seat and g["hand"][other]]
+    with seated(model, rules) as policy:
+        options = Options(
+            model=policy,
+            against_model=bot is not None,
+            full=switch("solve", solve),
+            samples=samples,
+            seed=seed,
+            threads=thread_count(threads),
+            progress=checked(progress),
+        )
+        found = estimate(position, rules, moves, options)
     return Advice(
         phase="play" if playing else "discard",
         dealer=bool(seat == g["dealer"]),
@@ -215,12 +238,23 @@ def advise(
         ),
         count=int(g["count"]),
         scores=tuple(np.roll(g["scores"][: rules.sides], -side_of(g, seat)).tolist()),
-        bot=bot_name(bot),
+        bot=bot_name(model),
         samples=samples,
         seed=seed,
-        moves=_ranked(position, moves, rollouts),
-        others=tuple(_other_hand(rollouts, other) for other in holders if playing),
+        moves=tuple(
+            _advice_on(m, _spelled(int(moves[m]), position.suitless), found, not playing)
+            for m in best_first(found.means)
+        ),
+        others=tuple(
+            _other_hand(other, int(g["hand"][other]).bit_count(), chances)
+            for other, chances in found.other_hands.items()
+        ),
         note=_note(position),
         players=rules.players,
         after_dealer=int(seat - g["dealer"]) % rules.players,
+        method=found.method,
+        against_bot=bot is not None,
+        exploitability=found.exploitability,
+        iterations=found.iterations,
+        match_points=rules.match_points,
     )

@@ -126,8 +126,15 @@ def _alternative(move: Priced, case: _Case) -> Alternative:
 
 def _verdict(case: _Case, game: int, line: int, judging: Judging) -> Verdict:
     view, key = case.decision.view, derive(judging.key, case.number)
-    board = usual_board(view.rules)
-    made, moves = judge(_position(case), case.cards, judging.model, board, judging.samples, key)
+    made, moves = judge(
+        _position(case),
+        case.cards,
+        judging.model,
+        view.rules,
+        judging.samples,
+        key,
+        judging.bot is not None,
+    )
     alternatives = tuple(_alternative(move, case) for move in moves)
     return Verdict(
         line=line,

@@ -1,11 +1,12 @@
 """The value of each move in a position, by rollouts on worlds that fit what its seat knows."""
 
 import functools
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.baselines.odds import crib_sign, point_worth
+from cribbage_agents.baselines.odds import crib_sign
 from cribbage_agents.engine import rollouts
 from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.engine.board_values import (
@@ -30,15 +31,20 @@ from cribbage_env.kernel.state import (
     Array,
     Games,
     Record,
+    side_of,
 )
 from cribbage_env.kernel.turns import legal_cards
 from cribbage_env.position import blank
 from cribbage_env.rules import Rules
 
 # What a rollout measures for the seat that moves. The first three are `rollouts.evaluate`'s.
-WIN_CHANCE, HAND, CRIB, PEGGING, POINTS = range(5)
+WIN_CHANCE, HAND, CRIB, PEGGING, POINTS, PEGGED, CONCEDED = range(7)
+MEASURES = 10
+# These are measured only where a board table is given for them.
+MATCH_POINTS, SKUNK_CHANCE, SKUNKED_CHANCE = range(CONCEDED + 1, MEASURES)
 
 _BOARD_DEALS = 4096
+_HOPELESS = 5e-5
 _FAR_FROM_HOME = 32  # From here, nobody pegs with an eye on the starter.
 
 
@@ -77,13 +83,14 @@ def choices_from(g: Record, cards: int) -> Array:
 
 
 @compiled
-def _add_pegging(branches: Games, seat: int, since: int, net: Array) -> None:
+def _add_pegging(branches: Games, seat: int, since: int, pegged: Array) -> None:
     for i in range(len(branches)):
         g = branches[i]
         for event in range(since, g["logged"]):
             kind = g["log_kind"][event]
             if kind == PLAYED or kind == GO_POINT or kind == LAST_CARD:
-                net[i] += point_worth(g, seat, g["log_seat"][event]) * g["log_points"][event]
+                conceded = side_of(g, g["log_seat"][event]) != side_of(g, seat)
+                pegged[int(conceded), i] += g["log_points"][event]
 
 
 def _later_discards(worlds: Games, model: Policy) -> Array:
@@ -96,9 +103,18 @@ def _later_discards(worlds: Games, model: Policy) -> Array:
 
 
 def try_moves(
-    position: Position, moves: Array, model: Policy, board: BoardValues, count: int, key: int
+    position: Position,
+    moves: Array,
+    model: Policy,
+    board: BoardValues,
+    count: int,
+    key: int,
+    more_boards: Mapping[int, BoardValues] | None = None,
 ) -> Samples:
-    """Roll the moves out on about `count` worlds, with the model in every seat."""
+    """Roll the moves out on about `count` worlds, with the model in every seat.
+
+    `more_boards` are by reward, in the order of the last three measures.
+    """
     g = position.game[0]
     discarding, seat = bool(g["phase"] == DISCARD), int(g["turn"])
     worlds, weights = likely_worlds(position, model, count, key)
@@ -112,9 +128,14 @@ def try_moves(
     )
     shows = rollouts.evaluate(branches, seats, WIN, board, every_starter, position.suitless)
     shows[:, CRIB] *= crib_sign(g)
-    _add_pegging(branches, seat, int(g["logged"]), pegging := np.zeros(len(branches)))
+    _add_pegging(branches, seat, int(g["logged"]), pegged := np.zeros((2, len(branches))))
+    pegging = pegged[0] - pegged[1] / (g["sides"] - 1)
     points = shows[:, HAND] + shows[:, CRIB] + pegging if discarding else pegging
-    outcomes = np.column_stack([shows, pegging, points])
+    more = [
+        rollouts.evaluate(branches, seats, reward, table, every_starter, position.suitless)[:, 0]
+        for reward, table in (more_boards or {}).items()
+    ]
+    outcomes = np.column_stack([shows, pegging, points, *pegged, *more])
     return Samples(worlds, weights, outcomes.reshape(len(worlds), len(moves), -1))
 
 
@@ -124,3 +145,13 @@ def mean_and_error(weights: Array, values: Array) -> tuple[Array, Array]:
     mean = np.tensordot(weights, values, 1)
     spread = np.tensordot(weights**2, (values - mean) ** 2, 1)
     return mean, np.sqrt(spread / max(1 - weights @ weights, 1e-9))
+
+
+def best_first(means: Array) -> Array:
+    """An order for [move, measure]: by win chance, and ties by match points, skunks and points.
+
+    A win chance that shows as 0.00% or 100.00% ties with every other that does.
+    """
+    wins = means[:, WIN_CHANCE].clip(_HOPELESS, 1 - _HOPELESS)
+    keys = [wins, means[:, MATCH_POINTS], means[:, SKUNK_CHANCE] - means[:, SKUNKED_CHANCE]]
+    return np.lexsort([-key.round(9) for key in (means[:, POINTS], *reversed(keys))])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cribbage_agents.cli.options import HouseRules, Json, Model, Preset, Seed
+from cribbage_agents.cli.options import HouseRules, Json, Preset, Seed, Threads
 
 
 def advise(
@@ -25,14 +25,20 @@ def advise(
         str | None,
         Option(help="Yours now, then clockwise, as in 100,110. A * marks the dealer's."),
     ] = None,
-    bot: Model = None,
-    samples: Annotated[int, Option(help="Deals of the hidden cards to roll out.")] = 2000,
+    bot: Annotated[
+        str | None, Option(metavar="BOT", help="Find the best play against this bot.")
+    ] = None,
+    solve: Annotated[
+        bool, Option("--solve", help="Wait for the solver, even for the first cards.")
+    ] = False,
+    samples: Annotated[int, Option(help="Deals of the hidden cards to draw.")] = 2000,
     strategy: Annotated[
-        Path | None, Option(help="Ask this result of solve, instead of rolling out.")
+        Path | None, Option(help="Only look the play up in this result of solve.")
     ] = None,
     rules: Preset = None,
     rule: HouseRules = None,
     seed: Seed = 0,
+    threads: Threads = None,
     json: Json = False,
 ) -> None:
     """Rank every move in a position, by win chance and by points.
@@ -44,31 +50,35 @@ def advise(
     Example: cribbage-rl advise 5 6 7 J K --players 3 --after-dealer 2 --scores 90,85,100
     """
     import cribbage_agents
-    from cribbage_agents.cli.output import lab
-    from cribbage_agents.cli.output.terminal import print_json
+    from cribbage_agents.cli.output import advice as output
+    from cribbage_agents.cli.output.terminal import print_json, progress
     from cribbage_agents.cli.settings import read_rules, scores_and_place
     from cribbage_env.errors import CribbageError
 
     if strategy is not None:
-        others = (players, after_dealer, starter, discards, scores, bot, rules, rule)
+        others = (players, after_dealer, starter, discards, scores, bot, rules, rule, solve or None)
         if any(given is not None for given in others):
             raise CribbageError("a --strategy reads only the hand, the plays and the role")
         mix = cribbage_agents.Strategy(strategy).mix(hand, plays, dealer=dealer)
-        print_json({"mix": mix}) if json else lab.print_mix(mix)
+        print_json({"mix": mix}) if json else output.print_mix(mix)
         return
     played_under = read_rules(rules, players, rule or [])
     points, after_dealer = scores_and_place(scores, dealer, after_dealer, played_under)
-    advice = cribbage_agents.advise(
-        hand,
-        plays,
-        dealer=dealer,
-        after_dealer=after_dealer,
-        starter=starter,
-        discards=discards,
-        scores=points,
-        rules=played_under,
-        bot=bot,
-        samples=samples,
-        seed=seed,
-    )
-    print_json(advice) if json else lab.print_advice(advice)
+    with progress("solving", solve) as show:
+        advice = cribbage_agents.advise(
+            hand,
+            plays,
+            dealer=dealer,
+            after_dealer=after_dealer,
+            starter=starter,
+            discards=discards,
+            scores=points,
+            rules=played_under,
+            bot=bot,
+            samples=samples,
+            seed=seed,
+            solve=solve,
+            threads=threads,
+            progress=show,
+        )
+    print_json(advice) if json else output.print_advice(advice)

@@ -91,7 +91,7 @@ def evaluate(
     """Play bots against each other on duplicate deals. More bots than sides play a league.
 
     A BOT is random, greedy, expert, champion, a run folder, a weights file, module:Class,
-    file.py:Class, cmd:COMMAND, search:BOT, or discard=BOT,pegging=BOT.
+    file.py:Class, cmd:COMMAND, search:BOT, solver:BOT, or discard=BOT,pegging=BOT.
 
     Example: cribbage-rl evaluate expert greedy --games 100000
     """

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-from cribbage_agents.cli.output.lab import within
+from cribbage_agents.cli.output.advice import within
 from cribbage_agents.cli.output.terminal import print_table, say
 from cribbage_agents.lab.luck import SideResult
 from cribbage_agents.lab.patterns import Pattern, PlayerReview

@@ -102,7 +102,7 @@ def discard_table() -> list[str]:
 
         def weigh(number: int, dealer: bool = dealer) -> tuple[Decisions, Decisions]:
             given = cribbage_agents.advise(
-                hands[number], dealer=dealer, samples=SAMPLES, seed=number
+                hands[number], dealer=dealer, bot="champion-v1", samples=SAMPLES, seed=number
             )
             points, crib = np.array(
                 [[[move.points, move.crib] for move in given.moves]]

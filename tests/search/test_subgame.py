@@ -67,12 +67,12 @@ def test_the_output_names_its_method(cli):
 
 @pytest.mark.parametrize("scores", [(112, 113), (88, 116)])
 def test_enumerating_the_last_cards_agrees_with_rolling_them_out(scores):
-    """The dealer has a flush with nobs in the crib, and the pone may have a flush too."""
-    hand, plays, starter, thrown = "6H 9H", "4S 2H AS KH 5S", "7D", "JD 8C"
-    advice = ca.advise(hand, plays, starter=starter, discards=thrown, scores=scores, bot="expert")
+    """The dealer has a flush, and nobs in the crib. The pone may have a flush too."""
+    hand, plays, starter, thrown = "6H 9H", "7S 2H AS KH 2S", "7D", "JD 8C"
+    advice = ca.advise(hand, plays, starter=starter, discards=thrown, scores=scores, bot="greedy")
     position = read_position(hand, plays, None, starter, thrown, scores, ce.Rules())
     moves, board = choices(position.game[0]), usual_board(ce.Rules())
-    _, weights, outcomes = try_moves(position, moves, Baseline("expert"), board, 5000, 0)
+    _, weights, outcomes = try_moves(position, moves, Baseline("greedy"), board, 5000, 0)
     rolled_out = mean_and_error(weights, outcomes)[0][:, WIN_CHANCE]
     enumerated = [move.win_chance for move in sorted(advice.moves, key=lambda move: move.cards)]
     assert enumerated == pytest.approx(rolled_out, abs=0.04)
@@ -148,7 +148,7 @@ def test_the_solver_takes_31_for_a_bot_that_plays_at_random(cli):
     assert cli("evaluate", "Solver:greedy", "greedy", "--games", 2, "--task", "ranks").status == 0
     cli("evaluate", "solver:search:greedy", "greedy").refused("a search inside a solver")
     cli("evaluate", "solver:", "greedy").refused("needs a bot")
-    cli("evaluate", "solver:greedy", "greedy", "--players", 3).refused("for 2 players")
+    cli("evaluate", "solver:greedy", "greedy", "greedy", "--players", 3).refused("for 2 players")
 
 
 @pytest.mark.parametrize("players", [2, 3])

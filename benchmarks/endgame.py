@@ -1,6 +1,5 @@
 """Solve the play for the last few holes, and write the figures into docs/endgame.md."""
 
-import itertools
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,8 +24,8 @@ from cribbage_env.notation import RANK_LETTERS
 from cribbage_env.rules import Rules
 
 PAGE = Path(__file__).parent.parent / "docs" / "endgame.md"
-NEEDS = (1, 2, 3)
-ITERATIONS, DEALS = 15, 100_000
+SCORES = ((120, 120), (119, 120), (118, 120), (120, 119), (119, 119), (120, 118), (119, 118))
+ITERATIONS, DEALS = 10, 100_000
 
 # By hand and rank: whether leading the rank follows the advice.
 HELD, RANK = rank_counts(), np.arange(RANKS)
@@ -109,9 +108,7 @@ def plot_leads(games: Sequence[Solved]) -> None:
 
 
 def main() -> None:
-    target = Rules().target
-    needs = itertools.product(NEEDS, repeat=2)
-    games = [solve((target - pone, target - dealer)) for dealer, pone in needs]
+    games = [solve(scores) for scores in SCORES]
     plot_leads(games)
     write_tables(PAGE, {"values": values_table(games), "advice": advice_table(games)})
 

@@ -101,6 +101,7 @@ def test_requests_may_be_sent_far_ahead():
 
 
 TRAIN = ("train", "--out", "run", "--steps", 1, "--set", "learner.games_per_shard=8")
+ONE_DEAL = ("greedy", "--task", "deal", "--threads", 1)
 STUCK = misbehaving("hang", 0)
 
 
@@ -110,6 +111,8 @@ STUCK = misbehaving("hang", 0)
         (("advise", "5H 5C 6D 7S JD KC", "--bot", STUCK), signal.SIGTERM),
         (("review", "g", "--bot", STUCK), signal.SIGHUP),
         (("review", "g", "--bot", STUCK), signal.SIGINT),
+        (("evaluate", misbehaving("hang", 150), *ONE_DEAL), signal.SIGINT),
+        (("evaluate", misbehaving("hang", 9, stateful=True), *ONE_DEAL), signal.SIGTERM),
         (("tables", STUCK, "--out", "t"), signal.SIGINT),
         ((*TRAIN, "--set", f"opponent={json.dumps(STUCK)}"), signal.SIGINT),
     ],

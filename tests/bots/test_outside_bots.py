@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import cribbage_env as ce
-from bot_processes import misbehaving, none_left
+from bot_processes import MISBEHAVIOURS, misbehaving, none_left
 from cribbage_agents import BotFault, evaluate
 from helpers import ROOT, figures, script, wait_for
 
@@ -94,20 +94,7 @@ def test_requests_are_complete_and_commands_get_no_shell(cli, tmp_path):
         assert {"phase": request.pop("type"), **request} in views
 
 
-@pytest.mark.parametrize(
-    ("how", "cause"),
-    [
-        ("crash", "exit status 1, after saying 'out of \\x1b[31mpegs'"),
-        ("hang", "time limit of 1 s"),
-        ("flood", "flooded"),
-        ("chatter", "flooded"),
-        ("twice", "more than one line"),
-        ("nonsense", "answered 'hello'"),
-        ("nested", "not JSON"),
-        ("numbers", "not 1"),
-        ("illegal", "does not hold"),
-    ],
-)
+@pytest.mark.parametrize(("how", "cause"), MISBEHAVIOURS)
 def test_misbehaviour_stops_the_match_and_keeps_what_is_finished(cli, how, cause):
     done = cli(
         "evaluate", misbehaving(how, 400), "greedy", "--time-limit", 1, "--threads", 2, "--json"

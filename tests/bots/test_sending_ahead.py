@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import warnings
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import cribbage_env as ce
-from bot_processes import misbehaving, none_left, program
+from bot_processes import MISBEHAVIOURS, misbehaving, none_left, program
 from cribbage_agents import BotFault, evaluate
 from cribbage_agents.arena.runner import next_round_size
 from cribbage_agents.bots import protocol, subprocess_policy
@@ -56,23 +57,10 @@ def test_a_request_holds_the_seats_view(players):
 
 
 @pytest.mark.parametrize("stateful", [False, True])
-@pytest.mark.parametrize(
-    ("how", "cause"),
-    [
-        ("crash", "exit status 1"),
-        ("hang", "time limit of 1 s"),
-        ("flood", "flooded"),
-        ("chatter", "flooded"),
-        ("twice", "more than one line"),
-        ("nonsense", "answered 'hello'"),
-        ("nested", "not JSON"),
-        ("numbers", "not 1"),
-        ("illegal", "does not hold"),
-    ],
-)
+@pytest.mark.parametrize(("how", "cause"), MISBEHAVIOURS)
 def test_a_fault_is_charged_to_the_move_that_caused_it(sent, how, cause, stateful):
     bot = misbehaving(how, 50 if stateful else 150, stateful)
-    with pytest.raises(BotFault, match=cause) as fault:
+    with pytest.raises(BotFault, match=re.escape(cause)) as fault:
         evaluate(bot, "greedy", time_limit=1, task="game" if stateful else "deal", **QUICK)
     request = json.loads(Path("misbehaved").read_text())
     assert f"scores {'-'.join(map(str, request['scores']))}" in str(fault.value)

@@ -8,6 +8,19 @@ import psutil
 
 from helpers import ROOT
 
+# Each way, and words of its fault's message, with a time limit of 1 s.
+MISBEHAVIOURS = [
+    ("crash", "exit status 1, after saying 'out of \\x1b[31mpegs'"),
+    ("hang", "time limit of 1 s"),
+    ("flood", "flooded"),
+    ("chatter", "flooded"),
+    ("twice", "more than one line"),
+    ("nonsense", "answered 'hello'"),
+    ("nested", "not JSON"),
+    ("numbers", "not 1"),
+    ("illegal", "does not hold"),
+]
+
 
 def misbehaving(how, good_moves, stateful=False):
     command = [sys.executable, str(ROOT / "tests/support/misbehaving.py"), how, str(good_moves)]

@@ -59,7 +59,7 @@ class Child:
 
     def receive(self, seconds: float) -> list[bytes]:
         """The next answer, for which the bot has so long from now, and any that came with it."""
-        waited = 0.0
+        waited, ended = 0.0, False
         while not (self._stop.is_set() or (waited > _STUCK_SECONDS and STOP_REQUESTED.is_set())):
             began = time.monotonic()
             try:
@@ -70,8 +70,11 @@ class Child:
                 waited += (
                     elapsed if elapsed < 2 * _POLL_SECONDS else min(_POLL_SECONDS, seconds / 2)
                 )
-                if self._process.poll() is not None and self._answers.empty():
+                if ended:
                     raise self._crash() from None  # Something that it started holds the pipe open.
+                # If it has ended, its last answers get one more wait in which to arrive.
+                if ended := self._process.poll() is not None:
+                    waited = 0.0
                 if waited >= seconds:
                     late = f"gave no answer within the time limit of {seconds:g} s"
                     raise CribbageError(late) from None

@@ -82,7 +82,7 @@ def names(results: Results) -> list[str]:
 
 def pieces(text: str) -> list[str]:
     """A line may break between these: after the signs that separate the words of a bot's name."""
-    return re.split(r"(?<=[ /\\,=:_-])(?!\d+\.\d)|(?<=\D\.)", text)
+    return re.split(r"(?<=[ /\\,=:_-])(?! |\d+\.\d)|(?<=\D\.)(?=\w)", text)
 
 
 def sides(results: Results) -> int:

@@ -14,7 +14,7 @@ from cribbage_agents import evaluate
 from cribbage_agents.util.processes import cores
 
 TRAIN = Path(__file__).parent.parent / "train.py"
-COMMON = ("steps=80", "evaluation.times=0", "evaluation.final_games=0")
+COMMON = ("steps=60", "evaluation.times=0", "evaluation.final_games=0")
 GAMES = 100_000
 DEALS = 400_000
 SEED = 777  # These figures chose the recipe, so they are not on the seed that is reported.

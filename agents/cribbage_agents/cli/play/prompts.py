@@ -13,7 +13,7 @@ from cribbage_env.game import Game
 from cribbage_env.notation import MAX_TEXT, Face, parse
 from cribbage_env.view import Move, View
 
-HELP = "Type cards like 5H or 10s, or their ranks alone. Or type hint, undo, help or quit."
+HELP = "Type cards like 5H or 10s, their ranks alone, or hint, undo, help or quit."
 
 
 class Undo(Exception):

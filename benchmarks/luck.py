@@ -14,7 +14,7 @@ from cribbage_agents.lab.luck import SideResult
 from cribbage_env.records import game_line
 
 SEED = 2026
-PARTS = ("luck", "deal_luck", "cut_luck", "other_luck", "skill")
+PARTS = ("luck", "deal_luck", "cut_luck", "hidden_card_luck", "skill")
 
 
 def played(bots: Sequence[Bot], seed: int) -> ce.Game:

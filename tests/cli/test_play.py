@@ -175,8 +175,8 @@ def test_a_game_that_is_carried_on_with_its_seed_ends_as_an_unbroken_one(play, p
 def test_carrying_on_deals_new_cards(play):
     play("greedy", "--seed", 1, "--records", "g", moves=1)
     left, hands = Path("g").read_text(), set()
-    for _ in range(2):
-        Path("g").write_text(left)
+    for encoding in ("utf-8-sig", "utf-16"):  # As an editor may have saved it.
+        Path("g").write_text(f"\n{left}\n", encoding, newline="\r\n")
         play("--resume", "g", moves=4)
         hands.add(saved().game.view(0).hand)
     assert len(hands) == 2

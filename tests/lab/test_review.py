@@ -37,10 +37,18 @@ def test_luck_and_skill_add_up_to_the_result(tmp_path, players):
         for number, side in enumerate(game.sides):
             assert side.start + side.luck + side.skill == pytest.approx(side.result, abs=1e-12)
             assert side.result == side.win_chances[-1] == (record.game.winner == number)
-            others = (sum(costs) - costs[number]) / (sides - 1)
-            assert side.skill == pytest.approx(others - costs[number])
+        skills = [side.skill for side in game.sides]
+        assert sum(skills) == pytest.approx(0, abs=1e-9)
+        assert sides == 3 or skills[0] == pytest.approx(costs[1] - costs[0])
         chances = np.sum([side.win_chances for side in game.sides], axis=0)
         assert chances == pytest.approx([1] * len(record.events), abs=1e-3)
+
+
+def test_a_third_side_that_is_out_of_the_race_gains_nothing_by_a_mistake(tmp_path):
+    text = "players: A, B, C\nrules: target=31\nscore: 22-22-0*\nA: 5 5 J K (5)\nB: A 2 8 9 (K)"
+    (tmp_path / "g").write_text(text)
+    a, b, c = (side.skill for side in ca.review(tmp_path / "g", **QUICK).results[0].sides)
+    assert (a < -0.02, b, c) == (True, pytest.approx(-a, rel=0.1), pytest.approx(0, abs=-a / 10))
 
 
 def test_the_luck_of_the_cut_is_zero_over_all_starters(tmp_path):
@@ -72,7 +80,7 @@ def test_a_miscount_is_skill_and_unknown_cards_are_not_drawn_on_the_graph(tmp_pa
     (tmp_path / "g").write_text("players: A, B\ndealer: B\nA: 5 5 5 J (2 9)\ncut: 5\nscore: 30-8")
     side = ca.review(tmp_path / "g", **QUICK).results[0].sides[0]
     assert set(side.win_chances[:-1]) == {side.start}
-    assert (side.deal_luck, side.cut_luck, side.other_luck > 0.2) == (0, 0, True)
+    assert (side.deal_luck, side.cut_luck, side.hidden_card_luck > 0.2) == (0, 0, True)
 
 
 @pytest.mark.parametrize("task", ["deal", "pegging"])

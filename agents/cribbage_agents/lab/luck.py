@@ -36,7 +36,7 @@ class SideResult:
     """1 for a win and 0 for a loss, or the win chance where the record stops."""
     deal_luck: float
     cut_luck: float
-    other_luck: float
+    hidden_card_luck: float
     """These three add up to `luck`."""
     win_chances: tuple[float, ...]
     """After each of the record's `events`, for someone who sees every hand."""
@@ -90,12 +90,13 @@ def _cards_up(start: Games, events: Sequence[Event], model: Policy, rules: Rules
     return chances.reshape(len(stages), len(rows), -1).mean(axis=1)[stage_of_event]
 
 
-def _skill(verdicts: Sequence[Verdict], sides: int) -> Array:
-    """What a decision costs one side, the others gain in equal shares."""
-    costs = np.zeros(sides)
-    for verdict in verdicts:
-        costs[verdict.seat % sides] += verdict.win_chance_cost
-    return (costs.sum() - costs) / (sides - 1) - costs
+def _skill(verdict: Verdict, chances: Array) -> Array:
+    """What a decision costs its side, the others share in proportion to their `chances`."""
+    side, shares = verdict.seat % len(chances), chances + 1e-9
+    shares[side] = 0
+    shares /= shares.sum()
+    shares[side] = -1
+    return shares * verdict.win_chance_cost
 
 
 def _may_be_misscored(record: GameRecord, played: PlayedDeal) -> bool:
@@ -111,11 +112,11 @@ def result_of(
     """Skill is what the decisions cost. Luck is every other change in the win chance."""
     rules, deals = record.game.rules, played_deals(record)
     chances = [start := _opening(deals[0].start, rules, judging)]
-    skill = _skill(verdicts, rules.sides)
-    deal_luck, cut_luck = np.zeros((2, rules.sides))
+    skill, deal_luck, cut_luck = np.zeros((3, rules.sides))
     by_deal = itertools.groupby(record.game.events, key=lambda event: event.deal)
     for played, (_, group) in zip(deals, by_deal, strict=False):
         events, known = list(group), not played.unknown.hidden | played.unknown.guessed
+        skill += sum(_skill(v, chances[-1]) for v in verdicts if v.deal == events[0].deal)
         path = np.tile(chances[-1], (len(events), 1))
         if known:
             path = _cards_up(played.start, events, judging.model, rules)
@@ -137,7 +138,7 @@ def result_of(
             result=float(chances[-1][side]),
             deal_luck=float(deal_luck[side]),
             cut_luck=float(cut_luck[side]),
-            other_luck=float((luck - deal_luck - cut_luck)[side]),
+            hidden_card_luck=float((luck - deal_luck - cut_luck)[side]),
             win_chances=tuple(float(chance[side]) for chance in chances[1:]),
         )
         for side in range(rules.sides)

@@ -81,7 +81,7 @@ function drawVerdict({ verdict }) {
   $("note").append(" ", html("strong", verdict.mistake ? "mistake" : "", opinion(verdict)));
   $("moves").replaceChildren(...verdict.moves.map(moveRow));
   $("ranking").scrollTop = 0;
-  $("advise").textContent = verdict.advise;
+  $("advise").replaceChildren(...verdict.advise.split(/( )/).map((word) => (word === " " ? word : html("span", "", word))));
 }
 
 function drawChances() {

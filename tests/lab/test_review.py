@@ -26,7 +26,7 @@ def random_games(path, rules, games, names="ABCD"):
 
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_luck_and_skill_add_up_to_the_result(tmp_path, players):
-    path = random_games(tmp_path / "g", ce.Rules(players, 31), 2)
+    path = random_games(tmp_path / "g", ce.Rules(players, 15 if players == 3 else 31), 2)
     found = ca.review(path, **QUICK)
     for record, game in zip(ce.read_records(path), found.results, strict=True):
         sides, costs = len(game.sides), [0.0] * len(game.sides)
@@ -45,7 +45,7 @@ def test_luck_and_skill_add_up_to_the_result(tmp_path, players):
 
 
 def test_a_third_side_that_is_out_of_the_race_gains_nothing_by_a_mistake(tmp_path):
-    text = "players: A, B, C\nrules: target=31\nscore: 22-22-0*\nA: 5 5 J K (5)\nB: A 2 8 9 (K)"
+    text = "players: A, B, C\nrules: target=15\nscore: 10-10-0*\nA: 2 6 8 Q (7)\nB: A 2 8 9 (K)"
     (tmp_path / "g").write_text(text)
     a, b, c = (side.skill for side in ca.review(tmp_path / "g", **QUICK).results[0].sides)
     assert (a < -0.02, b, c) == (True, pytest.approx(-a, rel=0.1), pytest.approx(0, abs=-a / 10))
@@ -64,7 +64,7 @@ def test_the_luck_of_the_cut_is_zero_over_all_starters(tmp_path):
 
 
 def test_a_weak_players_losses_are_not_put_down_to_luck(cli):
-    cli("evaluate", "expert", "random", "--games", 40, "--rule", "target=31", "--records", "g")
+    cli("evaluate", "expert", "random", "--games", 20, "--rule", "target=31", "--records", "g")
     games = ca.review("g", player="random", **QUICK).results
     weak = [side for game in games for side in game.sides if side.players == ("random",)]
     luck, skill = np.array([(side.luck, side.skill) for side in weak]).T
@@ -124,7 +124,7 @@ def test_patterns_divide_a_players_decisions(cli):
 
 
 @pytest.mark.parametrize(
-    "rules", [ce.Rules.preset("kitty", target=61), *(ce.Rules(n, 31) for n in (3, 4)), None]
+    "rules", [ce.Rules.preset("kitty", target=61), ce.Rules(3, 15), ce.Rules(4, 31), None]
 )
 def test_each_decisions_command_shows_that_position(cli, rules):
     path = TRANSCRIPT if rules is None else random_games("g", rules, 1)

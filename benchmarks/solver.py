@@ -6,44 +6,68 @@ It takes about 8 CPU-minutes. Give a share, such as 0.1, for a smaller trial tha
 import sys
 import time
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from study import SEED, write_tables
 
 import cribbage_agents
+from cribbage_agents.arena.statistics import Z
+from cribbage_agents.engine.play import play
+from cribbage_agents.lab.deals import seated
+from cribbage_agents.util.processes import cores, in_threads
+from cribbage_env.kernel.deal import start_all
+from cribbage_env.kernel.state import SHOW, Array
+from cribbage_env.position import blank
+from cribbage_env.rules import Rules
 
 PAGE = Path(__file__).parent.parent / "docs" / "search.md"
-SOLVER = "solver:champion"
-DEALS, GAMES = 3000, 200
-DEALS_A_GAME = 9  # About.
+BOT, SOLVER = "champion", "solver:champion"
+PAIRS = {BOT: 2400, "expert": 1100}  # Of deals, by opponent.
+GAMES, DEALS_A_GAME = 100, 9
+BATCH = 10
 
 
-def play(bot: str, other: str, games: float, task: str) -> tuple[dict[str, Any], float]:
-    """The first bot's results, and the CPU-seconds for each game."""
-    began, games = time.process_time(), 2 * round(games / 2)
-    found = cribbage_agents.evaluate(bot, other, games=games, task=task, seed=SEED)
-    return found["bots"][0], (time.process_time() - began) / games
+def net_pegging(bot: str, other: str, pairs: int) -> Array:
+    """By pair of deals: the bot's mean, as pone and as dealer with the same cards on the table."""
+    with seated(bot, Rules()) as own, seated(other, Rules()) as theirs:
+
+        def batch(first: int) -> Array:
+            start_all(games := blank(Rules(), "pegging", dealer=1).repeat(BATCH), SEED, first)
+            games = games.repeat(2)
+            play(games, np.tile([[0, 1], [1, 0]], (BATCH, 1)), [own, theirs], SHOW)
+            pone_leads = games["scores"][:, 0] - games["scores"][:, 1]
+            return (pone_leads[::2] - pone_leads[1::2]) / 2
+
+        return np.concatenate(list(in_threads(batch, range(0, pairs, BATCH), cores())))
 
 
-def figure(found: dict[str, Any], name: str, style: str) -> str:
-    low, high = found[f"{name}_ci95"]
-    return f"{found[name]:{style}} [{low:{style}}, {high:{style}}]"
+def figure(values: Array) -> str:
+    return f"{values.mean():+.3f} ± {Z * values.std(ddof=1) / len(values) ** 0.5:.3f}"
+
+
+def pegging_row(other: str, pairs: int) -> str:
+    began, solver = time.process_time(), net_pegging(SOLVER, other, pairs)
+    seconds, deals = time.process_time() - began, 2 * len(solver)
+    gain = solver - net_pegging(BOT, other, pairs)
+    result = f"{figure(solver)} points a deal, which is {figure(gain)} more than `{BOT}` gets"
+    return f"| Pegging | `{other}` | {deals:,} deals | {result} | {seconds / deals:.3f} |"
+
+
+def games_row(games: int) -> str:
+    began = time.process_time()
+    found = cribbage_agents.evaluate(SOLVER, BOT, games=games, seed=SEED)["bots"][0]
+    seconds = (time.process_time() - began) / games / DEALS_A_GAME
+    low, high = found["luck_adjusted_win_rate_ci95"]
+    result = f"{found['luck_adjusted_win_rate']:.1%} won [{low:.1%}, {high:.1%}], adjusted for luck"
+    return f"| Whole games | `{BOT}` | {games:,} games | {result} | {seconds:.3f} |"
 
 
 def main() -> None:
     share = float(sys.argv[1]) if sys.argv[1:] else 1.0
-    rows = ["| Bot | Against | Played | Result | CPU-seconds a deal |", "|---|---|---|---|---|"]
-    play(SOLVER, "champion", 2, "game")  # Loads all that is loaded once.
-    for bot, other in ((SOLVER, "champion"), (SOLVER, "expert"), ("champion", "expert")):
-        found, seconds = play(bot, other, share * DEALS, "pegging")
-        result, deals = figure(found, "points_spread", "+.3f"), found["games"]
-        rows.append(f"| `{bot}` | `{other}` | {deals:,} deals | {result} points | {seconds:.3f} |")
-    found, seconds = play(SOLVER, "champion", share * GAMES, "game")
-    result, seconds = figure(found, "luck_adjusted_win_rate", ".1%"), seconds / DEALS_A_GAME
-    rows.append(
-        f"| `{SOLVER}` | `champion` | {found['games']:,} games | {result} won, adjusted for luck "
-        f"| {seconds:.3f} |"
-    )
+    cribbage_agents.advise("2 5 9", "3 8 4")  # Loads all that is loaded once.
+    rows = ["| Task | Against | Played | Result | CPU-seconds a deal |", "|---|---|---|---|---|"]
+    rows += [pegging_row(other, round(share * pairs)) for other, pairs in PAIRS.items()]
+    rows.append(games_row(2 * round(share * GAMES / 2)))
     write_tables(PAGE, {"solver": rows}) if share == 1 else print("\n".join(rows))
 
 

@@ -249,7 +249,7 @@ def advise(
             _other_hand(other, int(g["hand"][other]).bit_count(), chances)
             for other, chances in found.other_hands.items()
         ),
-        note=_note(position),
+        note=f"{found.note} {_note(position)}".strip(),
         players=rules.players,
         after_dealer=int(seat - g["dealer"]) % rules.players,
         method=found.method,

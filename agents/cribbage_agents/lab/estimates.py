@@ -13,6 +13,7 @@ from cribbage_agents.rank_game.tree import Tree, drawn, root, ways_to_draw
 from cribbage_agents.search.beliefs import mixing
 from cribbage_agents.search.boards import more_boards
 from cribbage_agents.search.determinization import Position, effective_sample_size
+from cribbage_agents.search.ensemble import models_for, try_with_each
 from cribbage_agents.search.rollouts import (
     CRIB,
     HAND,
@@ -20,8 +21,6 @@ from cribbage_agents.search.rollouts import (
     POINTS,
     WIN_CHANCE,
     Samples,
-    mean_and_error,
-    try_moves,
     usual_board,
 )
 from cribbage_agents.search.subgame import Effort, Subgame, ranks_of, subgame_tree
@@ -38,6 +37,10 @@ from cribbage_env.rules import Rules
 SOLVER, BEST_RESPONSE, ROLLOUTS = "solver", "best response", "rollouts"
 _USUAL = Effort(most_nodes=20_000, iterations=15, visits=150_000, target=1e-5)
 _FULL = Effort(most_nodes=math.inf, iterations=40, visits=5_000_000, target=2e-4)
+_TWO_MODELS = (
+    "So near the end, expert is a second model, and the intervals span both. For two players, "
+    "--solve settles a close call."
+)
 _LAST_CARDS = 2
 _BYTES_AN_ENTRY = 24
 
@@ -53,6 +56,7 @@ class Estimate(NamedTuple):
     mix: Array | None = None  # By move.
     exploitability: float | None = None
     iterations: int | None = None
+    note: str = ""
 
 
 class Options(NamedTuple):
@@ -103,22 +107,21 @@ def _sampled_hands(position: Position, samples: Samples, seat: int) -> Array:
 
 
 def _rolled_out(position: Position, rules: Rules, moves: Array, options: Options) -> Estimate:
+    models = [options.model] if options.against_model else models_for(position, options.model)
     board, key = usual_board(rules), kernel_seed(options.seed)
-    found = try_moves(
-        position, moves, options.model, board, options.samples, key, more_boards(rules)
-    )
-    outcomes = found.outcomes
+    found = try_with_each(position, moves, models, board, options.samples, key, more_boards(rules))
+    outcomes = found.samples.outcomes
     if position.game[0]["phase"] == DISCARD:
         outcomes[:, :, HAND] = [_mean_show(position, int(cards)) for cards in moves]
         outcomes[:, :, POINTS] = outcomes[:, :, [HAND, CRIB, PEGGING]].sum(axis=2)
-    means, errors = mean_and_error(found.weights, outcomes)
-    best = np.take_along_axis(outcomes, means.argmax(axis=0)[None, None], axis=1)
+    means, margins = found.means(Z)
     return Estimate(
         means=means,
-        margins=Z * errors,
-        loss_margins=Z * mean_and_error(found.weights, best - outcomes)[1],
+        margins=margins,
+        loss_margins=found.losses(means.argmax(axis=0), Z)[1],
         method=ROLLOUTS,
-        other_hands={seat: _sampled_hands(position, found, seat) for seat in _holders(position)},
+        other_hands={s: _sampled_hands(position, found.samples, s) for s in _holders(position)},
+        note=_TWO_MODELS * (len(models) > 1),
     )
 
 

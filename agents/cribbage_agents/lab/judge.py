@@ -9,12 +9,11 @@ from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab.advise import Interval, around
 from cribbage_agents.search.beliefs import mixing
 from cribbage_agents.search.determinization import Position
+from cribbage_agents.search.ensemble import models_for, try_with_each
 from cribbage_agents.search.rollouts import (
     POINTS,
     WIN_CHANCE,
     choices_from,
-    mean_and_error,
-    try_moves,
     usual_board,
 )
 from cribbage_agents.search.subgame import QUICK, Subgame, subgame_tree
@@ -60,19 +59,15 @@ def _judgement(moves: Array, best: int, means: Array, costs: Array, margins: Arr
 
 
 def _by_rollouts(
-    position: Position, moves: Array, model: Policy, rules: Rules, samples: int, key: int
+    position: Position, moves: Array, models: list[Policy], rules: Rules, samples: int, key: int
 ) -> Judgement:
     """One set of cards picks the best moves and another prices them, or luck would add cost."""
     board = usual_board(rules)
-    _, weights, outcomes = try_moves(position, moves, model, board, samples, derive(key, 0))
-    best = mean_and_error(weights, outcomes)[0].round(9).argmax(axis=0)
+    found = try_with_each(position, moves, models, board, samples, derive(key, 0))
+    best = found.means(Z)[0].round(9).argmax(axis=0)
     if best[WIN_CHANCE] or best[POINTS]:
-        _, weights, outcomes = try_moves(position, moves, model, board, 2 * samples, derive(key, 1))
-    behind = np.take_along_axis(outcomes, best[None, None], axis=1) - outcomes
-    costs, errors = mean_and_error(weights, behind)
-    return _judgement(
-        moves, best[WIN_CHANCE], mean_and_error(weights, outcomes)[0], costs, Z * errors
-    )
+        found = try_with_each(position, moves, models, board, 2 * samples, derive(key, 1))
+    return _judgement(moves, best[WIN_CHANCE], found.means(Z)[0], *found.losses(best, Z))
 
 
 def _by_solving(subgame: Subgame, moves: Array) -> Judgement:
@@ -96,11 +91,9 @@ def judge(
 ) -> Judgement:
     """By the solver where it is quick, unless the moves are to be judged `against_model`."""
     moves = choices_from(position.game[0], cards)  # The move made is first, and so wins a tie.
-    if not against_model:
-        model = mixing(model)
-        whole_game = position.game[0]["task"] == WHOLE_GAME
-        if whole_game and (tree := subgame_tree(position, rules, QUICK.most_nodes)):
-            return _by_solving(
-                Subgame(position, tree, model, _DEALS_A_SAMPLE * samples, key), moves
-            )
-    return _by_rollouts(position, moves, model, rules, samples, key)
+    if against_model:
+        return _by_rollouts(position, moves, [model], rules, samples, key)
+    model, whole_game = mixing(model), position.game[0]["task"] == WHOLE_GAME
+    if whole_game and (tree := subgame_tree(position, rules, QUICK.most_nodes)):
+        return _by_solving(Subgame(position, tree, model, _DEALS_A_SAMPLE * samples, key), moves)
+    return _by_rollouts(position, moves, models_for(position, model), rules, samples, key)

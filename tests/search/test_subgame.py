@@ -11,8 +11,11 @@ from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.engine.board_values import SKUNK, SKUNKED, deal_points
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
+from cribbage_agents.lab.deals import seated
+from cribbage_agents.lab.judge import judge
 from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.search import boards
+from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.rollouts import (
     WIN_CHANCE,
     choices,
@@ -20,7 +23,9 @@ from cribbage_agents.search.rollouts import (
     try_moves,
     usual_board,
 )
+from cribbage_env.game import position_of
 from cribbage_env.kernel.outcome import MATCH, WIN
+from cribbage_env.notation import parse, to_set
 from cribbage_env.position import blank
 from helpers import random_deal
 from redealing import redeal
@@ -44,6 +49,22 @@ def test_rollouts_give_no_chance_to_only_those_cards_that_cannot_be_held():
     assert advice.method == "rollouts"
     for other in advice.others:
         assert [rank for rank, chance in other.chances.items() if not chance] == ["A", "9"]
+
+
+@pytest.mark.parametrize(
+    ("hand", "position", "level"),
+    [
+        ("3 4 8 8", {"starter": "K", "scores": (115, 118)}, "38"),
+        ("A 4 5 K", {"scores": (119, 119)}, "A4"),
+    ],
+)
+def test_rollouts_are_not_sure_between_leads_that_the_full_solve_finds_level(hand, position, level):
+    """With `solve=True`, each of these pairs is within 0.003 of the best lead."""
+    advice = ca.advise(hand, samples=500, **position)
+    assert advice.method == "rollouts"
+    assert advice.moves[0].cards[0] in level
+    for move in advice.moves:
+        assert move.cards[0] not in level or move.win_chance_loss_ci95[0] < 0.003
 
 
 def test_a_lost_game_is_played_for_the_skunk(cli):
@@ -159,3 +180,15 @@ def test_the_tables_of_skunks_and_match_points_are_those_that_a_fit_gives(player
     for reward in (SKUNK, SKUNKED, MATCH):
         fitted = fit_board_values(rules, reward, deals).value
         assert np.allclose(boards.board_for.__wrapped__(rules, reward).value, fitted, atol=1e-4)
+
+
+def test_review_prices_the_last_plays_by_the_solver_and_threads_change_nothing():
+    ((game, *_),) = late_positions(1, cards_left=5)
+    one, two = (ca.advise(game, samples=600, seed=1, threads=threads) for threads in (1, 2))
+    assert one == two
+    worst, position = one.moves[-1], Position(position_of(game))
+    with seated("champion", game.rules) as model:
+        made, _ = judge(position, to_set(parse(worst.cards)), model, game.rules, 200, 1, False)
+    assert made.win_chance == pytest.approx(worst.win_chance, abs=0.003)
+    assert made.points_cost_ci95 == pytest.approx((worst.points_loss,) * 2, abs=0.2)
+    assert made.points_cost_ci95[0] == made.points_cost_ci95[1]  # Nothing was rolled out.

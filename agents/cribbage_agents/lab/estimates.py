@@ -35,7 +35,7 @@ from cribbage_env.position import WHOLE_DECK, kernel_seed
 from cribbage_env.rules import Rules
 
 SOLVER, BEST_RESPONSE, ROLLOUTS = "solver", "best response", "rollouts"
-_USUAL = Effort(most_nodes=20_000, iterations=15, visits=150_000, target=1e-5)
+_USUAL = Effort(most_nodes=20_000, iterations=10, visits=100_000, target=1e-5)
 _FULL = Effort(most_nodes=math.inf, iterations=40, visits=5_000_000, target=2e-4)
 _TWO_MODELS = (
     "So near the end, expert is a second model, and the intervals span both. For two players, "

@@ -35,7 +35,7 @@ from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.state import Array
 
-_SHARED_DEPTH = 2  # The subtrees that start so far below the root are shared out among threads.
+_NODES_A_TASK = 250  # Threads share out subtrees of at least so many nodes, on average.
 
 
 class Response(NamedTuple):
@@ -128,6 +128,11 @@ class RankGame:
             path.insert(0, int(self.tree.nodes[path[0]]["parent"]))
         return walk_from(walk, self._stack, np.array(path), len(self.tree.nodes))
 
+    def _shared_depth(self) -> int | None:
+        sizes, most = np.diff(self.tree.levels), len(self.tree.nodes) / _NODES_A_TASK
+        depths = (self.tree.root + 2, self.tree.root + 1)
+        return next((depth for depth in depths if depth < DEPTHS and sizes[depth] <= most), None)
+
     def _share_out(self, walk: Walk, depth: int) -> Array:
         """The values of the subtrees at a depth."""
         nodes = range(*self.tree.levels[depth : depth + 2])
@@ -143,7 +148,7 @@ class RankGame:
     def _walk(self, walk: Walk) -> float:
         """The dealer's payoff, given the walking seat's play."""
         root, first_shared = self.tree.root, len(self.tree.nodes)
-        if self._threads > 1 and (depth := root + _SHARED_DEPTH) < DEPTHS:
+        if self._threads > 1 and (depth := self._shared_depth()):
             walk = walk._replace(shared=self._share_out(walk, depth))
             first_shared = int(self.tree.levels[depth])
         walk_from(walk, self._stack, np.array([root]), first_shared)

@@ -29,8 +29,9 @@ from cribbage_agents.search import rollouts
 from cribbage_agents.search.beliefs import discard_odds, show_of, start_of
 from cribbage_agents.search.boards import board_for
 from cribbage_agents.search.determinization import EPSILON, Position
+from cribbage_agents.util.processes import in_threads
 from cribbage_agents.util.progress import Progress, quiet
-from cribbage_env.kernel.cards import KEPT, SUITS
+from cribbage_env.kernel.cards import KEPT, RANKS, SUITS
 from cribbage_env.kernel.outcome import MATCH, WIN
 from cribbage_env.kernel.state import PLAY, TASKS, Array
 from cribbage_env.rules import Rules
@@ -98,8 +99,12 @@ class Subgame:
             self.iterations += 1
             self._game.learn(regrets, self._strategy, self.iterations)
             progress(self.iterations / most, f"iteration {self.iterations}")
-            due = effort.target and self.iterations % _CHECK_EVERY == 0 and self.iterations < most
-            if due and self._game.respond(self._strategy).exploitability <= effort.target:
+            due = self.iterations % _CHECK_EVERY == 0 and self.iterations + _CHECK_EVERY <= most
+            if (
+                due
+                and effort.target
+                and self._game.respond(self._strategy).exploitability <= effort.target
+            ):
                 break
 
     def follow_model(self, seed: int, progress: Progress = quiet) -> None:
@@ -117,9 +122,9 @@ class Subgame:
 
     def mix(self) -> Array:
         """By rank: how often the strategy plays it."""
-        return self._game.choices(self._strategy, self._tree.root).probability[self._hand]
+        quickest = self._game.with_payoff(pegging_payoff(self._tree.start))  # Any payoff will do.
+        return quickest.choices(self._strategy, self._tree.root).probability[self._hand]
 
-    @functools.cached_property
     def _best_from_here(self) -> Array:
         """The other seat's strategy, and this seat's best response to it."""
         nodes = self._tree.nodes
@@ -128,41 +133,46 @@ class Subgame:
         )
         return np.where(own, self._response.strategy, self._strategy).astype(np.float32)
 
-    def _by_rank(self, payoff: Payoff) -> Array:
-        choices = self._game.with_payoff(payoff).choices(self._best_from_here, self._tree.root)
+    def _by_rank(self, strategy: Array, payoff: Payoff) -> Array:
+        choices = self._game.with_payoff(payoff).choices(strategy, self._tree.root)
         return choices.value[self._hand]
 
-    def _pegged(self, role: int) -> Array:
+    def _pegged(self, strategy: Array, role: int) -> Array:
         payoff = pegging_payoff(self._tree.start, (PONE_POINTS, DEALER_POINTS)[role])
-        return self._by_rank(payoff) - self._tree.nodes[self._tree.root]["pegged"][role]
+        return self._by_rank(strategy, payoff) - self._tree.nodes[self._tree.root]["pegged"][role]
 
-    def _board_value(self, reward: int) -> Array:
-        return self._by_rank(self._on_the_board(self._finals(reward)))
+    def _board_value(self, strategy: Array, reward: int) -> Array:
+        finals = self._finals(reward)
+        return (
+            self._by_rank(strategy, self._on_the_board(finals)) if finals.any() else np.zeros(RANKS)
+        )
 
-    def _measure(self, measure: int) -> Array:
+    def _measure(self, strategy: Array, measure: int) -> Array:
         dealing = self._role == DEALER
         match measure:
             case rollouts.WIN_CHANCE:
-                return self._board_value(WIN) if dealing else 1 - self._board_value(WIN)
+                wins = self._board_value(strategy, WIN)
+                return wins if dealing else 1 - wins
             case rollouts.MATCH_POINTS:
-                return self._board_value(MATCH) * (1 if dealing else -1)
+                return self._board_value(strategy, MATCH) * (1 if dealing else -1)
             case rollouts.SKUNK_CHANCE:
-                return self._board_value(SKUNK if dealing else SKUNKED)
+                return self._board_value(strategy, SKUNK if dealing else SKUNKED)
             case rollouts.SKUNKED_CHANCE:
-                return self._board_value(SKUNKED if dealing else SKUNK)
+                return self._board_value(strategy, SKUNKED if dealing else SKUNK)
             case rollouts.PEGGED:
-                return self._pegged(self._role)
+                return self._pegged(strategy, self._role)
             case rollouts.CONCEDED:
-                return self._pegged(1 - self._role)
+                return self._pegged(strategy, 1 - self._role)
         pone, dealer = self._tree.nodes[self._tree.root]["pegged"].tolist()
-        net = self._by_rank(pegging_payoff(self._tree.start)) - (dealer - pone)
+        net = self._by_rank(strategy, pegging_payoff(self._tree.start)) - (dealer - pone)
         return net if dealing else -net
 
     def outcomes(self, moves: Array, measures: Sequence[int] = _OF_A_PLAY) -> Array:
         """[move, measure], as rollouts have them. Each measure that is asked for takes a walk."""
-        outcomes = np.zeros((len(moves), rollouts.MEASURES))
-        for measure in measures:
-            outcomes[:, measure] = self._measure(measure)[ranks_of(moves)]
+        outcomes, strategy = np.zeros((len(moves), rollouts.MEASURES)), self._best_from_here()
+        walks = in_threads(functools.partial(self._measure, strategy), measures, self._threads)
+        for measure, by_rank in zip(measures, walks, strict=True):
+            outcomes[:, measure] = by_rank[ranks_of(moves)]
         outcomes[:, rollouts.PEGGING] = outcomes[:, rollouts.POINTS]
         return outcomes
 

@@ -28,10 +28,8 @@ class Network(nn.Module):
 
     def forward(self, context: torch.Tensor, moves: torch.Tensor) -> torch.Tensor:
         facts, tokens = context[:, :FACTS], context[:, FACTS:].long()
-        lengths = tokens.count_nonzero(1)
         # A leading 0 gives the GRU something to read before the first card.
-        tokens = nn.functional.pad(tokens[:, : lengths.max()], (1, 0))
-        states, _ = self.gru(self.embedding(tokens))
-        last = states[torch.arange(len(states)), lengths]
+        states, _ = self.gru(self.embedding(nn.functional.pad(tokens, (1, 0))))
+        last = states[torch.arange(len(states)), tokens.count_nonzero(1)]
         position = self.position(torch.cat([facts, last], 1))
         return self.score(position[:, None] + self.move(moves)).squeeze(-1)

@@ -185,3 +185,14 @@ def test_bad_arguments(options, words):
     with pytest.raises(ce.CribbageError, match=words):
         ca.train(**options)
     assert not Path("runs").exists()
+
+
+def test_the_stored_weights_of_an_outside_learner_still_play():
+    shutil.copy(DATA / "counting_learner.py", ".")
+    bot = ca.Bot(f"{DATA / 'outside-learner-1.safetensors'}+counting_learner.py:Learner")
+    assert bot.probabilities(ce.Game(seed=0)).ravel()[52] == pytest.approx(11 / 25)
+
+
+def test_the_gru_takes_a_batch_with_no_decisions():
+    ca.train("pegging", steps=1, set=SMALL["pegging"] | GRU | {"learner.play_batches": 40})
+    assert tensors(next(Path("runs").iterdir()))

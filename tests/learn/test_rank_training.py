@@ -8,9 +8,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.learn.learners.ppo.distinct import Distinct
+from helpers import DATA
 
 DECK = "A 5 6 K"
-SMALL = {"learner.games_per_shard": 128, "learner.moves": 16, "learner.batches": 4, "threads": 1}
+SMALL = {"learner.games_per_shard": 128, "learner.moves": 16, "learner.epochs": 2, "threads": 1}
 
 
 def curve(run, tag):
@@ -20,14 +21,14 @@ def curve(run, tag):
 def test_the_curve_ends_at_the_exact_exploitability_of_the_mixed_policy(cli):
     settings = [f"--set={key}={value}" for key, value in SMALL.items()]
     settings += ["--set=evaluation.exploit_times=2"]
-    done = cli("train", "--config", "ranks-small", "--steps", 12, "--out", "run", *settings)
+    done = cli("train", "--config", "ranks-small", "--steps", 20, "--out", "run", *settings)
     exact = ca.exploit("run", task="ranks", ranks=DECK).exploitability
     assert exact < 1.2  # A uniform policy has about 2.
     assert f"{exact:.4f}" in done.out
     final = json.loads(Path("run/evaluation.json").read_text())
     assert final["exploitability"] == pytest.approx(exact)
     points = curve("run", "exploitability")
-    assert (list(points), points[12]) == ([6, 12], pytest.approx(exact))
+    assert (list(points), points[20]) == ([10, 20], pytest.approx(exact))
 
     (env := ce.BatchEnv(64, seed=0, task="ranks", ranks=DECK, reward="points")).reset()
     with pytest.warns(UserWarning, match="pegging alone"):
@@ -56,3 +57,8 @@ def test_distinct_rows_are_numbered_as_they_first_come(width):
         numbers, new = distinct.add(rows)
         assert numbers.tolist() == expected
         assert new.tolist() == [expected.index(number) for number in range(before, len(known))]
+
+
+def test_stored_weights_with_the_ranks_encoding_keep_their_play():
+    found = ca.exploit(DATA / "ranks-1.safetensors", task="ranks", ranks=DECK)
+    assert found.exploitability == pytest.approx(1.1547, abs=1e-3)

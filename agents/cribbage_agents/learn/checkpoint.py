@@ -13,8 +13,15 @@ from cribbage_env.kernel.state import Array
 
 FILE_NAME = "checkpoint.safetensors"
 KIND = "checkpoint"
-_FREE_TO_CHANGE = {"minutes", "steps", "threads", "device", "evaluation"}
-_FREE_TO_CHANGE |= {"checkpoint_seconds", "snapshot_every"}
+_FREE_TO_CHANGE = {
+    "minutes",
+    "steps",
+    "threads",
+    "device",
+    "evaluation",
+    "checkpoint_seconds",
+    "snapshot_every",
+}
 
 
 def _identity(config: Config) -> dict[str, Any]:
@@ -48,6 +55,7 @@ class Checkpoint:
         try:
             ranks = range(whole_number("ranks", header["ranks"], 1, 2**16))
             config = config_file.parse(header["config"], path.name)
+            # A checkpoint from before there were lists has one fingerprint, or none.
             opponents = list(header.get("opponents", [header.get("opponent")]))
             if len(opponents) != len(config.opponents):
                 raise ValueError("its opponents are not those of its config")

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from cribbage_agents.arena.summary import Results
 from cribbage_agents.bots.specs import Spec
 from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions
 from cribbage_agents.bots.trained import trained_policy
@@ -124,6 +125,9 @@ class Run:
         options = BotOptions(self._config.rules)
         return trained_policy(str(self._folder), self._learner.weights(), options)
 
+    def _matches(self, games: int) -> dict[str, Results]:
+        return self._evaluator.matches(str(self._folder), self._agent(), games) if games else {}
+
     def _watch(self, before: float) -> str:
         """Log the results that have fallen due. Returns them as a remark for the progress bar."""
 
@@ -144,10 +148,8 @@ class Run:
         return ", ".join(remarks)
 
     def _watch_matches(self) -> list[str]:
-        games, remarks = self._config.evaluation.games, []
-        for name, results in self._evaluator.matches(
-            str(self._folder), self._agent(), games
-        ).items():
+        remarks = []
+        for name, results in self._matches(self._config.evaluation.games).items():
             if results["complete"]:
                 agent = results["bots"][0]
                 self._log({f"{key}/{name}": agent[key] for key in ("win_rate", "points_spread")})
@@ -198,9 +200,8 @@ class Run:
 
     def finish(self) -> dict[str, Any] | None:
         """What evaluation.json holds, unless finding it is interrupted."""
-        evaluation, name = self._config.evaluation, str(self._folder)
-        games = evaluation.final_games
-        against = self._evaluator.matches(name, self._agent(), games) if games else {}
+        evaluation = self._config.evaluation
+        against = self._matches(evaluation.final_games)
         if not all(results["complete"] for results in against.values()):
             return None
         final: dict[str, Any] = {"format": 1, "against": against}

@@ -1,6 +1,7 @@
 """The `ranks` encoding: a compact one of the play, from only what the rank game shows.
 
-Besides the cards, it gives the points that each move pegs. Discards are encoded as in `plain`.
+Besides the cards, it gives the points that each move pegs, and those of each reply, weighted by the
+unseen cards of its rank. Discards are encoded as in `plain`.
 """
 
 from cribbage_agents.neural.encodings import observation

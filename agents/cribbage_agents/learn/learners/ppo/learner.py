@@ -52,6 +52,7 @@ class Settings(NetworkSettings):
     moves: int = Field(48, ge=8, le=4096)
     epochs: int = Field(1, ge=1, le=64)
     batches: int = Field(24, ge=1, le=64)
+    critic_batches: int = Field(0, ge=0, le=1024)
     clip: float = Field(0.2, gt=0)
     entropy: float = Field(0.02, ge=0)
     final_entropy: float = Field(0.0, ge=0)
@@ -164,8 +165,9 @@ class Learner:
         settings, device, losses = self._settings, self._context.device, []
         random = self._context.random(_CRITIC, step)
         rows = list(map(_critic_rows, shards, returns))
-        for _ in range(settings.epochs):
-            for states, targets, weight in minibatches(rows, settings.batches, random, device):
+        for _ in range(1 if settings.critic_batches else settings.epochs):
+            batches = settings.critic_batches or settings.batches
+            for states, targets, weight in minibatches(rows, batches, random, device):
                 with fast_precision(device):
                     values = self._critic.network(states)
                 losses.append(_weighted((values.float() - targets).square().mean(1), weight))
@@ -200,6 +202,7 @@ class Learner:
             logits = network(context, moves)
         log_probs = (prior + logits.float()).masked_fill(padding, _ILLEGAL_LOGIT).log_softmax(1)
         log_ratio = (log_probs - old_log_probs).masked_fill(padding, 0)
+        # Moves that were not made have no advantage, and their ratios could overflow.
         ratio, probabilities = (log_ratio * (advantage != 0)).exp(), log_probs.exp()
         clipped = ratio.clamp(1 - self._settings.clip, 1 + self._settings.clip)
         loss = -torch.minimum(ratio * advantage, clipped * advantage)

@@ -48,8 +48,10 @@ def figure(values: Array) -> str:
 def pegging_row(other: str, pairs: int) -> str:
     began, solver = time.process_time(), net_pegging(SOLVER, other, pairs)
     seconds, deals = time.process_time() - began, 2 * len(solver)
-    gain = solver - net_pegging(BOT, other, pairs)
-    result = f"{figure(solver)} points a deal, which is {figure(gain)} more than `{BOT}` gets"
+    result = f"{figure(solver)} points a deal"
+    if other != BOT:
+        gain = solver - net_pegging(BOT, other, pairs)
+        result += f", which is {figure(gain)} more than `{BOT}` gets"
     return f"| Pegging | `{other}` | {deals:,} deals | {result} | {seconds / deals:.3f} |"
 
 

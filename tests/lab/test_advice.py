@@ -150,7 +150,7 @@ def test_a_discard_is_split_into_hand_crib_and_pegging(cli):
         assert move["points_ci95"][0] < move["points"] < move["points_ci95"][1]
     assert advice["moves"][-1]["cards"] == ["5C", "5H"]
     assert advice["moves"][-1]["crib"] < -8
-    assert "Pegging" in cli("advise", *hand, "--samples", 20).out
+    assert "Conceded" in cli("advise", *hand, "--samples", 20).out
 
 
 def test_ranks_alone_make_no_flush_and_no_nobs():

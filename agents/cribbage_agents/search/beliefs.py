@@ -93,9 +93,22 @@ def _seat_odds(games: Games, shown: int, model: Policy, start: Start) -> tuple[A
     flushes = np.any([kept & ~of_suit(suit) == 0 for suit in range(SUITS)], axis=0)
     number_hands(kept, numbers := np.empty(len(kept), np.int64))
     flush_share = float(likely @ flushes / max(likely @ NO_PAIR[numbers], EPSILON / MAX_SPLITS))
-    make_moves(games, rows, thrown[:, 0].copy())
     throws = _chances(thrown[fits], THROWN, likely, start)
     return _chances(kept, KEPT, likely, start), throws, flush_share
+
+
+def _dealt(position: Position, start: Start, role: int, deals: int, key: int) -> Games:
+    """Deals in which a seat is to discard, with the cards that it has played among its six."""
+    g, games = position.game[0], start.blank().repeat(deals)
+    known = [int(g["kept"][seat] & g["played"]) for seat in seats_by_role(g)]
+    if seats_by_role(g)[role] != g["turn"]:  # The other seat's cards are none of ours.
+        known[1 - role] = int(g["kept"][g["turn"]]) | _own_discards(position)
+    games["hand"][:, : len(known)] = known
+    games["starter"] = NO_CARD if start.starter is None else g["starter"]
+    start_all(games, key, 0)
+    if role == DEALER:
+        make_moves(games, np.arange(deals), _splits(games["hand"][:, PONE])[:, 0].copy())
+    return games
 
 
 def discard_odds(position: Position, start: Start, model: Policy, deals: int, key: int) -> HandOdds:
@@ -103,13 +116,12 @@ def discard_odds(position: Position, start: Start, model: Policy, deals: int, ke
 
     The model is taken to discard at random with probability `EPSILON`.
     """
-    g, games = position.game[0], start.blank().repeat(deals)
+    g, rows = position.game[0], []
     if g["blind_discards"]:
         return uniform_odds(start.ranks)
-    shown = [int(g["kept"][seat] & g["played"]) for seat in seats_by_role(g)]
-    games["hand"][:, : len(shown)], games["starter"] = shown, NO_CARD
-    start_all(games, key, 0)
-    rows = [_seat_odds(games, shown[role], model, start) for role in (PONE, DEALER)]
+    for role, seat in enumerate(seats_by_role(g)):
+        games, shown = _dealt(position, start, role, deals, key), int(g["kept"][seat] & g["played"])
+        rows.append(_seat_odds(games, shown, model, start))
     return HandOdds(*map(np.array, zip(*rows, strict=True)))
 
 

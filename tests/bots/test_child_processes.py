@@ -36,11 +36,14 @@ def signalled_when_stuck(how):
         if not over.is_set():
             signal.pthread_kill(threading.main_thread().ident, how)
 
+    # A shell starts its background jobs with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=send).start()
     try:
         yield
     finally:
         over.set()
+        signal.signal(signal.SIGINT, before)
 
 
 def moves_rightly(bot, seed):

@@ -53,7 +53,7 @@ def test_a_refusal_leaves_nothing(cli, tmp_path, command):
 
 
 def test_sigterm_leaves_no_part_of_a_file(cli, tmp_path, monkeypatch):
-    def rows(_):
+    def rows(_, note):
         assert signal.getsignal(signal.SIGTERM) != signal.SIG_DFL
         signal.raise_signal(signal.SIGTERM)
         yield

@@ -83,6 +83,7 @@ class Child:
                 raise answer or self._crash()
             self.answered += len(answer)
             return answer
+        self._stop.set()  # Or each of the bot's other requests would be waited for in turn.
         raise Stopped
 
     def _write_requests(self, pipe: IO[bytes]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from cribbage_agents.bots import protocol
 from cribbage_agents.bots.answers import Fault
-from cribbage_agents.bots.child import Child
+from cribbage_agents.bots.child import Child, Stopped
 from cribbage_env.errors import CribbageError
 
 START_SECONDS = 5  # Added to the time limit for a program's first answer.
@@ -66,6 +66,8 @@ class ChildPool:
             except LookupError:
                 thread.child = Child(self._command, self._stop)
                 self._owners[thread.child] = os.getpid()
+                if self.closed:  # By another thread, which will not have seen this process.
+                    raise Stopped from None
                 if self._hosted:
                     thread.child.send(b"", answers_owed=1)
                     self.greeting = protocol.read_receipt(thread.child.receive(LOAD_SECONDS)[0])

@@ -24,7 +24,7 @@ class LearnerContext:
 
     config: Config
     device: torch.device
-    ranks: Ranks
+    ranks: Ranks  # torchrun's processes, not the ranks of cards.
     pool: Executor
     opponents: Sequence[Policy | None]  # None is the agent itself.
     start_from: Weights | None

@@ -105,7 +105,7 @@ def fast_precision(device: torch.device) -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=device.type == "cpu" and native)
 
 
-def _encoding_name(settings: NetworkSettings, classes: Classes, usual: str) -> str:
+def _encoding_name(settings: NetworkSettings, classes: Classes, default_encoding: str) -> str:
     """The config's encoding, or else the one that the network asks for, or else the learner's."""
     if settings.network == "reply_mlp":
         if settings.encoding not in ("", "replies"):
@@ -114,10 +114,10 @@ def _encoding_name(settings: NetworkSettings, classes: Classes, usual: str) -> s
             )
         return "replies"
     network = getattr(classes.get(settings.network), "func", None)
-    return settings.encoding or getattr(network, "encoding", usual)
+    return settings.encoding or getattr(network, "encoding", default_encoding)
 
 
-def _check_sight(config: Config, encoding: str) -> None:
+def _check_encoding_fits_task(config: Config, encoding: str) -> None:
     if config.task == "ranks" and encoding in ("features", "replies"):
         raise CribbageError(
             f'the encoding "{encoding}" reads cards that the rank game leaves out; set '
@@ -128,14 +128,16 @@ def _check_sight(config: Config, encoding: str) -> None:
 class Networks:
     """An agent in training: a network for the discards and one for the play."""
 
-    def __init__(self, context: LearnerContext, settings: NetworkSettings, usual: str) -> None:
+    def __init__(
+        self, context: LearnerContext, settings: NetworkSettings, default_encoding: str
+    ) -> None:
         """`usual` is the learner's encoding, for when nothing names another."""
         self._config, self._settings = context.config, settings
         named = self._config.outside_classes
         self._classes = {name: plugins.load_class(key, name) for key, name in named.items()}
-        self._encoding = _encoding_name(settings, self._classes, usual)
+        self._encoding = _encoding_name(settings, self._classes, default_encoding)
         encoding = find_encoding(self._encoding, self._classes)
-        _check_sight(self._config, self._encoding)
+        _check_encoding_fits_task(self._config, self._encoding)
         self._hidden = {"discard": settings.discard_hidden, "play": settings.play_hidden}
         self.by_phase = [self._new(context, encoding, phase) for phase in range(len(PHASES))]
         # The phases with something to learn, the slower first.

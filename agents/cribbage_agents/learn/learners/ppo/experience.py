@@ -16,7 +16,7 @@ from cribbage_env.batch import positions_of
 from cribbage_env.kernel.batch import Step
 from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games
 
-_USUAL_POINTS = 5.0  # Keeps the critic's targets near 1.
+_REWARD_SCALE = 5.0  # Keeps the critic's targets near 1.
 
 
 class Decisions(NamedTuple):
@@ -128,7 +128,7 @@ class Collector:
             if t < self.moves:
                 deals += int(((games["phase"] == PLAY) & (games["played"] == 0)).sum())
                 step = env.step(self._act(games, step, t, actors, opponent, random))
-                rewards[t] = step.rewards / (_USUAL_POINTS if config.reward == "points" else 1)
+                rewards[t] = step.rewards / (_REWARD_SCALE if config.reward == "points" else 1)
                 ended[t] = step.terminated
         actors = {phase: actor for phase, actor in actors.items() if actor.visits}
         return Trajectories(

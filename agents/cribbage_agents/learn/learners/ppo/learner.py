@@ -4,7 +4,7 @@ A step collects trajectories (experience.py), estimates advantages, and updates 
 With a large entropy bonus and a penalty on the KL divergence from the old policy, this is magnetic
 mirror descent with a uniform magnet (Sokota et al. 2023).
 
-The visits to one position make one row of a batch. It weighs the square root of their number, which
+Visits with the same observation share one row of a batch. It weighs the square root of their number, which
 evens out the rows' noise and lets rare positions keep up with common ones.
 """
 

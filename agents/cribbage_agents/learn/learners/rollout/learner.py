@@ -1,7 +1,8 @@
 """Approximate policy iteration with rollouts.
 
 Self-play (self_play.py) estimates each move's advantage by rolling it out. Here the networks are
-regressed on those estimates, and the agent that takes their best move is the next policy.
+regressed on those estimates, and the next policy is greedy in the discard and a softmax
+in the play.
 """
 
 import dataclasses
@@ -32,7 +33,7 @@ from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.outcome import POINTS, REWARDS, WIN
 from cribbage_env.kernel.state import Array
 
-_NEWEST_BOARD = 0.3  # A table's least weight in the running mean, which smooths out their noise.
+_MIN_EMA_WEIGHT = 0.3  # Of a new board table in their moving average, which smooths out noise.
 _START, _PLAY, _SHUFFLE, _BOARD = range(4)  # Streams of random numbers.
 
 
@@ -59,7 +60,8 @@ def _losses(network: torch.nn.Module, *batch: torch.Tensor) -> tuple[torch.Tenso
     """For a `TrainingBatch`: the values' squared error, and the replies' cross-entropy."""
     context, moves, target, reply, tried, weight = batch
     if isinstance(network, reply_mlp.Network):
-        # The value given the reply that came is fitted, which takes that luck out of the error.
+        # Fit Q(position, move, reply) at the reply that came. Acting averages over the predicted
+        # replies, so that luck stays out of the error.
         heads = network.heads(context, moves)
         log_prob, values = (head.gather(2, reply[..., None])[..., 0] for head in heads)
     else:
@@ -156,7 +158,7 @@ class Learner:
             self._config.threads or cores(),
         )
         new = fit_to_policy(rules, self._reward, policy, *sizes, seed, threads)
-        share = max(settings.refit_every / step, _NEWEST_BOARD)
+        share = max(settings.refit_every / step, _MIN_EMA_WEIGHT)
         self._board = BoardValues(
             *(a + share * (b - a) for a, b in zip(self._board, new, strict=True))
         )

@@ -1,6 +1,7 @@
 """The rollout learner's data: play a deal, then go back and roll out each decision's other moves.
 
 Every move is rolled out on the deal's own hidden cards, so that the luck they share cancels.
+A rollout stops at the deal's end and, unless the reward is points, bootstraps from the board table.
 """
 
 import dataclasses
@@ -41,7 +42,7 @@ class TrainingBatch(NamedTuple):
 
     context: Array
     moves: Array
-    target: Array  # [decision, move]: its advantage over the first move less its prior, in points.
+    target: Array  # [decision, move]: Q(move) - Q(first move) - prior(move), in points.
     reply: Array  # [decision, move]: in the play, the reply that its rollout met.
     tried: Array  # [decision, move]: False for padding.
     weight: Array  # [decision]: near 0 where the game is all but decided.

@@ -197,7 +197,7 @@ def test_a_refused_action_changes_nothing(strict, action):
     [
         ({"opponents": "gredy"}, "did you mean 'greedy'"),
         ({"opponents": ["greedy"], "players": 3}, "a list of 2"),
-        ({"opponents": None}, "opponents must be"),
+        ({"opponents": None}, "a bot is named by text"),
         ({"opponents": "champion", "players": 4}, "trained for 2 players"),
         ({"discarder": "expert"}, "only for the pegging task"),
         ({"strict": True, "illegal_reward": -1}, "not both"),

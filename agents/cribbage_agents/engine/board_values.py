@@ -26,9 +26,8 @@ from cribbage_env.rules import Rules
 
 _MOST_SCORINGS = 32
 OUT_OF_REACH = 1000
-# Beside the kernel's rewards: 1 for a win by a skunk or more, for a win by a double skunk, and for
-# a loss by a skunk or more.
-SKUNK, DOUBLE_SKUNK, SKUNKED = range(len(REWARDS), len(REWARDS) + 3)
+# Beside the kernel's rewards: these name tables of the chance of a win, and a loss, by a skunk.
+SKUNK, SKUNKED = range(len(REWARDS), len(REWARDS) + 2)
 
 # One deal's points, in the order in which they were scored.
 DEAL = np.dtype(
@@ -47,7 +46,7 @@ class BoardValues(NamedTuple):
     value: Array
     """The chance of winning; for a match, the mean of match points won less those lost."""
     slope: Array
-    """About what one point is worth: the spread of one deal's outcomes over that of its points."""
+    """About d(value)/d(point): the value's deviation over one deal, divided by the net points'."""
 
 
 def checked_board(rules: Rules, value: Array, slope: Array) -> BoardValues:
@@ -121,7 +120,7 @@ def before_deal(table: Array, g: Record, seat: int) -> float:
 @inlined
 def payoff(g: Record, reward: int, won: bool, level: int) -> float:
     if reward >= SKUNK:
-        return 1.0 if won != (reward == SKUNKED) and level > (reward == DOUBLE_SKUNK) else 0.0
+        return 1.0 if won != (reward == SKUNKED) and level > 0 else 0.0
     if reward != MATCH:
         return 1.0 if won else 0.0
     return g["match_points"][level] * (1.0 if won else -1.0 / (g["sides"] - 1))

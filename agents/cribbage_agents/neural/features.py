@@ -18,7 +18,7 @@ class Features(NamedTuple):
 
     context: Array  # [decision, feature]
     moves: Array  # [decision, move, feature]
-    prior: Array  # [decision, move], in points. The networks learn what to add to it.
+    prior: Array  # [decision, move]: a heuristic value in points. Networks learn the residual.
     cards: Array  # [decision, move], and no cards for padding.
 
 

@@ -4,7 +4,8 @@ A step collects trajectories (experience.py), estimates advantages, and updates 
 With a large entropy bonus and a penalty on the KL divergence from the old policy, this is magnetic
 mirror descent with a uniform magnet (Sokota et al. 2023).
 
-Visits with the same observation share one row of a batch. It weighs the square root of their number, which
+Visits with the same observation share one row of a batch, where each move's advantages are summed
+before clipping; standard PPO clips each sample. A row weighs the square root of its visits, which
 evens out the rows' noise and lets rare positions keep up with common ones.
 """
 

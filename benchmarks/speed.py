@@ -88,7 +88,7 @@ def aec_steps(name: str) -> float:
 def compare(label: str, unit: str, peer: Callable[[], float], *ours: Callable[[], float]) -> None:
     rounds = [[measure() for measure in (peer, *ours)] for _ in range(ROUNDS)]
     base, *speeds = map(statistics.median, zip(*rounds, strict=True))
-    cells = [f"{speed / base:.1f}x ({speed:,.0f})" for speed in speeds]
+    cells = [f"{speed / base:.3g}x ({speed:,.0f})" for speed in speeds]
     print(f"| {label} | {unit} | {base:,.0f} | {' | '.join([*cells, ''][:2])} |", flush=True)
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from cribbage_agents.arena.runner import Runner
 from cribbage_agents.bots.fingerprint import fingerprint
-from cribbage_agents.neural import weights
+from cribbage_agents.neural import champions, weights
 from helpers import DATA, figures
 
 KEPT = ("--out", "m", "--records", "g")
@@ -155,19 +155,18 @@ def test_a_fingerprint_follows_the_bots_file(cli, bot, file):
     found = []
     for source in ("strategy", "checkpoint", "strategy"):
         shutil.copy(DATA / f"solution-1/{source}.safetensors", file)
-        found.append(fingerprint(bot))
+        found.append(fingerprint(bot, 2))
     assert found[0] == found[2] != found[1]
 
 
 @pytest.mark.parametrize("old", [False, True])
 @pytest.mark.parametrize("bot", ["champion", "pegging=Champion"])
 def test_a_match_keeps_its_champion_when_there_is_a_new_one(cli, monkeypatch, old, bot):
-    monkeypatch.setitem(weights.SHIPPED, "champion", weights.SHIPPED["champion-v1"])
+    monkeypatch.setitem(champions.LATEST, 2, "champion-v1")
     whole = cli("evaluate", bot, "greedy", "--games", 30, "--no-luck", "--json").json
     cli("evaluate", bot, "greedy", "--games", 10, "--no-luck", "--out", "m")
     as_first_released() if old else None
-    other_weights(weights.SHIPPED["champion-v1"], "new")
-    monkeypatch.setitem(weights.SHIPPED, "champion", Path("new"))
+    monkeypatch.setitem(champions.LATEST, 2, "champion-v2")
     cli(*RESUME, "--games", 20)
     assert figures(cli(*RESUME, "--games", 30).json) == figures(whole)
 

@@ -231,5 +231,5 @@ def test_a_fingerprint_follows_a_file_named_in_the_arguments(cli):
     found = set()
     for weights in ("1", "2", "2"):
         Path("last.pt").write_text(weights)
-        found.add(fingerprint(f"search:low.py:Lowest(path='last.pt', note='{'a:b' * 99}')"))
+        found.add(fingerprint(f"search:low.py:Lowest(path='last.pt', note='{'a:b' * 99}')", 2))
     assert len(found) == 2

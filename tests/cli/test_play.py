@@ -221,7 +221,7 @@ def test_no_file_is_overwritten_or_left_by_a_bad_start(play, tmp_path, monkeypat
     play("greedy", "--records", "g/h")[0].refused("cannot write")
     play("gredy")[0].refused("did you mean 'greedy'")
     play("greedy", "greedy", "--players", 4)[0].refused("one for each of the 3")
-    play("champion", "--players", 3)[0].refused("trained for 2 players")
+    play("champion-v1", "--players", 3)[0].refused("trained for 2 players")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
     monkeypatch.setattr("time.strftime", lambda _: "now")
     for _ in range(2):

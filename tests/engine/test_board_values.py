@@ -4,6 +4,7 @@ import pytest
 import cribbage_env as ce
 from cribbage_agents import evaluate
 from cribbage_agents.engine.board_fit import fit_board_values, fit_to_policy
+from cribbage_agents.engine.board_knots import from_stored, to_stored
 from cribbage_agents.engine.board_values import deal_points
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
@@ -51,3 +52,14 @@ def test_a_table_fitted_by_region_allows_for_how_a_bot_plays_near_the_end():
         )
     worst_by_region, worst_plain = np.max(errors, axis=0)
     assert worst_by_region < 0.025 < worst_plain
+
+
+def test_a_stored_table_of_three_sides_is_smaller_and_nearly_the_same():
+    rules = ce.Rules(3, target=45)
+    games = play_deals(position.blank(ce.Rules(3)), Baseline("greedy"), 1000, 0)
+    board = fit_board_values(rules, WIN, deal_points(games))
+    stored = to_stored(board)
+    assert stored["value"].size < board.value.size / 2
+    errors = np.abs(from_stored(rules, stored).value - board.value)
+    assert errors[:20, :20, :20].max() == 0
+    assert errors.max() < 0.01

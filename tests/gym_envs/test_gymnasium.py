@@ -198,7 +198,7 @@ def test_a_refused_action_changes_nothing(strict, action):
         ({"opponents": "gredy"}, "did you mean 'greedy'"),
         ({"opponents": ["greedy"], "players": 3}, "a list of 2"),
         ({"opponents": None}, "a bot is named by text"),
-        ({"opponents": "champion", "players": 4}, "trained for 2 players"),
+        ({"opponents": "champion-v1", "players": 4}, "trained for 2 players"),
         ({"discarder": "expert"}, "only for the pegging task"),
         ({"strict": True, "illegal_reward": -1}, "not both"),
         ({"reward": "pts"}, "unknown reward"),

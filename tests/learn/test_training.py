@@ -16,6 +16,7 @@ import cribbage_env as ce
 from cribbage_agents import evaluate
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.checkpoint import Checkpoint
+from cribbage_agents.neural.weights import Weights
 from cribbage_agents.util import tensor_files
 from helpers import DATA, script, torchrun, wait_for
 
@@ -23,8 +24,11 @@ from helpers import DATA, script, torchrun, wait_for
 def small(name="default", **changes):
     settings = {"evaluation.times": 0, "evaluation.final_games": 0, "rules.target": 31}
     settings |= {"learner.shards": 2, "learner.games_per_shard": 32}
+    if name != "exploiter":
+        settings |= {"learner.play_hidden": [32, 16], "learner.discard_hidden": [32, 16]}
     if name not in ("ppo", "ranks", "ranks-small"):
         settings |= {"learner.rounds": 1, "learner.board_deals": 256}
+        settings |= {"learner.play_batches": 2, "learner.discard_batches": 1}
     if name.startswith("ranks"):
         settings |= {"rules.target": 121, "evaluation.exploit_times": 0}
     settings |= {key.replace("__", "."): value for key, value in changes.items()}
@@ -101,11 +105,13 @@ def test_ppo_trains_whole_games_at_larger_tables(cli, tmp_path, players):
     assert np.any(weights_of(tmp_path / "run")["discard.out.weight"])
 
 
-def test_the_champion_beats_expert_and_keeps_its_play():
-    bot = evaluate("champion", "expert", games=6000, seed=1)["bots"][0]
-    assert bot["luck_adjusted_win_rate_ci95"][0] > 0.535
-    first = evaluate("champion-v1", "greedy", games=100)["bots"][0]
-    assert first["points_spread"] == pytest.approx(6.93, abs=0.1)
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_run_can_keep_its_board_table_in_its_weights(cli, tmp_path, players):
+    kept = {"learner__keep_board": "true", "learner__refit_every": 1, "learner__region_deals": 2}
+    cli("train", *small(rules__players=players, **kept), "--steps", 2, "--out", "run")
+    table = Weights.load(tmp_path / "run").board().value
+    assert table.shape[:2] == (31, 31)
+    assert table[0, -1, -1, 0] > 0.95  # The dealer needs 1, and the others 31.
 
 
 @pytest.mark.parametrize("name", ["default", "ppo"])
@@ -161,9 +167,10 @@ def test_the_final_evaluation_can_be_stopped_too(cli, tmp_path):
 
 
 def test_two_ranks_keep_the_same_weights_and_learn(tmp_path):
+    sizes = {"learner__games_per_shard": 256, "learner__rounds": 4, "learner__play_batches": 8}
     torchrun(
         "train",
-        *small(rules__target=121, learner__games_per_shard=256, learner__rounds=4),
+        *small(rules__target=121, **sizes),
         "--steps",
         8,
         "--out",

@@ -15,13 +15,13 @@ from cribbage_agents.lab.deals import seated
 from cribbage_agents.lab.judge import judge
 from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.search import boards
+from cribbage_agents.search.boards import usual_board
 from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.rollouts import (
     WIN_CHANCE,
     choices,
     mean_and_error,
     try_moves,
-    usual_board,
 )
 from cribbage_env.game import position_of
 from cribbage_env.kernel.outcome import MATCH, WIN

@@ -72,16 +72,16 @@ class MatchProgress:
 
     def pin_bots(self) -> Plan:
         """Note each bot's fingerprint. Returns a plan that seats the bots who played so far."""
-        plan = self.plan
+        plan, players = self.plan, self.plan.rules.players
         discarders = [plan.discarder] if plan.discarder else []
         played = set(discarders) if self.games else set()
         for match, tally in enumerate(self.tallies):
             played |= {plan.seated_bots[bot] for bot in plan.seatings(match)[0] if tally.sets}
         specs = {
-            name: same_bot(name, self.fingerprints.get(name)) if name in played else name
+            name: same_bot(name, players, self.fingerprints.get(name)) if name in played else name
             for name in (*plan.seated_bots, *discarders)
         }
-        self.fingerprints = {name: fingerprint(spec) for name, spec in specs.items()}
+        self.fingerprints = {name: fingerprint(spec, players) for name, spec in specs.items()}
         return dataclasses.replace(
             plan,
             bots=tuple(specs[name] for name in plan.bots),

@@ -11,13 +11,11 @@ import numpy as np
 
 from cribbage_agents.bots.probabilities import normalised
 from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions, describe_position
-from cribbage_agents.engine.policy import Policy
+from cribbage_agents.engine.policy import Policy, write_masks
+from cribbage_agents.neural.encodings.observation import write_observations
 from cribbage_agents.util import plugins
 from cribbage_env import spaces
 from cribbage_env.errors import CribbageError, quoted
-from cribbage_env.kernel.actions import write_mask
-from cribbage_env.kernel.jit import compiled
-from cribbage_env.kernel.observation import write_observation
 from cribbage_env.kernel.state import Array, Games, Record
 from cribbage_env.view import view_of
 
@@ -31,14 +29,6 @@ class Batched(Protocol):
 
 class _Waited(threading.local):
     nanoseconds = 0
-
-
-@compiled
-def _observe(games: Games, rows: Array, observations: Array, masks: Array) -> None:
-    for i in range(len(rows)):
-        g = games[rows[i]]
-        write_observation(g, g["turn"], observations[i])
-        write_mask(g, g["turn"], masks[i])
 
 
 def _as_array(answer: Any, shape: tuple[int, ...]) -> Array:
@@ -98,7 +88,8 @@ class BatchedPolicy(Policy):
     def _ask(self, games: Games, rows: Array) -> Array:
         observations = np.empty((len(rows), self._observation_size), np.uint8)
         masks = np.empty((len(rows), self._actions), np.int8)
-        _observe(games, rows, observations, masks)
+        write_observations(games, rows, observations)
+        write_masks(games, rows, masks)
         legal = masks.astype(bool)  # A copy, since the bot may write on what it is given.
         try:
             probabilities, faults = normalised(self._call(observations, masks), legal)

@@ -1,36 +1,24 @@
-"""From a bot in any of its forms, a name or an object, to a policy."""
+"""The forms in which a bot is given: a name, an object, or parts that are bots themselves."""
 
-import dataclasses
 import os
 import re
-import shlex
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from cribbage_agents.baselines.choose import BASELINES
-from cribbage_agents.bots.batched_policy import Batched, BatchedPolicy
-from cribbage_agents.bots.subprocess_policy import BotOptions, SubprocessPolicy
-from cribbage_agents.bots.trained import split_classes, trained_policy
-from cribbage_agents.engine.policy import Baseline, Composite, Policy
-from cribbage_agents.neural.weights import SHIPPED, Weights
-from cribbage_agents.rank_game import tabular
-from cribbage_agents.search.policy import SearchPolicy
-from cribbage_agents.search.solver_policy import SolverPolicy
-from cribbage_agents.util import plugins, tensor_files
-from cribbage_agents.util.outputs import RUNS
-from cribbage_env.errors import CribbageError, quoted, unknown
-from cribbage_env.files import explained
-from cribbage_env.position import WHOLE_DECK
+from cribbage_agents.bots.batched_policy import Batched
+from cribbage_agents.neural import champions
+from cribbage_agents.neural.champions import CHAMPION
+from cribbage_agents.util import plugins
+from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.rules import Rules
 
 Spec = str | os.PathLike[str] | Batched | Mapping[str, "Spec"]
 
 MAX_LENGTH = 4096
-_WRAPPERS = {"search": SearchPolicy, "solver": SolverPolicy}  # Each is written as search:BOT.
-_WRAPPED = re.compile(rf"({'|'.join(_WRAPPERS)}):(.*)", re.IGNORECASE | re.DOTALL | re.ASCII)
+_WRAPPERS = ("search", "solver")  # Each is written as search:BOT.
+WRAPPED = re.compile(rf"({'|'.join(_WRAPPERS)}):(.*)", re.IGNORECASE | re.DOTALL | re.ASCII)
 _PARTS = re.compile(r"(?:^|,)\s*(discard|pegging)\s*=", re.IGNORECASE)
-_USUAL_PARTS = {"discard": "expert", "pegging": "expert"}
+USUAL_PARTS = {"discard": "expert", "pegging": "expert"}
 
 
 class HasSpec:
@@ -48,17 +36,17 @@ def spec_text(spec: Spec) -> str:
     return text
 
 
-def _wrapper(parts: Mapping[str, Spec]) -> str | None:
+def wrapper_of(parts: Mapping[str, Spec]) -> str | None:
     return next((key for key in parts if key in _WRAPPERS), None)
 
 
-def _checked(spec: Spec) -> str | Batched | Mapping[str, Spec]:
+def checked_spec(spec: Spec) -> str | Batched | Mapping[str, Spec]:
     if isinstance(spec, HasSpec):
-        return _checked(spec.spec)
+        return checked_spec(spec.spec)
     if isinstance(spec, str | os.PathLike):
         return spec_text(spec).strip()
     if isinstance(spec, Mapping):
-        if spec and (spec.keys() <= _USUAL_PARTS.keys() or (len(spec) == 1 and _wrapper(spec))):
+        if spec and (spec.keys() <= USUAL_PARTS.keys() or (len(spec) == 1 and wrapper_of(spec))):
             return spec
         raise CribbageError(
             "a bot's parts are 'discard' and 'pegging', or 'search' or 'solver' alone, "
@@ -78,9 +66,9 @@ def bot_name(spec: Spec) -> str:
     """What results call it. An object goes by its `name`, or else by its class's."""
     if isinstance(spec, str | os.PathLike):
         return spec_text(spec)
-    bot = _checked(spec)
+    bot = checked_spec(spec)
     if isinstance(bot, Mapping):
-        if wrapper := _wrapper(bot):
+        if wrapper := wrapper_of(bot):
             return f"{wrapper}:{bot_name(bot[wrapper])}"
         return ",".join(f"{key}={bot_name(part)}" for key, part in bot.items())
     name = bot if isinstance(bot, str) else getattr(bot, "name", None)
@@ -88,21 +76,15 @@ def bot_name(spec: Spec) -> str:
 
 
 def usual_bot(rules: Rules) -> str:
-    """The champion learned the standard game, which muggins and match points do not change."""
-    standard = Rules(
-        muggins=rules.muggins,
-        overclaim_penalty=rules.overclaim_penalty,
-        match_points=rules.match_points,
-    )
-    return "champion" if rules == standard else "expert"
+    return CHAMPION if champions.learned(rules) else "expert"
 
 
-def _parts(spec: Spec) -> Mapping[str, Spec]:
+def parts_of(spec: Spec) -> Mapping[str, Spec]:
     """The bots inside a composite, a search or a solver. A plain bot has none."""
-    spec = _checked(spec)
+    spec = checked_spec(spec)
     if isinstance(spec, Mapping):
         return spec
-    if isinstance(spec, str) and (wrapped := _WRAPPED.match(spec)):
+    if isinstance(spec, str) and (wrapped := WRAPPED.match(spec)):
         return {wrapped[1].lower(): wrapped[2].strip()}
     if not isinstance(spec, str) or not _PARTS.match(spec):
         return {}
@@ -113,132 +95,17 @@ def _parts(spec: Spec) -> Mapping[str, Spec]:
     return parts
 
 
-def _composite(parts: Mapping[str, Spec], options: BotOptions) -> Policy:
-    parts = {**_USUAL_PARTS, **parts}
-    discard = load_policy(parts["discard"], options)
-    try:
-        return Composite(discard, load_pegging_policy(parts["pegging"], options))
-    except BaseException:
-        discard.close()
-        raise
+def with_each_bot(spec: Spec, change: Callable[[str], str]) -> str:
+    """The spec, with the change made to the name of each plain bot inside it."""
+    if parts := parts_of(spec):
+        return bot_name({key: with_each_bot(part, change) for key, part in parts.items()})
+    return change(bot_name(spec).strip())
 
 
-def _python_class(spec: str, options: BotOptions) -> Policy:
-    """A host looks at the class first, so that a `View` bot's code never runs in this process."""
-    plugins.parse(spec)
-    host = [sys.executable, "-P", "-m", "cribbage_agents.bots.host", spec]
-    hosted = SubprocessPolicy(spec, host, options, hosted=True)
-    if not hosted.batched:
-        return hosted
-    hosted.close()
-    return BatchedPolicy.load(spec, options)
-
-
-def _program(spec: str, options: BotOptions) -> Policy:
-    words = shlex.shlex(spec[len("cmd:") :], posix=True)
-    words.whitespace_split, words.commenters = True, ""
-    words.escape = words.escape.replace(os.sep, "")  # On Windows, a backslash is part of a path.
-    try:
-        command = list(words)
-    except ValueError as error:
-        raise CribbageError(f"bot {quoted(spec)}: {str(error).lower()}") from None
-    if not command:
-        raise CribbageError("cmd: needs a command, as in 'cmd:node bot.js'")
-    return SubprocessPolicy(spec, command, options, hosted=False)
-
-
-def _trained(spec: str, path: Path, options: BotOptions, classes: Sequence[str] = ()) -> Policy:
-    weights = Weights.load(path, classes)
-    weights.check_fit(spec, options.rules, options.discards)
-    return trained_policy(spec, weights, options)
-
-
-def _not_found(spec: str, path: Path) -> CribbageError:
-    if os.sep not in spec and not path.suffix:
-        if spec and (RUNS / spec).is_dir():
-            return CribbageError(f"unknown bot {quoted(spec)}; did you mean {str(RUNS / spec)!r}?")
-        return CribbageError(unknown("bot", spec, [*BASELINES, *SHIPPED]))
-    beside = [str(other) for other in path.parent.glob("*")]
-    return CribbageError(unknown("run folder or weights file", spec, beside, listed=False))
-
-
-def _path(spec: str) -> Path:
+def as_path(spec: str) -> Path:
     return Path(os.path.expanduser(spec))  # noqa: PTH111  Path's own raises for an unknown user.
 
 
-def _may_be_a_path(spec: str) -> bool:
+def may_be_a_path(spec: str) -> bool:
     """A class's arguments may be longer than the system lets us look up."""
     return bool(spec) and not (spec.endswith(")") and plugins.names_a_class(spec))
-
-
-def _is_strategy(spec: str) -> bool:
-    if not spec or spec.lower() in (*BASELINES, *SHIPPED):
-        return False
-    path = _path(spec)
-    if os.path.lexists(path / tabular.FILE_NAME):
-        return True
-    return tensor_files.peek(path).get("kind") == tabular.KIND
-
-
-def load_pegging_policy(
-    spec: Spec, options: BotOptions, ranks: tuple[int, ...] = WHOLE_DECK
-) -> Policy:
-    """The part of a bot that plays, which may be a strategy for a deck of these ranks."""
-    spec = _checked(spec)
-    if (parts := _parts(spec)) and not _wrapper(parts):
-        return load_pegging_policy({**_USUAL_PARTS, **parts}["pegging"], options, ranks)
-    if not isinstance(spec, str) or not _is_strategy(spec):
-        return load_policy(spec, dataclasses.replace(options, discards=False))
-    strategy = tabular.TabularPolicy.load(_path(spec))
-    strategy.check_fit(spec, options.rules, ranks)
-    return strategy
-
-
-def _wrapped(wrapper: str, inner: Spec, options: BotOptions) -> Policy:
-    name = bot_name(inner)
-    if nested := _WRAPPED.search(name):
-        raise CribbageError(
-            f"bot {quoted(f'{wrapper}:{name}')} would put a {nested[1].lower()} inside a "
-            f"{wrapper}; name a plain bot"
-        )
-    if not name:
-        raise CribbageError(f"{wrapper}: needs a bot, as in '{wrapper}:champion'")
-    if wrapper == "solver" and options.rules.players != 2:
-        raise CribbageError(f"solver: is for 2 players, not {options.rules.players}")
-    return _WRAPPERS[wrapper](load_policy(inner, options), options.rules)
-
-
-def _named(spec: str, options: BotOptions) -> Policy:
-    if spec.lower() in BASELINES:
-        return Baseline(spec.lower())
-    if spec.lower() in SHIPPED:
-        return _trained(spec, SHIPPED[spec.lower()], options)
-    if spec.lower().startswith("cmd:"):
-        return _program(spec, options)
-    if _is_strategy(spec):
-        raise CribbageError(f"{quoted(spec)} only pegs; seat it as {quoted('pegging=' + spec)}")
-    path = _path(spec)
-    with explained("read", path):
-        if _may_be_a_path(spec) and path.exists():
-            if path.suffix == ".py":
-                raise CribbageError(f"name the bot's class too, as in '{spec}:MyBot'")
-            return _trained(spec, path, options)
-        run, classes = split_classes(spec)
-        if classes and _may_be_a_path(run) and _path(run).exists():
-            return _trained(spec, _path(run), options, classes)
-        if not plugins.names_a_class(spec):
-            raise _not_found(spec, path)
-    return _python_class(spec, options)
-
-
-def load_policy(spec: Spec, options: BotOptions) -> Policy:
-    spec = _checked(spec)
-    if isinstance(spec, Policy):  # An agent that is being trained.
-        return spec
-    if wrapper := _wrapper(parts := _parts(spec)):
-        return _wrapped(wrapper, parts[wrapper], options)
-    if parts or isinstance(spec, Mapping):
-        return _composite(parts, options)
-    if isinstance(spec, str):
-        return _named(spec, options)
-    return BatchedPolicy(bot_name(spec), spec, options)

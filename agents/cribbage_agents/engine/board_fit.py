@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.engine.board_knots import board_length
 from cribbage_agents.engine.board_values import (
     DEAL,
     OUT_OF_REACH,
@@ -24,7 +25,6 @@ from cribbage_env.kernel.outcome import WIN, skunk_level
 from cribbage_env.kernel.state import Array, Record
 from cribbage_env.rules import Rules
 
-_LONGEST_FOR_THREE = 121  # The table of three sides grows with the cube of its length.
 _FIT_WORK = 150_000_000  # Positions times deals: about a second.
 _FEWEST_DEALS = 200
 # The board is cut into regions by each side's points to go, which in a region are at most these.
@@ -110,7 +110,7 @@ def _fit(
 
 
 def _fitted(rules: Rules, reward: int, deals: Array, regions: _Regions) -> BoardValues:
-    length = _length(rules)
+    length = board_length(rules)
     shape = (length, length, 1 if rules.sides == 2 else length, rules.sides)
     board = BoardValues(np.zeros(shape, np.float32), np.zeros(shape, np.float32))
     _fit(position.blank(rules)[0], reward, deals, regions, board, np.zeros((3, 2, rules.sides)))
@@ -119,13 +119,9 @@ def _fitted(rules: Rules, reward: int, deals: Array, regions: _Regions) -> Board
     return board
 
 
-def _length(rules: Rules) -> int:
-    return rules.target if rules.sides == 2 else min(rules.target, _LONGEST_FOR_THREE)
-
-
 def fit_board_values(rules: Rules, reward: int, deals: Array) -> BoardValues:
     """The table for players whose deals go like these, wherever they are on the board."""
-    most = max(_FIT_WORK // _length(rules) ** rules.sides, _FEWEST_DEALS)
+    most = max(_FIT_WORK // board_length(rules) ** rules.sides, _FEWEST_DEALS)
     nowhere = _Regions(np.zeros(rules.target + 1, np.int64), np.zeros((1, 1, 0), DEAL))
     return _fitted(rules, reward, deals[-most:], nowhere)
 

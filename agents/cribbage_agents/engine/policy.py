@@ -98,7 +98,7 @@ def one_hot(games: Games, rows: Array, moves: Array) -> Array:
 
 
 @compiled
-def _write_masks(games: Games, rows: Array, masks: Array) -> None:
+def write_masks(games: Games, rows: Array, masks: Array) -> None:
     for i in range(len(rows)):
         write_mask(games[rows[i]], games[rows[i]]["turn"], masks[i])
 
@@ -110,7 +110,7 @@ class Baseline(Policy):
     def probabilities(self, games: Games, rows: Array) -> Array:
         if self.baselines[0] != RANDOM or phase_of(games, rows) == SHOW:
             return one_hot(games, rows, self.act(games, rows))
-        _write_masks(games, rows, masks := no_probabilities(games, rows))
+        write_masks(games, rows, masks := no_probabilities(games, rows))
         return masks / masks.sum(axis=1, keepdims=True)
 
     def act(self, games: Games, rows: Array) -> Array:

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from cribbage_agents.bots.specs import Spec, load_policy
+from cribbage_agents.bots.loading import load_policy
+from cribbage_agents.bots.specs import Spec
 from cribbage_agents.bots.subprocess_policy import BotOptions
 from cribbage_agents.engine.play import CALLER, play
 from cribbage_agents.engine.policy import Composite, Policy

@@ -11,7 +11,7 @@ from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game.hands import FITTING, number_hands
 from cribbage_agents.rank_game.tree import Tree, drawn, root, ways_to_draw
 from cribbage_agents.search.beliefs import mixing
-from cribbage_agents.search.boards import more_boards
+from cribbage_agents.search.boards import more_boards, usual_board
 from cribbage_agents.search.determinization import Position, effective_sample_size
 from cribbage_agents.search.ensemble import models_for, try_with_each
 from cribbage_agents.search.rollouts import (
@@ -21,7 +21,6 @@ from cribbage_agents.search.rollouts import (
     POINTS,
     WIN_CHANCE,
     Samples,
-    usual_board,
 )
 from cribbage_agents.search.subgame import Effort, Subgame, ranks_of, subgame_tree
 from cribbage_agents.util.memory import check_memory

@@ -8,13 +8,13 @@ from cribbage_agents.arena.statistics import Z
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab.advise import Interval, around
 from cribbage_agents.search.beliefs import mixing
+from cribbage_agents.search.boards import usual_board
 from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.ensemble import models_for, try_with_each
 from cribbage_agents.search.rollouts import (
     POINTS,
     WIN_CHANCE,
     choices_from,
-    usual_board,
 )
 from cribbage_agents.search.subgame import QUICK, Subgame, subgame_tree
 from cribbage_env.kernel.rng import derive

@@ -12,10 +12,12 @@ from cribbage_agents.engine.board_fit import fit_to_policy
 from cribbage_agents.lab import table_rows
 from cribbage_agents.lab.deals import seated, two_player_rules
 from cribbage_agents.lab.rank_setup import read_scores, read_starter
-from cribbage_agents.lab.table_rows import Tables
+from cribbage_agents.lab.table_rows import ENOUGH_DEALS, Tables
 from cribbage_agents.lab.table_sums import Sampler, Sums
+from cribbage_agents.neural import champions
 from cribbage_agents.rank_game.hands import ALL_HANDS
 from cribbage_agents.rank_game.start import Start
+from cribbage_agents.search.boards import usual_board
 from cribbage_agents.util import outputs
 from cribbage_agents.util.processes import in_threads, thread_count
 from cribbage_agents.util.progress import Progress, checked, quiet
@@ -45,13 +47,21 @@ def _add_up(sampler: Sampler, deals: int, threads: int, progress: Progress) -> S
     return total
 
 
+def _ships_its_board(bot: Spec, rules: Rules) -> bool:
+    latest = (champions.CHAMPION, champions.LATEST[rules.players])
+    return isinstance(bot, str) and bot.strip().lower() in latest and champions.learned(rules)
+
+
 def _measure(
     bot: Spec, start: Start, deals: int, seed: int, threads: int, progress: Progress
 ) -> Tables:
     key, with_wins = kernel_seed(seed), start.scores is not None
     board_deals, region_deals = max(deals // _PER_BOARD_DEAL, ALL_HANDS), deals // _PER_REGION_DEAL
     with seated(bot, start.rules) as policy:
-        board = fit_to_policy(start.rules, WIN, policy, board_deals, region_deals, key, threads)
+        if _ships_its_board(bot, start.rules):
+            board, region_deals = usual_board(start.rules), ENOUGH_DEALS
+        else:
+            board = fit_to_policy(start.rules, WIN, policy, board_deals, region_deals, key, threads)
         sums = _add_up(Sampler(policy, start, board, key), deals, threads, progress)
     return Tables(
         bot=bot_name(bot),

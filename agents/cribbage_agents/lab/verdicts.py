@@ -12,8 +12,9 @@ from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab.advise import Interval
 from cribbage_agents.lab.advise_command import advise_command
 from cribbage_agents.lab.judge import Priced, judge
+from cribbage_agents.search.boards import usual_board
 from cribbage_agents.search.determinization import Position
-from cribbage_agents.search.rollouts import choices, usual_board
+from cribbage_agents.search.rollouts import choices
 from cribbage_agents.util.processes import in_threads
 from cribbage_env.kernel.rng import derive
 from cribbage_env.kernel.state import Games, starter_is_up

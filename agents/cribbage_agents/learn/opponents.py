@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from cribbage_agents.bots.fingerprint import fingerprint, same_bot
-from cribbage_agents.bots.specs import Spec, bot_name, load_pegging_policy, load_policy
+from cribbage_agents.bots.loading import load_pegging_policy, load_policy
+from cribbage_agents.bots.specs import Spec, bot_name
 from cribbage_agents.bots.subprocess_policy import BotOptions
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
@@ -64,8 +65,8 @@ def seat_opponents(
     fingerprints = [SELF] * len(config.opponents)
     for place, name in enumerate(config.opponents):
         if name.lower() != SELF:
-            specs[name] = same_bot(name, known[place]) if known else name
-            fingerprints[place] = fingerprint(specs[name])
+            specs[name] = same_bot(name, config.rules.players, known[place]) if known else name
+            fingerprints[place] = fingerprint(specs[name], config.rules.players)
     seated = {name: seat(spec) for name, spec in specs.items()}
     return Opponents(
         trained_against=[

@@ -8,7 +8,8 @@ from typing import Any
 from cribbage_agents.bots.trained import split_classes
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.config import Config
-from cribbage_agents.neural.weights import PHASES, SHIPPED, Weights
+from cribbage_agents.neural import champions
+from cribbage_agents.neural.weights import PHASES, Weights
 from cribbage_env.errors import CribbageError
 
 _DECIDED = ("network", "encoding", "discard_hidden", "play_hidden")
@@ -25,7 +26,8 @@ def starting_weights(config: Config) -> tuple[Config, Weights]:
     if config.outside_learner:
         raise CribbageError("start_from is for our own learners; yours can load what it likes")
     start = Weights.load(
-        SHIPPED.get(run.lower(), Path(run)), classes or list(config.outside_classes.values())
+        champions.find(run, config.rules.players) or Path(run),
+        classes or list(config.outside_classes.values()),
     )
     if start.learner:
         raise CribbageError(f"{run} was trained by an outside learner, not by one of ours")

@@ -1,7 +1,7 @@
 """Networks with their optimisers, as every learner needs them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -11,16 +11,14 @@ from torch import nn
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.learn.config import Config, NameOrClass, Section
 from cribbage_agents.learn.learner import LearnerContext
+from cribbage_agents.learn.optimisers import new_optimiser, optimiser_arrays, restore_optimiser
 from cribbage_agents.neural.architecture import (
     Classes,
     Encoding,
     find_encoding,
-    network_for,
     new_network,
 )
 from cribbage_agents.neural.torch_state import (
-    optimiser_arrays,
-    restore_optimiser,
     to_arrays,
     to_tensors,
 )
@@ -42,6 +40,7 @@ class NetworkSettings(Section):
     encoding: NameOrClass = ""
     discard_hidden: Widths = Field([128, 64])
     play_hidden: Widths = Field([192, 64])
+    optimiser: Literal["", "adamw", "soap"] = ""
     learning_rate: float = Field(0.005, gt=0, le=1)
     weight_decay: float = Field(0.01, ge=0, le=1)
 
@@ -50,13 +49,15 @@ class TrainState:
     """A network with its optimiser. Under torchrun, gradients are averaged over the ranks."""
 
     def __init__(
-        self, network: nn.Module, context: LearnerContext, weight_decay: float = 0.0
+        self,
+        network: nn.Module,
+        context: LearnerContext,
+        optimiser: str = "adamw",
+        weight_decay: float = 0.0,
     ) -> None:
         self.network = network.to(context.device)
         self._parameters = list(network.parameters())
-        self._optimiser = torch.optim.AdamW(
-            self._parameters, betas=(0.9, 0.99), weight_decay=weight_decay, fused=True
-        )
+        self._optimiser = new_optimiser(optimiser, self._parameters, weight_decay)
         # A group of its own, because networks train side by side on threads.
         self._group = torch.distributed.new_group() if context.ranks.size > 1 else None
 
@@ -131,7 +132,7 @@ class Networks:
     def __init__(
         self, context: LearnerContext, settings: NetworkSettings, default_encoding: str
     ) -> None:
-        """`usual` is the learner's encoding, for when nothing names another."""
+        """`default_encoding` is the learner's encoding, for when nothing names another."""
         self._config, self._settings = context.config, settings
         named = self._config.outside_classes
         self._classes = {name: plugins.load_class(key, name) for key, name in named.items()}
@@ -147,14 +148,15 @@ class Networks:
 
     def _new(self, context: LearnerContext, encoding: Encoding, phase: int) -> TrainState:
         _, *widths = encoding.shape(self._config.rules.players, phase)
-        name = network_for(self._settings.network, phase)
+        settings, hidden = self._settings, self._hidden[PHASES[phase]]
         try:
-            network = new_network(name, self._classes, widths, self._hidden[PHASES[phase]])
+            network = new_network(settings.network, self._classes, phase, widths, hidden)
         except CribbageError:
             raise
         except ValueError as error:
             raise CribbageError(f"learner.{PHASES[phase]}_hidden: {error}") from None
-        train_state = TrainState(network, context, self._settings.weight_decay)
+        optimiser = settings.optimiser or ("soap" if settings.network == "reply_mlp" else "adamw")
+        train_state = TrainState(network, context, optimiser, settings.weight_decay)
         if context.start_from is not None:
             train_state.start_from(tensor_files.under(PHASES[phase], context.start_from.tensors))
         return train_state

@@ -40,17 +40,16 @@ def find_encoding(name: str, classes: Classes) -> Encoding:
         return OutsideEncoding(name, classes[name]())
 
 
-def network_for(network: str, phase: int) -> str:
-    """A discard has no reply to predict."""
-    return "mlp" if network == "reply_mlp" and phase == DISCARD else network
-
-
-def new_network(name: str, classes: Classes, widths: Sequence[int], hidden: Sequence[int]) -> Any:
+def new_network(
+    name: str, classes: Classes, phase: int, widths: Sequence[int], hidden: Sequence[int]
+) -> Any:
     """An untrained torch module, for a context and a move of these widths."""
     import torch
 
     if name not in classes:
-        return plugins.find(networks, "network", name).Network(*widths, hidden)
+        module = plugins.find(networks, "network", name)
+        has_two = phase == DISCARD and hasattr(module, "DiscardNetwork")
+        return (module.DiscardNetwork if has_two else module.Network)(*widths, hidden)
     with plugins.blamed("network", name):
         network = classes[name](*widths, list(hidden))
         if not isinstance(network, torch.nn.Module) or not list(network.parameters()):

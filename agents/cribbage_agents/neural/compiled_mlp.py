@@ -10,14 +10,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.neural.encodings.replies import PAYOFF_SCALE, REPLIES
+from cribbage_agents.neural.encodings.engineered import SHOW_FEATURES
+from cribbage_agents.neural.encodings.replies import (
+    GAINS,
+    OURS,
+    PAYOFF,
+    PAYOFF_SCALE,
+    PROBABILITY,
+    REPLIES,
+    THEIRS,
+)
 from cribbage_agents.neural.features import Features
 from cribbage_agents.neural.simd import LANES, add_rows, nonzero_lanes
 from cribbage_env.kernel.bits import lowest
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.state import Array
 
+NO_HEAD, SHOW_HEAD, REPLY_HEAD = range(3)  # That of `mlp`, and the two of `reply_mlp`.
+_OUTPUTS = (1, 1 + SHOW_FEATURES, 1 + 2 * REPLIES + 2 * GAINS)
 _CACHE_LINE = 64
+_RELU, _LINEAR = 0.0, -math.inf  # A layer's activation, as the least that it puts out.
 
 
 class _Layers(NamedTuple):
@@ -30,9 +42,9 @@ class _Layers(NamedTuple):
     narrow_bias: Array
     deep: Array
     deep_bias: Array
-    out: Array  # For the residual, or without a reply head the whole value.
-    reply: Array  # For the replies' logits and corrections. Empty without a reply head.
-    reply_bias: Array
+    out: Array
+    out_bias: Array
+    value: Array  # The first column of `out`, which is all there is without a head.
 
 
 def _padded(width: int) -> int:
@@ -47,8 +59,10 @@ def _zeros(*shape: int) -> Array:
     return raw[start : start + length].view(np.float32).reshape(shape)
 
 
-@compiled
-def _layer(inputs: Array, weights: Array, base: Array, out: Array, active: Array) -> None:
+@inlined
+def _layer(
+    inputs: Array, weights: Array, base: Array, floor: float, out: Array, active: Array
+) -> None:
     count = 0
     for at in range(0, len(inputs), LANES):
         start = min(at, len(inputs) - LANES)  # The last look overlaps the one before.
@@ -57,13 +71,7 @@ def _layer(inputs: Array, weights: Array, base: Array, out: Array, active: Array
             active[count] = start + lowest(lanes)
             lanes, count = lanes & (lanes - 1), count + 1
     for at in range(0, len(out), LANES):
-        add_rows(inputs, weights, active, count, base, out, at)
-
-
-@inlined
-def _relu(values: Array) -> None:
-    for j in range(len(values)):
-        values[j] = max(values[j], np.float32(0))
+        add_rows(inputs, weights, active[:count], base, floor, out, at)
 
 
 @inlined
@@ -78,50 +86,67 @@ def _dot(a: Array, b: Array) -> float:
 
 
 @inlined
-def _expected_payoff(move: Array, outputs: Array) -> float:
-    payoff, prior = len(move) - 2 * REPLIES, len(move) - REPLIES
+def _discard_value(move: Array, outputs: Array) -> float:
+    value = float(outputs[0])
+    for j in range(SHOW_FEATURES):
+        value += outputs[1 + j] * move[len(move) - SHOW_FEATURES + j]
+    return value
+
+
+@inlined
+def _play_value(move: Array, outputs: Array) -> float:
+    logit, correction, our_worth = 1, 1 + REPLIES, 1 + 2 * REPLIES
     total = weighted = 0.0
     for reply in range(REPLIES):
-        if move[prior + reply]:
-            weight = move[prior + reply] * math.exp(outputs[reply])
-            total += weight
-            weighted += weight * (PAYOFF_SCALE * move[payoff + reply] + outputs[REPLIES + reply])
-    return weighted / total
+        if move[PROBABILITY + reply]:
+            weight = move[PROBABILITY + reply] * math.exp(outputs[logit + reply])
+            value = PAYOFF_SCALE * move[PAYOFF + reply] + outputs[correction + reply]
+            value += outputs[our_worth + int(move[OURS + reply])]
+            value += outputs[our_worth + GAINS + int(move[THEIRS + reply])]
+            total, weighted = total + weight, weighted + weight * value
+    return outputs[0] + weighted / total
 
 
 @compiled
 def _forward(
-    net: _Layers, features: Features, values: Array, wide: Array, narrow: Array, active: Array
+    net: _Layers,
+    head: int,
+    features: Features,
+    values: Array,
+    wide: Array,
+    narrow: Array,
+    active: Array,
 ) -> None:
-    last, has_replies = len(net.deep), len(net.reply) > 0
-    inputs = features.moves.shape[2] - REPLIES * has_replies
+    last, outputs = len(net.deep), wide[1, :LANES]
+    inputs = features.moves.shape[2] + PROBABILITY * (head == REPLY_HEAD)
     for i in range(len(values)):
-        _layer(features.context[i], net.context, net.context_bias, wide[0], active)
+        _layer(features.context[i], net.context, net.context_bias, _LINEAR, wide[0], active)
         for k in range(values.shape[1]):
             if features.cards[i, k] == 0:
                 break
-            _layer(features.moves[i, k, :inputs], net.move, wide[0], wide[1], active)
-            _relu(wide[1])
-            _layer(wide[1], net.narrow, net.narrow_bias, narrow[0], active)
-            _relu(narrow[0])
+            _layer(features.moves[i, k, :inputs], net.move, wide[0], _RELU, wide[1], active)
+            _layer(wide[1], net.narrow, net.narrow_bias, _RELU, narrow[0], active)
             for n in range(len(net.deep)):
-                _layer(narrow[n], net.deep[n], net.deep_bias[n], narrow[n + 1], active)
-                _relu(narrow[n + 1])
-            values[i, k] = _dot(narrow[last], net.out)
-            if has_replies:
-                _layer(narrow[last], net.reply, net.reply_bias, wide[1, :LANES], active)
-                values[i, k] += _expected_payoff(features.moves[i, k], wide[1])
+                _layer(narrow[n], net.deep[n], net.deep_bias[n], _RELU, narrow[n + 1], active)
+            if head == NO_HEAD:
+                values[i, k] = _dot(narrow[last], net.value)
+                continue
+            _layer(narrow[last], net.out, net.out_bias, _LINEAR, outputs, active)
+            if head == SHOW_HEAD:
+                values[i, k] = _discard_value(features.moves[i, k], outputs)
+            else:
+                values[i, k] = _play_value(features.moves[i, k], outputs)
 
 
 class CompiledMlp:
-    """The network of networks/mlp.py or, with `replies`, of reply_mlp.py, from its tensors."""
+    """The network of networks/mlp.py or, with a head, of reply_mlp.py, from its tensors."""
 
     def __init__(
         self,
         tensors: Mapping[str, Array],
         context_width: int,
         move_width: int,
-        replies: bool = False,
+        head: int = NO_HEAD,
     ) -> None:
         assert min(context_width, move_width) >= LANES
         narrow, wide = tensors["narrow.weight"].shape
@@ -139,20 +164,18 @@ class CompiledMlp:
         for n in range(depth):
             deep[n] = take(f"deep.{n}.weight", narrow, narrow)
             deep_bias[n] = take(f"deep.{n}.bias", narrow)
-        out = take("out.weight", 1 + 2 * REPLIES * replies, narrow)
-        reply = _zeros(len(out) * replies, LANES)
-        reply[:, :-1] = out[: len(reply), 1:]
+        out, self._head = take("out.weight", _OUTPUTS[head], narrow), head
         self._layers = _Layers(
             take("context.weight", wide, context_width),
             take("context.bias", wide),
-            take("move.weight", wide, move_width - REPLIES * replies),
+            take("move.weight", wide, move_width + PROBABILITY * (head == REPLY_HEAD)),
             take("narrow.weight", narrow, wide),
             take("narrow.bias", narrow),
             deep,
             deep_bias,
-            out[:, 0].copy(),
-            reply,
+            out,
             _zeros(LANES),
+            out[:, 0].copy(),
         )
         self._most_inputs = _padded(max(context_width, move_width, wide, narrow))
 
@@ -160,5 +183,7 @@ class CompiledMlp:
         net, values = self._layers, np.zeros(features.prior.shape, np.float32)
         wide = _zeros(2, len(net.context_bias))
         narrow = _zeros(len(net.deep) + 1, len(net.narrow_bias))
-        _forward(net, features, values, wide, narrow, np.empty(self._most_inputs, np.int64))
+        _forward(
+            net, self._head, features, values, wide, narrow, np.empty(self._most_inputs, np.int64)
+        )
         return values

@@ -22,15 +22,20 @@ def nonzero_lanes(values: Array, at: int) -> int:
 
 
 def add_rows(
-    inputs: Array, weights: Array, active: Array, count: int, base: Array, out: Array, at: int
+    inputs: Array, weights: Array, active: Array, base: Array, floor: float, out: Array, at: int
 ) -> None:
-    """For LANES columns from `at`: out = base + inputs @ weights, over the first active rows."""
-    rows, lanes = active[:count], slice(at, at + LANES)
-    out[lanes] = base[lanes] + inputs[rows] @ weights[rows, lanes]
+    """For LANES columns from `at`: out = max(base + inputs @ weights, floor), over active rows."""
+    lanes = slice(at, at + LANES)
+    out[lanes] = np.maximum(base[lanes] + inputs[active] @ weights[active, lanes], floor)
 
 
 def _lanes(builder: Any, array: Any, at: Any) -> Any:
     return builder.bitcast(builder.gep(array.data, [at]), _FLOATS.as_pointer())
+
+
+def _in_every_lane(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_FLOATS, None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
 
 def _unpacked(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
@@ -53,27 +58,27 @@ def _nonzero_lanes(typing: Any, values: Any, at: Any) -> Any:
 
 @intrinsic  # type: ignore[untyped-decorator]
 def _add_rows(
-    typing: Any, inputs: Any, weights: Any, active: Any, count: Any, base: Any, out: Any, at: Any
+    typing: Any, inputs: Any, weights: Any, active: Any, base: Any, floor: Any, out: Any, at: Any
 ) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        inputs, weights, active, count, base, out, at = _unpacked(context, builder, signature, args)
+        inputs, weights, active, base, floor, out, at = _unpacked(context, builder, signature, args)
         total = cgutils.alloca_once_value(builder, builder.load(_lanes(builder, base, at), align=4))
         width = builder.extract_value(weights.shape, 1)
-        first_lane = ir.Constant(ir.VectorType(ir.IntType(32), LANES), None)
-        with cgutils.for_range(builder, count) as loop:
+        with cgutils.for_range(builder, active.nitems) as loop:
             row = builder.load(builder.gep(active.data, [loop.index]))
             value = builder.load(builder.gep(inputs.data, [row]))
-            value = builder.insert_element(ir.Constant(_FLOATS, None), value, ir.IntType(32)(0))
             start = builder.add(builder.mul(row, width), at)
             product = builder.fmul(
-                builder.shuffle_vector(value, value, first_lane),
+                _in_every_lane(builder, value),
                 builder.load(_lanes(builder, weights, start), align=4),
             )
             builder.store(builder.fadd(builder.load(total), product), total)
-        builder.store(builder.load(total), _lanes(builder, out, at), align=4)
+        total, floor = builder.load(total), _in_every_lane(builder, floor)
+        total = builder.select(builder.fcmp_ordered(">", floor, total), floor, total)
+        builder.store(total, _lanes(builder, out, at), align=4)
         return context.get_dummy_value()
 
-    return types.none(inputs, weights, active, types.int64, base, out, types.int64), generate
+    return types.none(inputs, weights, active, base, types.float32, out, types.int64), generate
 
 
 _INLINE = {"_nrt": False, "forceinline": True}

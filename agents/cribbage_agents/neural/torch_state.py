@@ -1,4 +1,4 @@
-"""Between torch's modules and optimisers and the plain arrays that files hold."""
+"""Between torch's modules and the plain arrays that files hold."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ from torch import nn
 
 from cribbage_agents.neural.features import Features
 from cribbage_agents.neural.policy import Forward
-from cribbage_agents.util import plugins, tensor_files
+from cribbage_agents.util import plugins
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array
 
@@ -18,19 +18,6 @@ def to_arrays(tensors: Mapping[str, torch.Tensor]) -> dict[str, Array]:
 
 def to_tensors(arrays: Mapping[str, Array]) -> dict[str, torch.Tensor]:
     return {name: torch.tensor(array) for name, array in arrays.items()}
-
-
-def optimiser_arrays(optimiser: torch.optim.Optimizer) -> dict[str, Array]:
-    arrays: dict[str, Array] = {}
-    for index, state in optimiser.state_dict()["state"].items():
-        arrays |= tensor_files.prefixed(str(index), to_arrays(state))
-    return arrays
-
-
-def restore_optimiser(optimiser: torch.optim.Optimizer, arrays: Mapping[str, Array]) -> None:
-    indices = {name.partition(".")[0] for name in arrays}
-    state = {int(index): to_tensors(tensor_files.under(index, arrays)) for index in indices}
-    optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
 
 
 def torch_forward(name: str, module: nn.Module, arrays: Mapping[str, Array]) -> Forward:

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from cribbage_agents.engine.board_values import BoardValues, checked_board
+from cribbage_agents.engine.board_knots import from_stored
+from cribbage_agents.engine.board_values import BoardValues
 from cribbage_agents.neural.architecture import (
     Classes,
     Encoding,
     find_encoding,
-    network_for,
     new_network,
 )
-from cribbage_agents.neural.compiled_mlp import CompiledMlp
+from cribbage_agents.neural.compiled_mlp import NO_HEAD, REPLY_HEAD, SHOW_HEAD, CompiledMlp
 from cribbage_agents.neural.policy import Forward, NeuralPolicy
 from cribbage_agents.neural.simd import LANES
 from cribbage_agents.util import plugins, tensor_files
@@ -26,9 +26,6 @@ from cribbage_env.kernel.state import Array
 from cribbage_env.rules import CLAIM_RULES, Rules
 
 FILE_NAME = "weights.safetensors"
-_FIRST_CHAMPION = Path(__file__).parent.parent / "weights" / "champion-v1.safetensors"
-# A numbered name keeps its weights for good. `champion` is the latest.
-SHIPPED = {"champion": _FIRST_CHAMPION, "champion-v1": _FIRST_CHAMPION}
 PHASES = ("discard", "play")
 MAX_WIDTH, MAX_LAYERS = 4096, 16
 _HEADER = ("task", "reward", "encoding", "network", "hidden")
@@ -87,7 +84,6 @@ class Weights:
             weights = cls._from_header(header, tensors, loaded)
             if not weights.learner:
                 weights.policy()
-            weights.board()
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             cause = " ".join(str(error).split())[:400]
             raise CribbageError(f"{file} does not hold a usable agent: {cause}") from None
@@ -120,12 +116,13 @@ class Weights:
     def _network(self, encoding: Encoding, phase: int) -> Forward:
         tensors = tensor_files.under(PHASES[phase], self.tensors)
         _, *widths = encoding.shape(self.rules.players, phase)
-        name = network_for(self.network, phase)
+        name = self.network
         if name in ("mlp", "reply_mlp") and min(widths) >= LANES:
-            return CompiledMlp(tensors, widths[0], widths[1], replies=name == "reply_mlp")
+            head = (SHOW_HEAD, REPLY_HEAD)[phase] if name == "reply_mlp" else NO_HEAD
+            return CompiledMlp(tensors, widths[0], widths[1], head)
         from cribbage_agents.neural.torch_state import torch_forward
 
-        network = new_network(name, self.classes, widths, self.hidden[PHASES[phase]])
+        network = new_network(name, self.classes, phase, widths, self.hidden[PHASES[phase]])
         return torch_forward(name, network, tensors)
 
     def policy(self) -> NeuralPolicy:
@@ -136,7 +133,7 @@ class Weights:
     def board(self) -> BoardValues | None:
         """The board table that it was last trained with, if it has kept one."""
         stored = tensor_files.under("board", self.tensors)
-        return checked_board(self.rules, **stored) if stored else None
+        return from_stored(self.rules, stored) if stored else None
 
     def check_fit(self, name: str, rules: Rules, discards: bool) -> None:
         """Refuse a game that the agent cannot play, and warn of one that it never practised."""

@@ -1,18 +1,39 @@
-"""Board tables for skunks and match points, worked out from the usual table of win chances."""
+"""The board tables of advice and search: win chances, and from those skunks and match points."""
 
 import functools
 
 import numpy as np
 
+from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.engine.board_values import (
+    OUT_OF_REACH,
     SKUNK,
     SKUNKED,
     BoardValues,
+    deal_points,
 )
-from cribbage_agents.search.rollouts import usual_board
+from cribbage_agents.engine.play import play_deals
+from cribbage_agents.engine.policy import Baseline
+from cribbage_agents.neural import champions
+from cribbage_agents.neural.weights import Weights
 from cribbage_env.kernel.outcome import MATCH, SKUNK_MARGIN, WIN
 from cribbage_env.kernel.state import Array
+from cribbage_env.position import blank
 from cribbage_env.rules import Rules
+
+_BOARD_DEALS = 4096
+
+
+@functools.lru_cache(maxsize=4)
+def usual_board(rules: Rules) -> BoardValues:
+    """Win chances between deals: the champion's, or else from a fixed set of `expert`'s deals."""
+    champion = champions.find(champions.CHAMPION, rules.players)
+    if champion and champions.learned(rules) and (board := Weights.load(champion).board()):
+        return board
+    endless = blank(rules)
+    endless["target"] = OUT_OF_REACH
+    games = play_deals(endless, Baseline("expert"), _BOARD_DEALS, 0)
+    return fit_board_values(rules, WIN, deal_points(games))
 
 
 def _won_by(margin: int, wins: Array) -> Array:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from cribbage_agents.engine.policy import FORFEIT, Policy, one_hot, phase_of
+from cribbage_agents.search.boards import usual_board
 from cribbage_agents.search.determinization import Position, effective_sample_size
 from cribbage_agents.search.rollouts import (
     POINTS,
@@ -10,7 +11,6 @@ from cribbage_agents.search.rollouts import (
     choices_from,
     mean_and_error,
     try_moves,
-    usual_board,
 )
 from cribbage_env.kernel.actions import decision_noise
 from cribbage_env.kernel.rng import derive

@@ -1,6 +1,5 @@
 """The value of each move in a position, by rollouts on worlds that fit what its seat knows."""
 
-import functools
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -8,15 +7,12 @@ import numpy as np
 
 from cribbage_agents.baselines.odds import crib_sign
 from cribbage_agents.engine import rollouts
-from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.engine.board_values import (
-    OUT_OF_REACH,
     BoardValues,
-    deal_points,
     needs,
 )
-from cribbage_agents.engine.play import make_moves, play_deals, self_play
-from cribbage_agents.engine.policy import Baseline, Policy
+from cribbage_agents.engine.play import make_moves, self_play
+from cribbage_agents.engine.policy import Policy
 from cribbage_agents.search.determinization import Position, likely_worlds
 from cribbage_env.kernel.actions import split, split_count
 from cribbage_env.kernel.cards import RANKS, of_rank
@@ -34,8 +30,6 @@ from cribbage_env.kernel.state import (
     side_of,
 )
 from cribbage_env.kernel.turns import legal_cards
-from cribbage_env.position import blank
-from cribbage_env.rules import Rules
 
 # What a rollout measures for the seat that moves. The first three are `rollouts.evaluate`'s.
 WIN_CHANCE, HAND, CRIB, PEGGING, POINTS, PEGGED, CONCEDED = range(7)
@@ -43,7 +37,6 @@ MEASURES = 10
 # These are measured only where a board table is given for them.
 MATCH_POINTS, SKUNK_CHANCE, SKUNKED_CHANCE = range(CONCEDED + 1, MEASURES)
 
-_BOARD_DEALS = 4096
 _HOPELESS = 5e-5
 _FAR_FROM_HOME = 32  # From here, nobody pegs with an eye on the starter.
 
@@ -52,15 +45,6 @@ class Samples(NamedTuple):
     worlds: Games
     weights: Array
     outcomes: Array  # [world, move, measure]
-
-
-@functools.lru_cache(maxsize=4)
-def usual_board(rules: Rules) -> BoardValues:
-    """Win chances between deals, from a fixed set of `expert`'s deals."""
-    endless = blank(rules)
-    endless["target"] = OUT_OF_REACH
-    games = play_deals(endless, Baseline("expert"), _BOARD_DEALS, 0)
-    return fit_board_values(rules, WIN, deal_points(games))
 
 
 def choices(g: Record) -> Array:

@@ -28,7 +28,7 @@ def play(
     """Play a game in the terminal. Type hint for advice, undo to go back, and quit to stop.
 
     Name one BOT for all the other seats, or one for each, clockwise. The default is champion in
-    the standard game for two, and otherwise expert.
+    the standard game, and otherwise expert.
 
     Example: cribbage-rl play champion --rule muggins=true
     """

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cribbage_agents.baselines.choose import BASELINES
-from cribbage_agents.neural.weights import SHIPPED
+from cribbage_agents.neural import champions
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.game import Game
@@ -17,7 +17,7 @@ YOU = "you"  # The person's name in a record.
 
 
 def _is_built_in(bot: str) -> bool:
-    return bot.strip().lower() in (*BASELINES, *SHIPPED)
+    return bot.strip().lower() in (*BASELINES, *champions.NAMES)
 
 
 def how_to_carry_on(path: Path, bots: Sequence[str]) -> str:

@@ -72,10 +72,11 @@ _NEAR_MISSES = 8
 _PILE_DEPTH = 3
 _USUAL_CRIB = 4.7
 _FAR = 121
+SHOW_FEATURES = _BIG_HAND + 1 + _NEAR_MISSES + 2  # A discard ends with its chances, and two means.
 
 
 @inlined
-def _need(g: Record, steps: int, use_scores: bool) -> int:
+def to_go(g: Record, steps: int, use_scores: bool) -> int:
     return need(g, steps) if use_scores else _FAR
 
 
@@ -83,7 +84,7 @@ def _need(g: Record, steps: int, use_scores: bool) -> int:
 def _scores(g: Record, use_scores: bool, out: Array) -> int:
     at = one_hot(out, 0, steps_to(g, g["dealer"], g["turn"]), g["players"])
     for steps in range(g["sides"]):
-        at = two_hot(out, at, _need(g, steps, use_scores), _NEEDS)
+        at = two_hot(out, at, to_go(g, steps, use_scores), _NEEDS)
     return two_hot(out, at, nearest_rival(g) - need(g, 0) if use_scores else 0, _LEADS)
 
 
@@ -119,7 +120,7 @@ def _discard(g: Record, thrown: int, use_scores: bool, out: Array) -> tuple[int,
     at = rank_counts(out, at, thrown)
     at = one_hot(out, at, rank_of(high) - rank_of(low), 5)
     at = scalar(out, at, 1.0 if suit_of(low) == suit_of(high) else 0.0)
-    at = _show_chances(g, kept, _need(g, 0, use_scores), out, at)
+    at = _show_chances(g, kept, to_go(g, 0, use_scores), out, at)
     at = scalar(out, at, (hand - 7) / 3)
     at = scalar(out, at, (crib - _USUAL_CRIB) / 1.5)
     return at, hand + crib_sign(g) * crib
@@ -150,7 +151,7 @@ def _play_context(g: Record, use_scores: bool, out: Array) -> int:
     shown = show_points(g["kept"][seat], g["starter"], False, g["flushes"]) if use_scores else 0
     crib = crib_with(g, g["discards"][seat], rank_of(g["starter"])) if use_scores else _USUAL_CRIB
     at = _scores(g, use_scores, out)
-    at = two_hot(out, at, _need(g, 0, use_scores) - shown, _NEEDS)
+    at = two_hot(out, at, to_go(g, 0, use_scores) - shown, _NEEDS)
     at = two_hot(out, at, shown, _SHOWS)
     at = scalar(out, at, (crib - _USUAL_CRIB) / 3)
     at = rank_counts(out, at, g["discards"][seat] | only(g["starter"]))
@@ -177,7 +178,7 @@ def _play(g: Record, card: int, use_scores: bool, out: Array) -> tuple[int, floa
     at = hand_ranks(out, at, left)
     at = one_hot(out, at, abs(rank - top_rank(g["pile"])) if g["pile"] else -1, 5)
     at = scalar(out, at, points / 2)
-    at = scalar(out, at, 1.0 if points >= _need(g, 0, use_scores) else 0.0)
+    at = scalar(out, at, 1.0 if points >= to_go(g, 0, use_scores) else 0.0)
     at = scalar(out, at, reply)
     at = scalar(out, at, answer)
     at = scalar(out, at, stuck)

@@ -77,7 +77,7 @@ def project(rows: Array, how: Projection, out: Array) -> None:
 
 
 @compiled
-def _observe(games: Games, rows: Array, observations: Array) -> None:
+def write_observations(games: Games, rows: Array, observations: Array) -> None:
     for i in range(len(rows)):
         g = games[rows[i]]
         observation.write_observation(g, g["turn"], observations[i])
@@ -87,7 +87,7 @@ def observe(games: Games, rows: Array) -> Array:
     """What the seat in turn sees in each game, less the parts that muggins adds at the end."""
     players, muggins = int(games[0]["players"]), bool(games[0]["muggins"])
     out = np.empty((len(rows), sum(observation.fields(players, muggins).values())), np.uint8)
-    _observe(games, rows, out)
+    write_observations(games, rows, out)
     return np.ascontiguousarray(out[:, : sum(observation.fields(players).values())])
 
 

@@ -8,11 +8,11 @@ and played them at random. networks/reply_mlp.py learns how far the truth is fro
 from cribbage_agents.baselines.odds import (
     best_peg,
     chance_of_none,
-    need,
     point_worth,
     unseen,
 )
 from cribbage_agents.neural.encodings import engineered
+from cribbage_agents.neural.encodings.engineered import to_go
 from cribbage_agents.neural.features import Features, blank_features
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, only, playable, rank_of, value_of
@@ -24,6 +24,10 @@ from cribbage_env.kernel.state import DISCARD, PLAYED, RESET, Array, Games, Reco
 NO_REPLY = RANKS
 REPLIES = RANKS + 1
 PAYOFF_SCALE = 2  # Payoffs are inputs too, so they are written in units of so many points.
+# Where each row of numbers starts, from the end of a move. Those after the payoffs are no inputs.
+PAYOFF, PROBABILITY, OURS, THEIRS = range(-4 * REPLIES, 0, REPLIES)
+GAINS = 12  # A side's gain is its points, up to 10, or else that it pegs out.
+PEGS_OUT = GAINS - 1
 
 
 @inlined
@@ -43,26 +47,43 @@ def _passed_up(g: Record, seat: int, out: Array, at: int) -> None:
 
 
 @inlined
+def _gain(points: int, to_go: int) -> int:
+    return PEGS_OUT if points >= to_go else min(points, PEGS_OUT - 1)
+
+
+@inlined
 def _write_replies(g: Record, card: int, pool: int, use_scores: bool, out: Array) -> None:
-    payoff, probability = len(out) - 2 * REPLIES, len(out) - REPLIES
+    payoff, probability, ours, theirs = (
+        len(out) + PAYOFF,
+        len(out) + PROBABILITY,
+        len(out) + OURS,
+        len(out) + THEIRS,
+    )
     replier, left = after(g, g["turn"], 1), g["hand"][g["turn"]] & ~only(card)
     pile, count = laid_on(g["pile"], rank_of(card)), g["count"] + value_of(rank_of(card))
-    wins = peg_points(g["pile"], g["count"], rank_of(card), g["ordered_runs"]) >= need(g, 0)
-    replies = 0 if wins and use_scores else pool & playable(count)
+    pegged = peg_points(g["pile"], g["count"], rank_of(card), g["ordered_runs"])
+    our_need, their_need = to_go(g, 0, use_scores), to_go(g, 1, use_scores)
+    replies = 0 if pegged >= our_need else pool & playable(count)
     none = chance_of_none(replies, pool, size(g["hand"][replier]))
     head_to_head = g["players"] == 2  # Otherwise others play before we can answer.
     for rank in range(RANKS if none < 1 else 0):
         if replies & of_rank(rank):
-            points = point_worth(g, g["turn"], replier) * peg_points(
-                pile, count, rank, g["ordered_runs"]
-            )
-            if head_to_head:
-                points += best_peg(g, laid_on(pile, rank), count + value_of(rank), left)
-            out[payoff + rank] = points / PAYOFF_SCALE
+            conceded, answer = peg_points(pile, count, rank, g["ordered_runs"]), 0
+            then = count + value_of(rank)
+            if head_to_head and conceded < their_need and then < MAX_COUNT:
+                answer = best_peg(g, laid_on(pile, rank), then, left)
+                conceded += left & playable(then) == 0  # The go.
+            worth = point_worth(g, g["turn"], replier)
+            out[payoff + rank] = (answer + worth * conceded) / PAYOFF_SCALE
             out[probability + rank] = (1 - none) * size(replies & of_rank(rank)) / size(replies)
+            out[ours + rank] = _gain(pegged + answer, our_need)
+            out[theirs + rank] = _gain(conceded, their_need)
+    answer = 0
     if none and head_to_head and count < MAX_COUNT:  # We play on alone, and take the go.
-        out[payoff + NO_REPLY] = (1 + best_peg(g, pile, count, left)) / PAYOFF_SCALE
+        answer = 1 + best_peg(g, pile, count, left)
+    out[payoff + NO_REPLY] = answer / PAYOFF_SCALE
     out[probability + NO_REPLY] = none
+    out[ours + NO_REPLY] = _gain(pegged + answer, our_need)
 
 
 @compiled
@@ -83,7 +104,7 @@ def shape(players: int, phase: int) -> tuple[int, int, int]:
     moves, context_width, move_width = engineered.shape(players, phase)
     if phase == DISCARD:
         return moves, context_width, move_width
-    return moves, context_width + RANKS, move_width + 2 * REPLIES
+    return moves, context_width + RANKS, move_width - PAYOFF
 
 
 def encode(games: Games, rows: Array, phase: int, use_scores: bool) -> Features:

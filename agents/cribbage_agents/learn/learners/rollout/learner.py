@@ -13,6 +13,7 @@ import torch
 from pydantic import Field
 
 from cribbage_agents.engine.board_fit import fit_board_values, fit_to_policy
+from cribbage_agents.engine.board_knots import to_stored
 from cribbage_agents.engine.board_values import DEAL, BoardValues, checked_board, deal_points
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.learn.config import NameOrClass
@@ -49,9 +50,11 @@ class Settings(NetworkSettings):
     play_batches: int = Field(16, ge=1, le=1024)
     discards_tried: int = Field(5, ge=2, le=15)
     discard_share: float = Field(0.15, gt=0, le=1)
+    first_card_share: float = Field(1.0, gt=0, le=1)
     explore: float = Field(0.1, ge=0, le=1)
     board_deals: int = Field(8192, ge=64, le=2**18)
     region_deals: int = Field(0, ge=0, le=2**16)
+    keep_board: bool = False
     endgame_share: float = Field(0.0, ge=0, le=1)
     refit_every: int = Field(20, ge=1)
 
@@ -100,6 +103,7 @@ class Learner:
             board=self._board,
             discards_tried=settings.discards_tried,
             discard_share=settings.discard_share,
+            first_card_share=settings.first_card_share,
             explore=settings.explore,
             endgame_share=settings.endgame_share,
         )
@@ -148,20 +152,20 @@ class Learner:
     def _refit_board(self, step: int) -> None:
         rules, settings, policy = self._config.rules, self._settings, self.weights().policy()
         seed = int(self._context.random(_BOARD, step).integers(2**63))
-        if not len(self._deals):
-            self._deals = deal_points(play_deals(self._blank, policy, settings.board_deals, seed))
-        if not (step and settings.region_deals and rules.sides == 2):
-            self._board = fit_board_values(rules, self._reward, self._deals)
-            return
-        sizes, threads = (
-            (settings.board_deals, settings.region_deals),
-            self._config.threads or cores(),
-        )
-        new = fit_to_policy(rules, self._reward, policy, *sizes, seed, threads)
-        share = max(settings.refit_every / step, _MIN_EMA_WEIGHT)
-        self._board = BoardValues(
-            *(a + share * (b - a) for a, b in zip(self._board, new, strict=True))
-        )
+        if step and settings.region_deals and rules.sides == 2:
+            sizes = settings.board_deals, settings.region_deals
+            threads = self._config.threads or cores()
+            new = fit_to_policy(rules, self._reward, policy, *sizes, seed, threads)
+        else:
+            # The run's own deals are free, but those that end a game are cut short.
+            if settings.keep_board or not len(self._deals):
+                games = play_deals(self._blank, policy, settings.board_deals, seed)
+                self._deals = deal_points(games)
+            new = fit_board_values(rules, self._reward, self._deals)
+        if step and settings.keep_board:
+            share = max(settings.refit_every / step, _MIN_EMA_WEIGHT)
+            new = BoardValues(*(a + share * (b - a) for a, b in zip(self._board, new, strict=True)))
+        self._board = new
 
     def _train_epoch(
         self, phase: int, shards: Sequence[TrainingBatch], address: Sequence[int]
@@ -178,17 +182,10 @@ class Learner:
         return total.item() / batches
 
     def weights(self) -> Weights:
-        weights, board = (
-            self._networks.weights(),
-            tensor_files.prefixed("board", self._board._asdict()),
-        )
-        # Only a table that fits the agent's own play is worth keeping beside it.
-        keep = self._reward == WIN and self._settings.region_deals and weights.rules.sides == 2
-        return dataclasses.replace(
-            weights,
-            tensors=weights.tensors | (board if keep else {}),
-            temperatures=(0.0, self._settings.temperature),
-        )
+        weights, temperatures = self._networks.weights(), (0.0, self._settings.temperature)
+        board = to_stored(self._board) if self._settings.keep_board and self._reward == WIN else {}
+        tensors = weights.tensors | tensor_files.prefixed("board", board)
+        return dataclasses.replace(weights, tensors=tensors, temperatures=temperatures)
 
     def state(self) -> dict[str, Array]:
         state = tensor_files.prefixed("board", self._board._asdict())

@@ -100,7 +100,7 @@ def _deal_again(games: Games, blank: Games, endgame_share: float) -> None:
 
 @dataclasses.dataclass(frozen=True)
 class SelfPlay:
-    """Turns one deal of each game into training batches. The last four fields are `Settings`."""
+    """Turns one deal of each game into training batches. The last five fields are `Settings`."""
 
     policy: NeuralPolicy
     opponent: Policy | None
@@ -109,6 +109,7 @@ class SelfPlay:
     board: BoardValues
     discards_tried: int
     discard_share: float
+    first_card_share: float
     explore: float
     endgame_share: float
 
@@ -184,7 +185,11 @@ class _RecordingPolicy(Policy):
             best_few = np.argsort(-noisy[kept], axis=1)[:, : self_play.discards_tried]
             tried: Any = (kept[:, None], best_few)
         else:  # Try every rank, wherever there are two or more.
-            kept = tried = np.flatnonzero(features.cards[:, 1])
+            # A seat's first card has the longest rollouts, and the least to learn.
+            seats = rows, games["turn"][rows]
+            first_card = games["hand"][seats] == games["kept"][seats]
+            skipped = first_card & (self._random.random(len(rows)) >= self_play.first_card_share)
+            kept = tried = np.flatnonzero((features.cards[:, 1] != 0) & ~skipped)
             exploring = self._random.random(len(rows)) < self_play.explore
             values[exploring] = noisy[exploring]
             self.explored[rows[exploring]] = True

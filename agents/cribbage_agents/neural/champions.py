@@ -1,0 +1,23 @@
+"""The trained agents that ship with the package. A numbered name keeps its weights for good."""
+
+import dataclasses
+from pathlib import Path
+
+from cribbage_env.rules import CLAIM_RULES, Rules
+
+CHAMPION = "champion"  # The latest for the number of players.
+LATEST = {2: "champion-v2", 3: "champion-3p-v1", 4: "champion-4p-v1"}
+NAMES = (CHAMPION, "champion-v1", *LATEST.values())
+_FOLDER = Path(__file__).parent.parent / "weights"
+
+
+def find(name: str, players: int) -> Path | None:
+    """The weights file, if this is a champion's name."""
+    name = LATEST[players] if name.lower() == CHAMPION else name.lower()
+    return _FOLDER / f"{name}.safetensors" if name in NAMES else None
+
+
+def learned(rules: Rules) -> bool:
+    """The champions learned the standard game, which muggins and match points do not change."""
+    aside = {rule: getattr(rules, rule) for rule in (*CLAIM_RULES, "match_points")}
+    return rules == dataclasses.replace(Rules(rules.players), **aside)

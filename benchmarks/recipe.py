@@ -11,28 +11,26 @@ from pathlib import Path
 from typing import Any
 
 from cribbage_agents import evaluate
+from cribbage_agents.learn.checkpoint import Checkpoint
 from cribbage_agents.util.processes import cores
 
 TRAIN = Path(__file__).parent.parent / "train.py"
-COMMON = ("steps=60", "evaluation.times=0", "evaluation.final_games=0")
-GAMES = 100_000
-DEALS = 400_000
+COMMON = ("steps=20", "evaluation.times=0", "evaluation.final_games=0")
+GAMES = 30_000
+DEALS = 100_000
 SEED = 777  # These figures chose the recipe, so they are not on the seed that is reported.
 CHANGES = {
     "None": "seed=0",
-    "Another training seed": "seed=1",
-    "No reply head": "learner.network=mlp",
-    "No mixing": "learner.temperature=0",
-    "A board table fitted by region": "learner.region_deals=256",
-    "Games that start in the endgame": "learner.endgame_share=0.4",
-    "A deeper network for the play": "learner.play_hidden=[192,64,64]",
-    "A lower learning rate": "learner.learning_rate=0.002",
+    "No lookahead": "learner.lookahead=false",
+    "No lookahead and no heads": "learner.network=mlp learner.optimiser=soap",
+    "AdamW in place of SOAP": "learner.optimiser=adamw",
+    "A teacher": "learner.teacher=champion-v1",
 }
 
 
 def train(folder: Path, setting: str) -> Path:
     threads = f"threads={max(cores() // len(CHANGES), 1)}"
-    flags = [f"--set={each}" for each in (*COMMON, threads, *sys.argv[1:], setting)]
+    flags = [f"--set={each}" for each in (*COMMON, threads, *sys.argv[1:], *setting.split())]
     subprocess.run([sys.executable, TRAIN, "--out", folder, *flags], check=True)
     return folder
 
@@ -50,15 +48,16 @@ def measure(run: Path) -> str:
     )
     games = evaluate(run, v1, games=GAMES, seed=SEED, threads=threads)
     points = figure(pegging, "points_spread", "+.3f")
-    return f"{points} | {figure(games, 'luck_adjusted_win_rate', '.2%')}"
+    wins = figure(games, "luck_adjusted_win_rate", ".2%")
+    return f"{points} | {wins} | {Checkpoint.load(run).seconds:.0f} s"
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores()) as pool:
         folders = [Path(scratch, str(i)) for i in range(len(CHANGES))]
         figures = pool.map(measure, pool.map(train, folders, CHANGES.values()))
-        print("| Change | Setting | Pegging, points a deal | Luck-adjusted win rate |")
-        print("|---|---|---|---|")
+        print("| Change | Setting | Pegging, points a deal | Luck-adjusted win rate | Training |")
+        print("|---|---|---|---|---|")
         for (label, setting), found in zip(CHANGES.items(), figures, strict=True):
             print(f"| {label} | `{setting}` | {found} |", flush=True)
 

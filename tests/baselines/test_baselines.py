@@ -66,15 +66,21 @@ def what_the_seat_gets(env, bots):
     game = env.game
     features = encode(game._games, np.arange(1), int(game.phase == "play"), True)
     seen = [array.tolist() for array in (*env.last()[0].values(), *features)]
-    return game.view(game.turn), env.last()[4], seen, [bot.move(game) for bot in bots]
+    return (
+        game.view(game.turn),
+        env.last()[4],
+        seen,
+        [(bot.move(game), bot.probabilities(game).tolist()) for bot in bots],
+    )
 
 
+@pytest.mark.filterwarnings("ignore:champion was trained under other rules")
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_redealing_hidden_cards_changes_nothing_that_a_seat_gets(players):
     rng, compared = random.Random(0), Counter()
     for _ in range(25):
         rules = random_rules(rng, players)
-        bots = [Bot(name, rules) for name in ("random", "greedy", "expert")]
+        bots = [Bot(name, rules) for name in ("random", "greedy", "expert", "champion")]
         env, twin = ce.env(rules=rules, task="deal"), ce.env(rules=rules, task="deal")
         cards, moves = random_deal(rng, rules), []
         board = {

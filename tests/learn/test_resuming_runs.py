@@ -38,6 +38,14 @@ def test_a_budget_that_is_already_overspent_changes_nothing(cli, budget):
     assert contents("run") == before
 
 
+def test_a_released_run_resumes_with_a_config_that_left_out_what_has_a_new_default(cli):
+    lines = (shutil.copytree(DATA / "run-1", Path("run")) / "config.toml").read_text().splitlines()
+    short = [line for line in lines if not line.startswith("network") and "_batches" not in line]
+    Path("mine.toml").write_text("\n".join(short))
+    assert cli(*RESUME, "--config", "mine.toml", "--steps", 21).status == 0
+    assert Checkpoint.load(Path("run")).config.learner.network == "mlp"
+
+
 def test_new_weights_do_not_keep_the_old_evaluation(cli, monkeypatch):
     shutil.copytree(DATA / "run-1", "run")
     Path("run/evaluation.json").write_text("{}")

@@ -78,7 +78,7 @@ def test_self_play_never_learns_from_the_bots_that_it_is_watched_against(cli, tm
     )
 
 
-@pytest.mark.filterwarnings("ignore:champion was trained under other rules")
+@pytest.mark.filterwarnings("ignore:champion.* was trained under other rules")
 @pytest.mark.parametrize("name", config_file.presets())
 def test_every_preset_trains_and_can_be_seated(cli, tmp_path, name):
     assert cli("train", *small(name), "--steps", 2, "--out", "run").status == 0
@@ -103,6 +103,21 @@ def test_ppo_trains_whole_games_at_larger_tables(cli, tmp_path, players):
         == 0
     )
     assert np.any(weights_of(tmp_path / "run")["discard.out.weight"])
+
+
+def test_a_teacher_changes_what_is_learned_and_must_give_values_in_points(cli, tmp_path):
+    for weight in (0, 1):
+        taught = small(
+            learner__teacher=DATA / "run-1", learner__teacher_weight=weight, rules__target=15
+        )
+        cli("train", *taught, "--steps", 2, "--out", weight)
+    cli("train", *small(rules__target=15), "--steps", 2, "--out", "alone")
+    assert (
+        weights_of(tmp_path / "alone") == weights_of(tmp_path / "0") != weights_of(tmp_path / "1")
+    )
+    cli("train", *small("ppo"), "--steps", 1, "--out", "ppo")
+    cli("train", *small(learner__teacher="ppo"), "--out", "no").refused("learner.teacher")
+    assert not (tmp_path / "no").exists()
 
 
 @pytest.mark.parametrize("players", [2, 3])

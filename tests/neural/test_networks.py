@@ -100,7 +100,7 @@ def test_a_reply_that_pegs_out_leaves_us_no_answer():
     game = ce.Game(task="pegging", dealer=1, hands=["7C 9D KH KS", "2C 3C 4C 5C"], seed=0)
     game._games["scores"][0, :2] = 119
     seven = replies.encode(game._games, np.arange(1), PLAY, True).moves[0, 0]
-    ours, theirs = seven[replies.OURS : replies.THEIRS], seven[replies.THEIRS :]
+    ours, theirs = seven[replies.OURS : replies.THEIRS], seven[replies.THEIRS : replies.EXACT]
     # They go out with a seven or an eight. We go out by pairing a nine or a king.
     assert list(np.flatnonzero(theirs == replies.PEGS_OUT) + 1) == [7, 8]
     assert list(np.flatnonzero(ours == replies.PEGS_OUT) + 1) == [9, 13]

@@ -37,14 +37,21 @@ from cribbage_env.kernel.state import (
 _OVER_ALL_STARTERS = SUITS * RANK_POINTS.sum(axis=1, dtype=np.int32)
 
 
+def _rank_set_table() -> Array:
+    rows, sets = np.zeros((RANKS,) * KEPT, np.int16), rank_sets(KEPT)
+    for order in itertools.permutations(range(KEPT)):
+        rows[tuple(sets[:, order].T)] = np.arange(len(sets))
+    return rows
+
+
+RANK_SET = _rank_set_table()  # The `rank_index` of four ranks in any order.
+
+
 def _crib_table() -> Array:
     """A crib's mean points by rank, given two ranks thrown, the starter's, and two random cards."""
-    row = np.zeros((RANKS,) * KEPT, np.int64)
-    for order in itertools.permutations(range(KEPT)):
-        row[tuple(rank_sets(KEPT)[:, order].T)] = np.arange(len(RANK_POINTS))
     a, b, c, d, s = np.indices((RANKS,) * 5, sparse=True)
     ways = (4 - (c == a) - (c == b) - (c == s)) * (4 - (d == a) - (d == b) - (d == s) - (d == c))
-    return (RANK_POINTS[row] * ways).sum(axis=(2, 3)) / ways.sum(axis=(2, 3))
+    return (RANK_POINTS[RANK_SET] * ways).sum(axis=(2, 3)) / ways.sum(axis=(2, 3))
 
 
 CRIB_OF_TWO = _crib_table()

@@ -15,6 +15,8 @@ from cribbage_agents.util import outputs, tensor_files
 from cribbage_agents.util.processes import Ranks, joined_ranks
 from cribbage_env.errors import CribbageError, quoted
 
+_FIRST_DEFAULTS = {"network": "mlp", "discard_batches": 4, "play_batches": 16}  # Of release 0.1.0.
+
 
 @dataclasses.dataclass(frozen=True)
 class Launch:
@@ -64,6 +66,19 @@ def _stored_config(checkpoint: Checkpoint, overrides: Sequence[Override]) -> Con
     return config_file.parse(checkpoint.config.to_toml(), FILE_NAME, overrides)
 
 
+def _with_first_defaults(config: Config, first: Config) -> Config:
+    """A run keeps the defaults that it began with, though a later release has changed them."""
+    if config.learner_name != "rollout" or first.learner_name != "rollout":
+        return config
+    kept = [
+        (f"learner.{key}", value)
+        for key, value in _FIRST_DEFAULTS.items()
+        if getattr(first.learner, key) == value
+        and getattr(config.learner, key) == type(config.learner).model_fields[key].default
+    ]
+    return config_file.parse(config.to_toml(), FILE_NAME, kept)
+
+
 @contextlib.contextmanager
 def launched(
     source: str | None, out: Path | None, overrides: Sequence[Override], resume: bool
@@ -84,5 +99,6 @@ def launched(
                 config = _stored_config(checkpoint, overrides)
             else:
                 config = as_started(config_file.load(path, overrides), checkpoint.config)
+                config = _with_first_defaults(config, checkpoint.config)
             checkpoint.check_continues(config, ranks.size)
         yield Launch(config, folder, ranks, checkpoint, start)

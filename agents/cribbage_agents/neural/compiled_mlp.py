@@ -12,6 +12,7 @@ import numpy as np
 
 from cribbage_agents.neural.encodings.engineered import SHOW_FEATURES
 from cribbage_agents.neural.encodings.replies import (
+    EXACT,
     GAINS,
     OURS,
     PAYOFF,
@@ -100,11 +101,12 @@ def _play_value(move: Array, outputs: Array) -> float:
     for reply in range(REPLIES):
         if move[PROBABILITY + reply]:
             weight = move[PROBABILITY + reply] * math.exp(outputs[logit + reply])
-            value = PAYOFF_SCALE * move[PAYOFF + reply] + outputs[correction + reply]
-            value += outputs[our_worth + int(move[OURS + reply])]
-            value += outputs[our_worth + GAINS + int(move[THEIRS + reply])]
+            learned = outputs[0] + outputs[correction + reply]
+            learned += outputs[our_worth + int(move[OURS + reply])]
+            learned += outputs[our_worth + GAINS + int(move[THEIRS + reply])]
+            value = PAYOFF_SCALE * move[PAYOFF + reply] + (1 - move[EXACT]) * learned
             total, weighted = total + weight, weighted + weight * value
-    return outputs[0] + weighted / total
+    return weighted / total
 
 
 @compiled

@@ -1,6 +1,7 @@
 """A trained agent on disk."""
 
 import dataclasses
+import functools
 import math
 import warnings
 from collections.abc import Sequence
@@ -18,7 +19,10 @@ from cribbage_agents.neural.architecture import (
     new_network,
 )
 from cribbage_agents.neural.compiled_mlp import NO_HEAD, REPLY_HEAD, SHOW_HEAD, CompiledMlp
-from cribbage_agents.neural.policy import Forward, NeuralPolicy
+from cribbage_agents.neural.encodings import replies
+from cribbage_agents.neural.encodings.lookahead import Tables
+from cribbage_agents.neural.encodings.lookahead_fit import checked_tables
+from cribbage_agents.neural.policy import Encode, Forward, NeuralPolicy
 from cribbage_agents.neural.simd import LANES
 from cribbage_agents.util import plugins, tensor_files
 from cribbage_env.errors import CribbageError
@@ -55,7 +59,7 @@ class Weights:
     encoding: str
     network: str
     hidden: dict[str, Any]  # Each phase's layer widths.
-    tensors: dict[str, Array]  # The networks', under their phases; and perhaps a `board` table.
+    tensors: dict[str, Array]  # Under each phase's name, and perhaps `board` and `lookahead`.
     temperatures: tuple[float, float] = (0.0, 0.0)  # Of each phase's softmax.
     # A user's learner, and its keyword arguments. The tensors are then its state.
     learner: str = ""
@@ -128,7 +132,16 @@ class Weights:
     def policy(self) -> NeuralPolicy:
         encoding = find_encoding(self.encoding, self.classes)
         networks = [self._network(encoding, phase) for phase in range(len(PHASES))]
-        return NeuralPolicy(encoding.encode, networks, self.reward != "points", self.temperatures)
+        encode: Encode = encoding.encode
+        if tables := self.lookahead():
+            encode = functools.partial(replies.encode, tables=tables)
+        return NeuralPolicy(encode, networks, self.reward != "points", self.temperatures)
+
+    def lookahead(self) -> Tables | None:
+        stored = tensor_files.under("lookahead", self.tensors)
+        if stored and (self.encoding, self.rules.players) != ("replies", 2):
+            raise ValueError("the lookahead is for two players, in the encoding replies")
+        return checked_tables(**stored) if stored else None
 
     def board(self) -> BoardValues | None:
         """The board table that it was last trained with, if it has kept one."""

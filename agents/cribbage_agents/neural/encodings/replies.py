@@ -1,9 +1,12 @@
 """The `replies` encoding: engineered.py's features and, in the play, the replies to each move.
 
-A reply is the rank that the next seat plays on our card, or `NO_REPLY`. Each move ends with two
-numbers for every reply: what it pays us, and then its probability if that seat held random cards
-and played them at random. networks/reply_mlp.py learns how far the truth is from those.
+A reply is the rank that the next seat plays on our card, or `NO_REPLY`. Each move ends with rows of
+numbers by reply: what it pays us, its probability, and what each side gains. These rest on one
+answer of ours and on random cards, and networks/reply_mlp.py learns how far the truth is from them.
+With lookahead.py's tables, the last cards' payoffs are for the whole deal, and are taken as exact.
 """
+
+import numpy as np
 
 from cribbage_agents.baselines.odds import (
     best_peg,
@@ -11,7 +14,7 @@ from cribbage_agents.baselines.odds import (
     point_worth,
     unseen,
 )
-from cribbage_agents.neural.encodings import engineered
+from cribbage_agents.neural.encodings import engineered, lookahead
 from cribbage_agents.neural.encodings.engineered import to_go
 from cribbage_agents.neural.features import Features, blank_features
 from cribbage_env.kernel.bits import lowest, size
@@ -21,17 +24,18 @@ from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on, peg_points
 from cribbage_env.kernel.state import DISCARD, PLAYED, RESET, Array, Games, Record, after
 
-NO_REPLY = RANKS
+NO_REPLY = lookahead.NONE
 REPLIES = RANKS + 1
 PAYOFF_SCALE = 2  # Payoffs are inputs too, so they are written in units of so many points.
 # Where each row of numbers starts, from the end of a move. Those after the payoffs are no inputs.
-PAYOFF, PROBABILITY, OURS, THEIRS = range(-4 * REPLIES, 0, REPLIES)
+PAYOFF, PROBABILITY, OURS, THEIRS, EXACT = range(-4 * REPLIES - 1, 0, REPLIES)
 GAINS = 12  # A side's gain is its points, up to 10, or else that it pegs out.
 PEGS_OUT = GAINS - 1
+_LARGEST_PAYOFF = 16  # In points. A decision with a larger one is scaled down.
 
 
 @inlined
-def _passed_up(g: Record, seat: int, out: Array, at: int) -> None:
+def _passed_up(g: Record, seat: int, out: Array) -> None:
     """By rank: how much more it would have pegged than a card that the seat chose to play."""
     pile, count = EMPTY_PILE, 0
     for event in range(g["logged"]):
@@ -41,7 +45,7 @@ def _passed_up(g: Record, seat: int, out: Array, at: int) -> None:
             for rank in range(RANKS if count and g["log_seat"][event] == seat else 0):
                 if of_rank(rank) & playable(count):
                     more = peg_points(pile, count, rank, g["ordered_runs"]) - g["log_points"][event]
-                    out[at + rank] = max(out[at + rank], min(more, 4) / PAYOFF_SCALE)
+                    out[rank] = max(out[rank], min(more, 4) / PAYOFF_SCALE)
             rank = rank_of(g["log_card"][event])
             pile, count = laid_on(pile, rank), count + value_of(rank)
 
@@ -53,12 +57,6 @@ def _gain(points: int, to_go: int) -> int:
 
 @inlined
 def _write_replies(g: Record, card: int, pool: int, use_scores: bool, out: Array) -> None:
-    payoff, probability, ours, theirs = (
-        len(out) + PAYOFF,
-        len(out) + PROBABILITY,
-        len(out) + OURS,
-        len(out) + THEIRS,
-    )
     replier, left = after(g, g["turn"], 1), g["hand"][g["turn"]] & ~only(card)
     pile, count = laid_on(g["pile"], rank_of(card)), g["count"] + value_of(rank_of(card))
     pegged = peg_points(g["pile"], g["count"], rank_of(card), g["ordered_runs"])
@@ -74,25 +72,64 @@ def _write_replies(g: Record, card: int, pool: int, use_scores: bool, out: Array
                 answer = best_peg(g, laid_on(pile, rank), then, left)
                 conceded += left & playable(then) == 0  # The go.
             worth = point_worth(g, g["turn"], replier)
-            out[payoff + rank] = (answer + worth * conceded) / PAYOFF_SCALE
-            out[probability + rank] = (1 - none) * size(replies & of_rank(rank)) / size(replies)
-            out[ours + rank] = _gain(pegged + answer, our_need)
-            out[theirs + rank] = _gain(conceded, their_need)
+            out[PAYOFF + rank] = (answer + worth * conceded) / PAYOFF_SCALE
+            out[PROBABILITY + rank] = (1 - none) * size(replies & of_rank(rank)) / size(replies)
+            out[OURS + rank] = _gain(pegged + answer, our_need)
+            out[THEIRS + rank] = _gain(conceded, their_need)
     answer = 0
     if none and head_to_head and count < MAX_COUNT:  # We play on alone, and take the go.
         answer = 1 + best_peg(g, pile, count, left)
-    out[payoff + NO_REPLY] = answer / PAYOFF_SCALE
-    out[probability + NO_REPLY] = none
-    out[ours + NO_REPLY] = _gain(pegged + answer, our_need)
+    out[PAYOFF + NO_REPLY] = answer / PAYOFF_SCALE
+    out[PROBABILITY + NO_REPLY] = none
+    out[OURS + NO_REPLY] = _gain(pegged + answer, our_need)
+
+
+@inlined
+def _write_lookahead(
+    g: Record,
+    use_scores: bool,
+    tables: lookahead.Tables,
+    scratch: lookahead.Scratch,
+    sums: Array,
+    features: Features,
+    i: int,
+) -> None:
+    needs, moves = lookahead.needs_of(g, tables, use_scores), features.moves[i]
+    dealer_need, pone_need = needs if g["turn"] == g["dealer"] else needs[::-1]
+    point, count = tables.slope[dealer_need, pone_need] + lookahead.POINT_WEIGHT, 0
+    while count < len(moves) and features.cards[i, count]:
+        lookahead.try_move(g, lowest(features.cards[i, count]), tables, needs, scratch, sums)
+        for reply in range(REPLIES):
+            gain = max(sums[1, reply], sums[2, reply]) / sums[0, reply] if sums[0, reply] else 0.0
+            moves[count, PROBABILITY + reply], moves[count, PAYOFF + reply] = sums[0, reply], gain
+            point = max(point, abs(gain) / _LARGEST_PAYOFF)
+        moves[count, EXACT], count = 1, count + 1
+    for k in range(count):
+        for reply in range(REPLIES):
+            if moves[k, PROBABILITY + reply]:  # The prior has the card's own points already.
+                points = moves[k, PAYOFF + reply] / point - features.prior[i, k]
+                moves[k, PAYOFF + reply] = points / PAYOFF_SCALE
 
 
 @compiled
-def _write(games: Games, rows: Array, use_scores: bool, features: Features) -> None:
+def _write(
+    games: Games,
+    rows: Array,
+    use_scores: bool,
+    tables: lookahead.Tables | None,
+    scratch: lookahead.Scratch,
+    sums: Array,
+    features: Features,
+) -> None:
     for i in range(len(rows)):
-        g = games[rows[i]]
+        g, passed_up = games[rows[i]], features.context[i, -RANKS:]
         replier = after(g, g["turn"], 1)
-        _passed_up(g, replier, features.context[i], features.context.shape[1] - RANKS)
+        _passed_up(g, replier, passed_up)
         pool = unseen(g) & ~ruled_out(g, replier)
+        if tables is not None and lookahead.applies(g):
+            lookahead.weigh_hands(g, tables, pool, passed_up, scratch)
+            _write_lookahead(g, use_scores, tables, scratch, sums, features, i)
+            continue
         for k in range(features.cards.shape[1]):
             if features.cards[i, k]:
                 _write_replies(
@@ -107,11 +144,14 @@ def shape(players: int, phase: int) -> tuple[int, int, int]:
     return moves, context_width + RANKS, move_width - PAYOFF
 
 
-def encode(games: Games, rows: Array, phase: int, use_scores: bool) -> Features:
+def encode(
+    games: Games, rows: Array, phase: int, use_scores: bool, tables: lookahead.Tables | None = None
+) -> Features:
     features = blank_features(len(rows), *shape(int(games[0]["players"]), phase))
     engineered.write(games, rows, use_scores, features)
     if phase != DISCARD:
-        _write(games, rows, use_scores, features)
+        sums = np.zeros((3, REPLIES))
+        _write(games, rows, use_scores, tables, lookahead.new_scratch(), sums, features)
     return features
 
 

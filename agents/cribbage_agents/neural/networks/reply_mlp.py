@@ -12,6 +12,7 @@ from torch import nn
 
 from cribbage_agents.neural.encodings.engineered import SHOW_FEATURES
 from cribbage_agents.neural.encodings.replies import (
+    EXACT,
     GAINS,
     PAYOFF,
     PAYOFF_SCALE,
@@ -34,12 +35,13 @@ class Network(mlp.Network):
 
     def heads(self, context: torch.Tensor, moves: torch.Tensor) -> tuple[torch.Tensor, ...]:
         """By decision, move and reply: the reply's log probability, and the move's value if so."""
-        payoff, prior, ours, theirs = moves[..., PAYOFF:].split(REPLIES, -1)
+        payoff, prior, ours, theirs = moves[..., PAYOFF:EXACT].split(REPLIES, -1)
         outputs = self.outputs(context, moves[..., :PROBABILITY]).float()
         residual, logits, correction, our_worth, their_worth = outputs.split(_HEADS, -1)
         log_probs = nn.functional.log_softmax(logits + (prior + _IMPOSSIBLE).log(), -1)
         worth = our_worth.gather(-1, ours.long()) + their_worth.gather(-1, theirs.long())
-        return log_probs, residual + PAYOFF_SCALE * payoff + correction + worth
+        learned = (1 - moves[..., EXACT:]) * (residual + correction + worth)
+        return log_probs, PAYOFF_SCALE * payoff + learned
 
     def forward(self, context: torch.Tensor, moves: torch.Tensor) -> torch.Tensor:
         log_probs, values = self.heads(context, moves)

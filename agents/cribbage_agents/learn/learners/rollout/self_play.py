@@ -34,7 +34,9 @@ from cribbage_env.kernel.state import (
 from cribbage_env.kernel.turns import show
 
 _ENDGAME = 30  # A game that starts in the endgame gives each side up to so many points to go.
-_DECIDED = 0.002  # Where a point is worth less than this, the game is all but over.
+_DECIDED = 0.03  # Where a point is worth much less than this, the game is all but over.
+# In a last deal the show makes a play's outcome all or nothing. That noise would drown the rest.
+_LAST_DEAL, _LAST_DEAL_WEIGHT = 20, 0.4
 
 
 class TrainingBatch(NamedTuple):
@@ -45,7 +47,8 @@ class TrainingBatch(NamedTuple):
     target: Array  # [decision, move]: Q(move) - Q(first move) - prior(move), in points.
     reply: Array  # [decision, move]: in the play, the reply that its rollout met.
     tried: Array  # [decision, move]: False for padding.
-    weight: Array  # [decision]: near 0 where the game is all but decided.
+    weight: Array  # [decision]: in the squared error. Near 0 where the game is all but decided.
+    taught: Array  # Like `target`, from the teacher's values, if there is a teacher.
 
 
 class _Decisions(NamedTuple):
@@ -104,6 +107,7 @@ class SelfPlay:
 
     policy: NeuralPolicy
     opponent: Policy | None
+    teacher: NeuralPolicy | None
     blank: Games
     reward: int
     board: BoardValues
@@ -158,14 +162,27 @@ class SelfPlay:
         # Dividing by the worth of a point makes positions all over the board weigh alike.
         slope = slopes[met.rows, met.positions["turn"] % slopes.shape[1]]
         advantage = (value - value[:, :1]) / (slope[:, None] + 1e-6)
+        weight = np.square(slope / (slope + _DECIDED))
+        if phase != DISCARD and self.reward != POINTS:
+            to_go = met.positions["target"] - met.positions["scores"].max(axis=1)
+            weight[to_go <= _LAST_DEAL] *= _LAST_DEAL_WEIGHT
         return TrainingBatch(
             context=met.context,
             moves=met.moves,
             target=(advantage - met.prior).astype(np.float32),
             reply=reply,
             tried=met.cards != 0,
-            weight=np.square(slope / (slope + _DECIDED)).astype(np.float32),
+            weight=weight.astype(np.float32),
+            taught=self._taught(met),
         )
+
+    def _taught(self, met: _Decisions) -> Array:
+        if self.teacher is None or not len(met.rows):
+            return np.zeros_like(met.prior)
+        features, values = self.teacher.move_values(met.positions, np.arange(len(met.rows)))
+        same_move = met.cards[:, :, None] == features.cards[:, None]
+        values = np.take_along_axis(values, same_move.argmax(axis=2), axis=1)
+        return np.where(met.cards != 0, values - met.prior, 0).astype(np.float32)
 
 
 class _RecordingPolicy(Policy):

@@ -12,8 +12,8 @@ from cribbage_env import Rules
 SEED = 2026
 MATCHES = (  # Players, the other bot, games.
     (2, "champion-v1", 400_000),
-    (2, "expert", 200_000),
-    (2, "greedy", 200_000),
+    (2, "expert", 100_000),
+    (2, "greedy", 100_000),
     (3, "expert", 120_000),
     (4, "expert", 100_000),
 )

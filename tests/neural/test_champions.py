@@ -7,12 +7,12 @@ from cribbage_agents.neural import champions
 from cribbage_agents.search.boards import usual_board
 from cribbage_agents.util import tensor_files
 
-# The points spread over 100 games against greedy, and the file's checksum.
+# The points spread over 120 games against greedy, and the start of the file's checksum.
 PINNED = {
-    ("champion-v1", 2): (6.93, ""),
-    ("champion-v2", 2): (0, ""),
-    ("champion-3p-v1", 3): (0, ""),
-    ("champion-4p-v1", 4): (0, ""),
+    ("champion-v1", 2): (6.78, "03d87a4120e1"),
+    ("champion-v2", 2): (6.87, "edf9153f5167"),
+    ("champion-3p-v1", 3): (3.23, "e98c32ae1c84"),
+    ("champion-4p-v1", 4): (6.31, "6ec67a37e537"),
 }
 
 
@@ -22,7 +22,7 @@ def test_a_numbered_champion_keeps_its_weights_and_its_play(name, players):
     path, rules = champions.find(name, players), ce.Rules(players)
     assert tensor_files.checksum(path).startswith(checksum)
     assert path.stat().st_size <= 5_000_000
-    bot = evaluate(name, *["greedy"] * (rules.sides - 1), rules=rules, games=100)["bots"][0]
+    bot = evaluate(name, *["greedy"] * (rules.sides - 1), rules=rules, games=120)["bots"][0]
     assert bot["points_spread"] == pytest.approx(spread, abs=0.1)
 
 

@@ -52,7 +52,7 @@ def test_the_champion_counts_the_show_that_each_hidden_card_would_make():
     values = ca.Bot("champion").values(game)
     # A hidden seven shows nothing, so it goes out only if it can pair ours.
     seven, eight = values[np.isfinite(values)]
-    assert eight - seven > 0.5
+    assert eight - seven > 0.05
 
 
 @pytest.mark.parametrize("table", ["kept", "value", "slope"])

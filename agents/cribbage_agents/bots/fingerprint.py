@@ -60,7 +60,7 @@ def same_bot(spec: str, players: int, before: str | None) -> str:
     if before is not None and fingerprint(spec, players) == before:
         return spec
     first = with_each_bot(
-        spec, lambda bot: "champion-v1" if bot.lower() == champions.CHAMPION else bot
+        spec, lambda bot: champions.FIRST if bot.lower() == champions.CHAMPION else bot
     )
     if before is None or fingerprint(first, players) == before:
         return first

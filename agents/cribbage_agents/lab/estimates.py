@@ -36,8 +36,8 @@ from cribbage_env.rules import Rules
 SOLVER, BEST_RESPONSE, ROLLOUTS = "solver", "best response", "rollouts"
 _USUAL = Effort(most_nodes=20_000, iterations=10, visits=100_000, target=1e-5)
 _FULL = Effort(most_nodes=math.inf, iterations=40, visits=5_000_000, target=2e-4)
-_TWO_MODELS = (
-    "So near the end, expert is a second model, and the intervals span both. For two players, "
+_MORE_MODELS = (
+    "So near the end, other bots are models too, and the intervals span all. For two players, "
     "--solve settles a close call."
 )
 _LAST_CARDS = 2
@@ -120,7 +120,7 @@ def _rolled_out(position: Position, rules: Rules, moves: Array, options: Options
         loss_margins=found.losses(means.argmax(axis=0), Z)[1],
         method=ROLLOUTS,
         other_hands={s: _sampled_hands(position, found.samples, s) for s in _holders(position)},
-        note=_TWO_MODELS * (len(models) > 1),
+        note=_MORE_MODELS * (len(models) > 1),
     )
 
 

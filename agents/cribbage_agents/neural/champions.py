@@ -6,15 +6,20 @@ from pathlib import Path
 from cribbage_env.rules import CLAIM_RULES, Rules
 
 CHAMPION = "champion"  # The latest for the number of players.
+FIRST = "champion-v1"
 LATEST = {2: "champion-v2", 3: "champion-3p-v1", 4: "champion-4p-v1"}
-NAMES = (CHAMPION, "champion-v1", *LATEST.values())
+NAMES = (CHAMPION, FIRST, *LATEST.values())
 _FOLDER = Path(__file__).parent.parent / "weights"
+
+
+def file_of(numbered_name: str) -> Path:
+    return _FOLDER / f"{numbered_name}.safetensors"
 
 
 def find(name: str, players: int) -> Path | None:
     """The weights file, if this is a champion's name."""
     name = LATEST[players] if name.lower() == CHAMPION else name.lower()
-    return _FOLDER / f"{name}.safetensors" if name in NAMES else None
+    return file_of(name) if name in NAMES else None
 
 
 def learned(rules: Rules) -> bool:

@@ -27,8 +27,8 @@ _BOARD_DEALS = 4096
 @functools.lru_cache(maxsize=4)
 def usual_board(rules: Rules) -> BoardValues:
     """Win chances between deals: the champion's, or else from a fixed set of `expert`'s deals."""
-    champion = champions.find(champions.CHAMPION, rules.players)
-    if champion and champions.learned(rules) and (board := Weights.load(champion).board()):
+    champion = champions.file_of(champions.LATEST[rules.players])
+    if champions.learned(rules) and (board := Weights.load(champion).board()):
         return board
     endless = blank(rules)
     endless["target"] = OUT_OF_REACH

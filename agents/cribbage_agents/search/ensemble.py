@@ -1,5 +1,6 @@
 """Rollouts with more than one model, for positions in which one bot's habits would mislead."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -7,6 +8,9 @@ import numpy as np
 
 from cribbage_agents.engine.board_values import BoardValues, needs
 from cribbage_agents.engine.policy import Baseline, Policy
+from cribbage_agents.neural import champions
+from cribbage_agents.neural.weights import Weights
+from cribbage_agents.search.beliefs import mixing
 from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.rollouts import Samples, mean_and_error, try_moves
 from cribbage_env.kernel.state import PLAY, Array
@@ -14,12 +18,17 @@ from cribbage_env.kernel.state import PLAY, Array
 _NEAR_HOME = 10  # From here, the play often ends the game.
 
 
+@functools.cache
+def _first_champion() -> Policy:
+    return mixing(Weights.load(champions.file_of(champions.FIRST)).policy())
+
+
 def models_for(position: Position, model: Policy) -> list[Policy]:
-    """Near home, a play's value turns on the few replies that a bot favours: so ask two."""
-    g, second = position.game[0], Baseline("expert")
-    if g["phase"] == PLAY and min(needs(g)) <= _NEAR_HOME and model.baselines != second.baselines:
-        return [model, second]
-    return [model]
+    """Near home, a play's value turns on the few replies that a bot favours: so ask others too."""
+    g, expert = position.game[0], Baseline("expert")
+    if g["phase"] != PLAY or min(needs(g)) > _NEAR_HOME or model.baselines == expert.baselines:
+        return [model]
+    return [model, expert, _first_champion()] if g["players"] == 2 else [model, expert]
 
 
 class Pooled(NamedTuple):
@@ -40,7 +49,7 @@ class Pooled(NamedTuple):
 
     def _summary(self, outcomes: Array, by_model: Array, z: float) -> tuple[Array, Array]:
         mean, error = mean_and_error(self.samples.weights, outcomes)
-        return mean, z * error + np.ptp(by_model, axis=0) / 2
+        return mean, z * error + np.abs(by_model - mean).max(axis=0)
 
 
 def try_with_each(

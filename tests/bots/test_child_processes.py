@@ -15,7 +15,7 @@ import pytest
 import cribbage_env as ce
 from bot_processes import misbehaving, none_left
 from cribbage_agents import Bot, BotFault, evaluate
-from cribbage_agents.bots import specs
+from cribbage_agents.bots import loading
 from cribbage_agents.bots.child import Child
 from helpers import script, wait_for
 
@@ -158,8 +158,8 @@ def test_a_discarders_fault_is_nobodys_forfeit():
 
 
 def test_a_windows_command_keeps_its_backslashes(monkeypatch):
-    monkeypatch.setattr(specs, "SubprocessPolicy", lambda _, command, *__, **___: command)
+    monkeypatch.setattr(loading, "SubprocessPolicy", lambda _, command, *__, **___: command)
     with monkeypatch.context() as windows:
         windows.setattr(os, "sep", "\\")
-        command = specs.load_policy(r'cmd:bots\a.exe "C:\My Bots\" #1', None)
+        command = loading.load_policy(r'cmd:bots\a.exe "C:\My Bots\" #1', None)
     assert command == [r"bots\a.exe", "C:\\My Bots\\", "#1"]

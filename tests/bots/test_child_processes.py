@@ -17,6 +17,7 @@ from bot_processes import misbehaving, none_left
 from cribbage_agents import Bot, BotFault, evaluate
 from cribbage_agents.bots import loading
 from cribbage_agents.bots.child import Child
+from cribbage_agents.bots.subprocess_policy import BotOptions
 from helpers import script, wait_for
 
 GOOD = misbehaving("hang", 10**9)
@@ -161,5 +162,5 @@ def test_a_windows_command_keeps_its_backslashes(monkeypatch):
     monkeypatch.setattr(loading, "SubprocessPolicy", lambda _, command, *__, **___: command)
     with monkeypatch.context() as windows:
         windows.setattr(os, "sep", "\\")
-        command = loading.load_policy(r'cmd:bots\a.exe "C:\My Bots\" #1', None)
+        command = loading.load_policy(r'cmd:bots\a.exe "C:\My Bots\" #1', BotOptions(ce.Rules()))
     assert command == [r"bots\a.exe", "C:\\My Bots\\", "#1"]

@@ -16,7 +16,9 @@ import cribbage_env as ce
 from cribbage_agents import evaluate
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.checkpoint import Checkpoint
+from cribbage_agents.learn.learners.rollout import book_fit
 from cribbage_agents.neural.weights import Weights
+from cribbage_agents.rank_game.start import Start
 from cribbage_agents.util import tensor_files
 from helpers import DATA, script, torchrun, wait_for
 
@@ -29,6 +31,8 @@ def small(name="default", **changes):
     if name not in ("ppo", "ranks", "ranks-small"):
         settings |= {"learner.rounds": 1, "learner.board_deals": 256}
         settings |= {"learner.play_batches": 2, "learner.discard_batches": 1}
+    if name == "champion":
+        settings |= {"learner.book_iterations": 0, "learner.final_region_deals": 2}
     if name.startswith("ranks"):
         settings |= {"rules.target": 121, "evaluation.exploit_times": 0}
     settings |= {key.replace("__", "."): value for key, value in changes.items()}
@@ -127,6 +131,26 @@ def test_a_run_can_keep_its_board_table_in_its_weights(cli, tmp_path, players):
     table = Weights.load(tmp_path / "run").board().value
     assert table.shape[:2] == (31, 31)
     assert table[0, -1, -1, 0] > 0.95  # The dealer needs 1, and the others 31.
+
+
+def test_the_last_step_can_fit_the_board_table_afresh(cli, tmp_path):
+    for deals in (0, 64):
+        kept = small(learner__keep_board="true", learner__final_region_deals=deals)
+        cli("train", *kept, "--steps", 2, "--out", deals)
+    plain, final = (Weights.load(tmp_path / run).board().value for run in ("0", "64"))
+    assert 0 < np.abs(final - plain).mean() < 0.05
+
+
+def test_a_run_solves_a_book_and_hands_it_on(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(book_fit, "Start", lambda rules: Start(rules, (0, 4, 12)))
+    monkeypatch.setattr(book_fit, "_HANDS_SAMPLED", 5000)
+    cli("train", *small(learner__book_iterations=3), "--steps", 1, "--out", "first")
+    cli("train", *small(start_from="first"), "--steps", 1, "--out", "second")
+    first, second = (Weights.load(tmp_path / run).policy().book for run in ("first", "second"))
+    assert len(np.unique(first)) > 20
+    assert np.array_equal(first, second)
+    three = small(learner__book_iterations=3, rules__players=3)
+    cli("train", *three, "--out", "no").refused("book_iterations needs two players")
 
 
 @pytest.mark.parametrize("name", ["default", "ppo"])

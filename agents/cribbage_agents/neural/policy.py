@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
+from cribbage_agents.neural.book import blend_values
 from cribbage_agents.neural.features import Features
 from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.jit import compiled
-from cribbage_env.kernel.state import SHOW, Array, Games
+from cribbage_env.kernel.state import PLAY, SHOW, Array, Games
 
 Encode = Callable[[Games, Array, int, bool], Features]
 Forward = Callable[[Features], Array]  # A network's output, as [decision, move].
@@ -45,12 +46,15 @@ class NeuralPolicy(Policy):
     networks: Sequence[Forward]  # By phase.
     use_scores: bool
     temperatures: Sequence[float] = (0.0, 0.0)  # By phase. At 0, it always takes the best move.
+    book: Array | None = None  # It has a share in the values of the first plays.
 
     def move_values(self, games: Games, rows: Array) -> tuple[Features, Array]:
         """The decisions in these games, and the value of each move. Padding has minus infinity."""
         phase = phase_of(games, rows)
         features = self.encode(games, rows, phase, self.use_scores)
         values = features.prior + self.networks[phase](features)
+        if self.book is not None and phase == PLAY:
+            blend_values(self.book, games, rows, self.use_scores, features.cards, values)
         return features, np.where(features.cards != 0, values, -np.inf)
 
     def softmax(self, games: Games, rows: Array, cards: Array, values: Array) -> Array:

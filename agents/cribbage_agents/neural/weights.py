@@ -135,7 +135,8 @@ class Weights:
         encode: Encode = encoding.encode
         if tables := self.lookahead():
             encode = functools.partial(replies.encode, tables=tables)
-        return NeuralPolicy(encode, networks, self.reward != "points", self.temperatures)
+        book = tables.book if tables and len(tables.book) else None
+        return NeuralPolicy(encode, networks, self.reward != "points", self.temperatures, book)
 
     def lookahead(self) -> Tables | None:
         stored = tensor_files.under("lookahead", self.tensors)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cribbage_agents.baselines.odds import RANK_SET
+from cribbage_agents.neural import book
 from cribbage_agents.neural.encodings.engineered import to_go
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, rank_of, value_of, without_lowest
@@ -41,6 +42,7 @@ class Tables(NamedTuple):
     kept: Array  # [deals, set of four ranks]: how much likelier it is to be kept than drawn.
     value: Array  # [dealer's need, pone's need]: the dealer's, when only the crib is left to count.
     slope: Array  # Likewise: about what a point is worth.
+    book: Array  # book.py's, or `NO_BOOK`.
 
 
 class Scratch(NamedTuple):
@@ -136,10 +138,15 @@ def needs_of(g: Record, tables: Tables, use_scores: bool) -> Points:
 
 
 @compiled
-def weigh_hands(g: Record, tables: Tables, pool: int, passed_up: Array, scratch: Scratch) -> None:
-    """The other seat's range: by the unseen cards, by what gets kept, and by the points it left."""
+def weigh_hands(
+    g: Record, use_scores: bool, tables: Tables, pool: int, passed_up: Array, scratch: Scratch
+) -> None:
+    """The other seat's range: by the unseen cards, by what gets kept, and by how it has played."""
     other, left, total = 1 - g["turn"], scratch.by_rank[0], 0.0
     held, shown = size(g["hand"][other]), g["kept"][other] & g["played"]
+    dealing = int(other == g["dealer"])
+    share = book.share_of(g, use_scores) if len(tables.book) else 0.0
+    plays = book.nth_play(g, 1 + dealing), book.nth_play(g, 3 + dealing)
     for rank in range(RANKS):
         left[rank] = size(pool & of_rank(rank))
         scratch.by_rank[1, rank] = math.exp(-2 * passed_up[rank])
@@ -152,7 +159,9 @@ def weigh_hands(g: Record, tables: Tables, pool: int, passed_up: Array, scratch:
             unknown = (first, second) if held == 2 else (c, min(d, first))
             hand = RANK_SET[a, b, unknown[0], unknown[1]]
             chance = left[first] * max(left[second] - (held == 2 and first == second), 0)
-            chance *= tables.kept[int(other == g["dealer"]), hand]
+            chance *= tables.kept[dealing, hand]
+            if share:
+                chance *= book.likelihood(tables.book, share, plays[0], plays[1], hand)
             chance *= scratch.by_rank[1, first] * scratch.by_rank[1, second]
             scratch.chance[first, second], total = chance, total + chance
             scratch.show[first, second] = RANK_POINTS[hand, rank_of(g["starter"])]

@@ -4,6 +4,7 @@ import numpy as np
 
 from cribbage_agents.baselines.odds import RANK_SET
 from cribbage_agents.engine.board_values import BoardValues, after_deal, payoff
+from cribbage_agents.neural.book import ENTRIES, NO_BOOK
 from cribbage_agents.neural.encodings.lookahead import Tables
 from cribbage_env.kernel.cards import KEPT, RANKS, SUITS
 from cribbage_env.kernel.jit import compiled
@@ -58,8 +59,11 @@ def fit_tables(games: Games, reward: int, board: BoardValues) -> Tables:
     return checked_tables(kept, value, slope)
 
 
-def checked_tables(kept: Array, value: Array, slope: Array) -> Tables:
+def checked_tables(kept: Array, value: Array, slope: Array, book: Array = NO_BOOK) -> Tables:
     square = value.shape == slope.shape == value.shape[:1] * 2 and value.size > 1
     if kept.shape != (2, len(RANK_POINTS)) or not square or kept.min() <= 0 or slope.min() < 0:
         raise ValueError("the lookahead's tables are not usable")
-    return Tables(*(table.astype(np.float32) for table in (kept, value, slope)))
+    if book.shape not in ((0,), (ENTRIES,)) or book.dtype != np.uint8:
+        raise ValueError("the opening book is not usable")
+    kept, value, slope = (table.astype(np.float32) for table in (kept, value, slope))
+    return Tables(kept, value, slope, np.array(book))

@@ -127,7 +127,7 @@ def _write(
         _passed_up(g, replier, passed_up)
         pool = unseen(g) & ~ruled_out(g, replier)
         if tables is not None and lookahead.applies(g):
-            lookahead.weigh_hands(g, tables, pool, passed_up, scratch)
+            lookahead.weigh_hands(g, use_scores, tables, pool, passed_up, scratch)
             _write_lookahead(g, use_scores, tables, scratch, sums, features, i)
             continue
         for k in range(features.cards.shape[1]):

@@ -64,7 +64,7 @@ class Learner:
     def improve(self, step: int, progress: float) -> dict[str, float]:
         """Play a few rounds. While each is played, the networks train on the round before."""
         settings, context = self._settings, self._context
-        if step % settings.refit_every == 0:
+        if self._tables.are_due(step):
             seed = int(context.random(_BOARD, step).integers(2**63))
             self._tables.refit(step, self.weights().policy(), seed)
         self_play = SelfPlay(

@@ -12,6 +12,7 @@ class Settings(NetworkSettings):
     network: NameOrClass = "reply_mlp"
     temperature: float = Field(0.05, ge=0, le=10)
     lookahead: bool = True
+    book_iterations: int = Field(0, ge=0, le=1000)
     teacher: str = ""
     teacher_weight: float = Field(0.5, ge=0, le=1)
     shards: int = Field(8, ge=1, le=256)
@@ -25,6 +26,7 @@ class Settings(NetworkSettings):
     explore: float = Field(0.1, ge=0, le=1)
     board_deals: int = Field(8192, ge=64, le=2**18)
     region_deals: int = Field(0, ge=0, le=2**16)
+    final_region_deals: int = Field(0, ge=0, le=2**16)
     keep_board: bool = False
     endgame_share: float = Field(0.0, ge=0, le=1)
     refit_every: int = Field(20, ge=1)

@@ -1,4 +1,4 @@
-"""The tables that the rollout learner fits beside its networks: the board's and the lookahead's."""
+"""What the rollout learner fits beside its networks: the board table, the lookahead's, a book."""
 
 from collections.abc import Mapping
 
@@ -10,11 +10,13 @@ from cribbage_agents.engine.board_values import DEAL, BoardValues, checked_board
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.learner import LearnerContext
+from cribbage_agents.learn.learners.rollout.book_fit import solve_book
 from cribbage_agents.learn.learners.rollout.settings import Settings
 from cribbage_agents.learn.learners.rollout.stored import checked_deals
 from cribbage_agents.neural.encodings.lookahead_fit import checked_tables, fit_tables
 from cribbage_agents.util import tensor_files
 from cribbage_agents.util.processes import cores
+from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.outcome import POINTS, REWARDS, WIN
 from cribbage_env.kernel.state import PLAY, Array, Games
 
@@ -28,6 +30,12 @@ class FittedTables:
         self._looks_ahead = (
             settings.lookahead and settings.network == "reply_mlp" and self._rules.players == 2
         )
+        if settings.book_iterations and not (self._looks_ahead and self._config.has_discards):
+            raise CribbageError(
+                "learner.book_iterations needs two players, a task with discards, the network "
+                "reply_mlp and learner.lookahead"
+            )
+        self._threads = self._config.threads or cores()
         start = context.start_from if self._looks_ahead else None
         self._lookahead = start.lookahead() if start else None
         self.deals = np.zeros(0, DEAL)  # The latest, which the board table is fitted to.
@@ -37,12 +45,20 @@ class FittedTables:
     def add_deals(self, deals: Array) -> None:
         self.deals = np.concatenate([self.deals, deals])[-self._settings.board_deals :]
 
+    def _is_final(self, step: int) -> bool:
+        return self._settings.final_region_deals > 0 and step + 1 == self._config.steps
+
+    def are_due(self, step: int) -> bool:
+        return step % self._settings.refit_every == 0 or self._is_final(step)
+
     def _fit_board(self, step: int, policy: Policy, seed: int) -> BoardValues:
         settings = self._settings
-        if step and settings.region_deals and self._rules.sides == 2:
-            sizes = settings.board_deals, settings.region_deals
-            threads = self._config.threads or cores()
-            return fit_to_policy(self._rules, self._reward, policy, *sizes, seed, threads)
+        region_deals = (
+            settings.final_region_deals if self._is_final(step) else settings.region_deals
+        )
+        if step and region_deals and self._rules.sides == 2:
+            sizes = settings.board_deals, region_deals
+            return fit_to_policy(self._rules, self._reward, policy, *sizes, seed, self._threads)
         # The run's own deals are free, but those that end a game are cut short.
         if settings.keep_board or not len(self.deals):
             self.deals = deal_points(play_deals(self._blank, policy, settings.board_deals, seed))
@@ -50,20 +66,26 @@ class FittedTables:
 
     def refit(self, step: int, policy: Policy, seed: int) -> None:
         settings = self._settings
-        share = max(settings.refit_every / step, _MIN_EMA_WEIGHT) if step else 1.0
+        share = max(settings.refit_every / max(step, settings.refit_every), _MIN_EMA_WEIGHT)
 
         def averaged(old: Array, new: Array) -> Array:
             return old + share * (new - old) if step else new
 
         if self._reward != POINTS:
             board = self._fit_board(step, policy, seed)
-            self.board = (
-                BoardValues(*map(averaged, self.board, board)) if settings.keep_board else board
-            )
+            if settings.keep_board and not self._is_final(step):
+                board = BoardValues(*map(averaged, self.board, board))
+            self.board = board
         if self._looks_ahead:
             games = play_deals(self._blank, policy, settings.board_deals, seed, until=PLAY)
             new = fit_tables(games, self._reward, self.board)
-            self._lookahead = new._replace(kept=averaged((self._lookahead or new).kept, new.kept))
+            old = self._lookahead or new
+            book = old.book
+            if settings.book_iterations:
+                book = solve_book(
+                    self._rules, policy, settings.book_iterations, seed, self._threads
+                )
+            self._lookahead = new._replace(kept=averaged(old.kept, new.kept), book=book)
 
     def _lookahead_arrays(self) -> dict[str, Array]:
         return tensor_files.prefixed(

@@ -1,0 +1,67 @@
+"""Solving the rank game for an agent's own hands, and writing its first cards as a book."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cribbage_agents.engine.policy import Policy
+from cribbage_agents.neural import book
+from cribbage_agents.rank_game.game import Choices, RankGame
+from cribbage_agents.rank_game.hand_odds import sampled_odds
+from cribbage_agents.rank_game.hands import DEALER, FITTING, RANKS_IN, WITH_RANK
+from cribbage_agents.rank_game.start import Start
+from cribbage_agents.rank_game.tree import Tree, build_tree
+from cribbage_agents.util.memory import check_memory
+from cribbage_env.kernel.cards import RANKS
+from cribbage_env.kernel.show import PLACE
+from cribbage_env.kernel.state import Array
+from cribbage_env.rules import Rules
+
+# Added to each probability, so that a move which the solution never makes, but which loses little,
+# can still be chosen for a reason that the book cannot see.
+_LEAST_PROBABILITY = 0.05
+_HANDS_SAMPLED = 200_000
+_BYTES_AN_ENTRY = 8
+
+
+def _lines(tree: Tree, cards: int) -> Iterator[tuple[int, int]]:
+    """The nodes after so many cards and no go, each with its line."""
+    if not cards:
+        yield tree.root, 0
+        return
+    for at, line in _lines(tree, cards - 1):
+        first = int(tree.nodes[at]["child"])
+        for child in range(first, first + int(tree.nodes[at]["children"])):
+            if not tree.nodes[child]["gos"]:
+                yield child, line * RANKS + int(tree.nodes[child]["rank"])
+
+
+def _losses(choices: Choices, dealing: bool) -> Array:
+    """By hand and rank. The equilibrium's moves tie in value, so its mix is added to that."""
+    values = np.nan_to_num(choices.value if dealing else -choices.value, nan=-100)
+    logits = values / book.TEMPERATURE + np.log(choices.probability + _LEAST_PROBABILITY)
+    return book.TEMPERATURE * (np.logaddexp.reduce(logits, axis=1, keepdims=True) - logits)
+
+
+def write_book(game: RankGame, strategy: Array) -> Array:
+    parts = []
+    for played, left in enumerate(book.CARDS_LEFT):
+        hands = FITTING[left, 0]
+        order = PLACE[np.arange(left), RANKS_IN[left, :hands, :left]].sum(axis=1)
+        losses = np.zeros((RANKS**played, RANKS, hands), np.float32)
+        for at, line in _lines(game.tree, played):
+            by_hand = _losses(game.choices(strategy, at), game.tree.nodes[at]["turn"] == DEALER)
+            losses[line][:, order] = by_hand[WITH_RANK[left, :, :hands], np.arange(RANKS)[:, None]]
+        parts.append(np.digitize(losses.ravel(), (book.LOSS[:-1] + book.LOSS[1:]) / 2))
+    return np.concatenate(parts).astype(np.uint8)
+
+
+def solve_book(rules: Rules, policy: Policy, iterations: int, seed: int, threads: int) -> Array:
+    start = Start(rules)
+    check_memory("solving the opening book", start.ranks, _BYTES_AN_ENTRY)
+    kept = sampled_odds(policy, start, _HANDS_SAMPLED, seed, threads).kept
+    game = RankGame(build_tree(start), kept, threads)
+    regrets, average = np.zeros((2, game.tree.entries), np.float32)
+    for iteration in range(1, iterations + 1):
+        game.learn(regrets, average, iteration)
+    return write_book(game, average)

@@ -1,11 +1,17 @@
-"""The champions' figures: python benchmarks/champion.py [games] [board] [speed]"""
+"""The champions' figures: python benchmarks/champion.py [games] [board] [parts] [speed]"""
 
+import dataclasses
 import sys
+import tempfile
 from functools import partial
+from pathlib import Path
 
+from recipe import figure
 from speed import compare, seconds_to_evaluate
 
-from cribbage_agents import evaluate
+from cribbage_agents import evaluate, exploit
+from cribbage_agents.neural import champions
+from cribbage_agents.neural.weights import Weights
 from cribbage_agents.search.boards import usual_board
 from cribbage_env import Rules
 
@@ -19,17 +25,15 @@ MATCHES = (  # Players, the other bot, games.
 )
 DEALER_SCORES, PONE_SCORES = (95, 103, 110, 115, 118), (97, 108, 115, 119)
 BOARD_GAMES, TIMED_GAMES = 30_000, 20_000
+PART_DEALS, PART_GAMES = 300_000, 100_000
 
 
 def games() -> None:
     for players, other, count in MATCHES:
         rules = Rules(players)
         others = [other] * (rules.sides - 1)
-        bot = evaluate("champion", *others, rules=rules, games=count, seed=SEED)["bots"][0]
-        rates = (
-            "{:.2%} [{:.2%}, {:.2%}]".format(bot[rate], *bot[f"{rate}_ci95"])
-            for rate in ("win_rate", "luck_adjusted_win_rate")
-        )
+        results = evaluate("champion", *others, rules=rules, games=count, seed=SEED)
+        rates = (figure(results, rate, ".2%") for rate in ("win_rate", "luck_adjusted_win_rate"))
         print(f"| {players} | `{other}` | {count:,} | {' | '.join(rates)} |", flush=True)
 
 
@@ -49,6 +53,28 @@ def board() -> None:
         print(f"| {dealer} | {' | '.join(cells)} |", flush=True)
 
 
+def parts() -> None:
+    """The champion's own weights with one part taken out, against `champion-v1`."""
+    whole, v1 = Weights.load(champions.file_of(champions.LATEST[2])), champions.FIRST
+    no_book = {name: tensor for name, tensor in whole.tensors.items() if name != "lookahead.book"}
+    changed = {
+        "Whole": whole,
+        "Without its book": dataclasses.replace(whole, tensors=no_book),
+        "Without mixing": dataclasses.replace(whole, temperatures=(0, 0)),
+    }
+    with tempfile.TemporaryDirectory() as scratch:
+        for label, weights in changed.items():
+            weights.save(bot := Path(scratch, f"{label}.safetensors"))
+            pegging = evaluate(bot, v1, games=PART_DEALS, seed=SEED, task="pegging", discarder=v1)
+            wins = evaluate(bot, v1, games=PART_GAMES, seed=SEED)
+            cells = (
+                figure(pegging, "points_spread", "+.3f"),
+                figure(wins, "luck_adjusted_win_rate", ".2%"),
+                f"{exploit(bot, bot).exploitability:.3f}",
+            )
+            print(f"| {label} | {' | '.join(cells)} |", flush=True)
+
+
 def games_a_second(bot: str) -> float:
     """Without the command's start-up."""
     run = partial(seconds_to_evaluate, bot, "greedy", "--threads", 1, "--games")
@@ -62,6 +88,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in (games, board, speed):
+    for part in (games, board, parts, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -1,6 +1,6 @@
-"""Measure `solver:champion`, and write the figures into docs/search.md.
+"""Measure `solver:champion` and `search:champion`, and write the figures into docs/search.md.
 
-It takes about 8 CPU-minutes. Give a share, such as 0.1, for a smaller trial that writes nothing.
+It takes about 20 CPU-minutes. Give a share, such as 0.1, for a smaller trial that writes nothing.
 """
 
 import sys
@@ -21,10 +21,10 @@ from cribbage_env.position import blank
 from cribbage_env.rules import Rules
 
 PAGE = Path(__file__).parent.parent / "docs" / "search.md"
-BOT, SOLVER = "champion", "solver:champion"
-PAIRS = {BOT: 2400, "expert": 1100}  # Of deals, by opponent.
-GAMES, DEALS_A_GAME = 100, 9
-BATCH = 10
+BOT = "champion"
+PAIRS = {"solver": {BOT: 2400, "expert": 1100}, "search": {BOT: 2400}}  # Of deals, by opponent.
+GAMES = {"solver": 100, "search": 300}
+DEALS_A_GAME, BATCH = 9, 10
 
 
 def net_pegging(bot: str, other: str, pairs: int) -> Array:
@@ -45,32 +45,40 @@ def figure(values: Array) -> str:
     return f"{values.mean():+.3f} ± {Z * values.std(ddof=1) / len(values) ** 0.5:.3f}"
 
 
-def pegging_row(other: str, pairs: int) -> str:
-    began, solver = time.process_time(), net_pegging(SOLVER, other, pairs)
-    seconds, deals = time.process_time() - began, 2 * len(solver)
-    result = f"{figure(solver)} points a deal"
+def pegging_row(bot: str, other: str, pairs: int) -> str:
+    began, pegged = time.process_time(), net_pegging(bot, other, pairs)
+    seconds, deals = time.process_time() - began, 2 * len(pegged)
+    result = f"{figure(pegged)} points a deal"
     if other != BOT:
-        gain = solver - net_pegging(BOT, other, pairs)
+        gain = pegged - net_pegging(BOT, other, pairs)
         result += f", which is {figure(gain)} more than `{BOT}` gets"
     return f"| Pegging | `{other}` | {deals:,} deals | {result} | {seconds / deals:.3f} |"
 
 
-def games_row(games: int) -> str:
+def games_row(bot: str, games: int) -> str:
     began = time.process_time()
-    found = cribbage_agents.evaluate(SOLVER, BOT, games=games, seed=SEED)["bots"][0]
+    found = cribbage_agents.evaluate(bot, BOT, games=games, seed=SEED)["bots"][0]
     seconds = (time.process_time() - began) / games / DEALS_A_GAME
     low, high = found["luck_adjusted_win_rate_ci95"]
     result = f"{found['luck_adjusted_win_rate']:.1%} won [{low:.1%}, {high:.1%}], adjusted for luck"
     return f"| Whole games | `{BOT}` | {games:,} games | {result} | {seconds:.3f} |"
 
 
+def table(kind: str, share: float) -> list[str]:
+    bot = f"{kind}:{BOT}"
+    rows = ["| Task | Against | Played | Result | CPU-seconds a deal |", "|---|---|---|---|---|"]
+    rows += [pegging_row(bot, other, round(share * pairs)) for other, pairs in PAIRS[kind].items()]
+    return [*rows, games_row(bot, 2 * round(share * GAMES[kind] / 2))]
+
+
 def main() -> None:
     share = float(sys.argv[1]) if sys.argv[1:] else 1.0
     cribbage_agents.advise("2 5 9", "3 8 4")  # Loads all that is loaded once.
-    rows = ["| Task | Against | Played | Result | CPU-seconds a deal |", "|---|---|---|---|---|"]
-    rows += [pegging_row(other, round(share * pairs)) for other, pairs in PAIRS.items()]
-    rows.append(games_row(2 * round(share * GAMES / 2)))
-    write_tables(PAGE, {"solver": rows}) if share == 1 else print("\n".join(rows))
+    tables = {kind: table(kind, share) for kind in PAIRS}
+    if share == 1:
+        write_tables(PAGE, tables)
+    else:
+        print(*("\n".join(rows) for rows in tables.values()), sep="\n\n")
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ MATCHES = (  # Players, the other bot, games.
 )
 DEALER_SCORES, PONE_SCORES = (95, 103, 110, 115, 118), (97, 108, 115, 119)
 BOARD_GAMES, TIMED_GAMES = 30_000, 20_000
-PART_DEALS, PART_GAMES = 300_000, 100_000
+PART_DEALS, PART_GAMES = 200_000, 60_000
 
 
 def games() -> None:
@@ -70,7 +70,7 @@ def parts() -> None:
             cells = (
                 figure(pegging, "points_spread", "+.3f"),
                 figure(wins, "luck_adjusted_win_rate", ".2%"),
-                f"{exploit(bot, bot).exploitability:.3f}",
+                f"{exploit(bot, bot, fill_ins=1).exploitability:.3f}",
             )
             print(f"| {label} | {' | '.join(cells)} |", flush=True)
 

@@ -15,7 +15,7 @@ from cribbage_agents.learn.checkpoint import Checkpoint
 from cribbage_agents.util.processes import cores
 
 TRAIN = Path(__file__).parent.parent / "train.py"
-COMMON = ("steps=12", "evaluation.times=0", "evaluation.final_games=0")
+COMMON = ("steps=12", "learner.endgame_share=0.5", "evaluation.times=0", "evaluation.final_games=0")
 GAMES = 30_000
 DEALS = 100_000
 SEED = 777  # These figures chose the recipe, so they are not on the seed that is reported.

@@ -22,8 +22,8 @@ from cribbage_env.rules import Rules
 
 PAGE = Path(__file__).parent.parent / "docs" / "search.md"
 BOT = "champion"
-PAIRS = {"solver": {BOT: 2400, "expert": 1100}, "search": {BOT: 2400}}  # Of deals, by opponent.
-GAMES = {"solver": 100, "search": 300}
+PAIRS = {"solver": {BOT: 2400, "expert": 1100}, "search": {BOT: 1500}}  # Of deals, by opponent.
+GAMES = {"solver": 100, "search": 200}
 DEALS_A_GAME, BATCH = 9, 10
 
 

@@ -26,8 +26,14 @@ def derive(key: int, index: int) -> int:
 
 @inlined
 def below(word: int, limit: int) -> int:
-    """A number in range(limit) from random bits, uniform to within limit / 2**48."""
+    """A number in range(limit) from random bits, for a limit of at most 2**15."""
     return ((int(word) & (2**48 - 1)) * int(limit)) >> 48
+
+
+@inlined
+def uniform(word: int) -> float:
+    """A number from 0 up to 1, from random bits."""
+    return (int(word) & (2**48 - 1)) / 2**48
 
 
 @inlined
@@ -37,7 +43,7 @@ def draw(word: int, weights: Array) -> int:
     for i in range(len(weights)):
         if weights[i] > 0:
             total += weights[i]
-    left = total * (int(word) & (2**48 - 1)) / 2**48
+    left = total * uniform(word)
     for i in range(len(weights)):
         if weights[i] > 0 and left >= 0:
             index, left = i, left - weights[i]

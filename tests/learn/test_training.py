@@ -31,7 +31,8 @@ def small(name="default", **changes):
     if name not in ("ppo", "ranks", "ranks-small"):
         settings |= {"learner.rounds": 1, "learner.board_deals": 256}
         settings |= {"learner.play_batches": 2, "learner.discard_batches": 1}
-    if name == "champion":
+    if name == "champion-book":
+        settings |= {"start_from": '""'}
         settings |= {"learner.book_iterations": 0, "learner.final_region_deals": 2}
     if name.startswith("ranks"):
         settings |= {"rules.target": 121, "evaluation.exploit_times": 0}
@@ -133,12 +134,30 @@ def test_a_run_can_keep_its_board_table_in_its_weights(cli, tmp_path, players):
     assert table[0, -1, -1, 0] > 0.95  # The dealer needs 1, and the others 31.
 
 
-def test_the_last_step_can_fit_the_board_table_afresh(cli, tmp_path):
+@pytest.mark.parametrize("share", [0, 0.3, 0.8])
+def test_the_share_of_games_that_start_in_the_endgame(cli, tmp_path, share):
+    one_deal = small(task="deal", reward="points", rules__target=121, learner__games_per_shard=256)
+    cli("train", *one_deal, f"--set=learner.endgame_share={share}", "--steps", 1, "--out", "run")
+    tensors = safetensors.numpy.load_file(tmp_path / "run/checkpoint.safetensors")
+    in_endgame = tensors["rank0.games.scores"][:, 0] > 90
+    assert in_endgame.mean() == pytest.approx(share, abs=0.06 * (share > 0))
+
+
+def test_the_last_step_can_fit_the_board_table_afresh_for_the_next_run(cli, tmp_path):
     for deals in (0, 64):
         kept = small(learner__keep_board="true", learner__final_region_deals=deals)
         cli("train", *kept, "--steps", 2, "--out", deals)
     plain, final = (Weights.load(tmp_path / run).board().value for run in ("0", "64"))
     assert 0 < np.abs(final - plain).mean() < 0.05
+    cli(
+        "train",
+        *small(start_from='"64"', learner__keep_board="true"),
+        "--steps",
+        1,
+        "--out",
+        "next",
+    )
+    assert np.array_equal(Weights.load(tmp_path / "next").board().value, final)
 
 
 def test_a_run_solves_a_book_and_hands_it_on(cli, tmp_path, monkeypatch):

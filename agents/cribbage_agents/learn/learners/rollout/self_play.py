@@ -23,7 +23,7 @@ from cribbage_env.kernel.cards import only
 from cribbage_env.kernel.deal import next_deal, start
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.outcome import POINTS
-from cribbage_env.kernel.rng import below, derive
+from cribbage_env.kernel.rng import below, derive, uniform
 from cribbage_env.kernel.state import (
     DISCARD,
     OVER,
@@ -92,7 +92,7 @@ def _deal_again(games: Games, blank: Games, endgame_share: float) -> None:
         if g["phase"] == OVER:
             seed = g["key"]
             games[i] = blank[0]
-            if below(derive(seed, -1), 2**16) < endgame_share * 2**16:
+            if uniform(derive(seed, -1)) < endgame_share:
                 for side in range(g["sides"]):
                     need = 1 + below(derive(seed, -4 - side), _ENDGAME)
                     g["scores"][side] = max(g["target"] - need, 0)

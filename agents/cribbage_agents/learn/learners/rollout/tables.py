@@ -36,8 +36,11 @@ class FittedTables:
                 "reply_mlp and learner.lookahead"
             )
         self._threads = self._config.threads or cores()
-        start = context.start_from if self._looks_ahead else None
-        self._lookahead = start.lookahead() if start else None
+        start = context.start_from
+        self._lookahead = start.lookahead() if start and self._looks_ahead else None
+        self._first_board = None
+        if start and (start.rules, start.reward) == (self._rules, self._config.reward):
+            self._first_board = start.board()
         self.deals = np.zeros(0, DEAL)  # The latest, which the board table is fitted to.
         unused = np.zeros((1, 1, 1, self._rules.sides), np.float32)
         self.board = BoardValues(unused, unused)
@@ -56,6 +59,8 @@ class FittedTables:
         region_deals = (
             settings.final_region_deals if self._is_final(step) else settings.region_deals
         )
+        if not step and self._first_board:
+            return self._first_board
         if step and region_deals and self._rules.sides == 2:
             sizes = settings.board_deals, region_deals
             return fit_to_policy(self._rules, self._reward, policy, *sizes, seed, self._threads)

@@ -10,8 +10,8 @@ from cribbage_agents.util import tensor_files
 # The points spread over 120 games against greedy, and the start of the file's checksum.
 PINNED = {
     ("champion-v1", 2): (6.78, "03d87a4120e1"),
-    ("champion-v2", 2): (6.87, "edf9153f5167"),
-    ("champion-3p-v1", 3): (3.23, "e98c32ae1c84"),
+    ("champion-v2", 2): (6.78, "970c34e74fd4"),
+    ("champion-3p-v1", 3): (3.30, "c74afdf47bb4"),
     ("champion-4p-v1", 4): (6.31, "6ec67a37e537"),
 }
 

@@ -68,7 +68,7 @@ def test_rollouts_are_not_sure_between_leads_that_the_full_solve_finds_level(han
 
 
 def test_a_lost_game_is_played_for_the_skunk(cli):
-    position = ("2C 3D 7H 8S JD QD", "--pone", "--scores", "83,118", "--samples", 200)
+    position = ("2C 3D 7H 8S JD QD", "--pone", "--scores", "83,118", "--samples", 4000)
     best, *others = cli("advise", *position, "--rule", "match_points=2,3,3", "--json").json["moves"]
     assert (best["cards"], best["win_chance"] < 5e-5) == (["7H", "8S"], True)
     assert best["skunked_chance"] < min(move["skunked_chance"] for move in others)

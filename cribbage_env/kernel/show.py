@@ -71,6 +71,11 @@ def rank_index(cards: int) -> int:
     return index
 
 
+def rank_indexes(ranks: NDArray[np.integer]) -> NDArray[np.int64]:
+    """`rank_index` for each row of ranks, which must be in order."""
+    return PLACE[np.arange(ranks.shape[1]), ranks].sum(axis=1)
+
+
 def _tabulate() -> NDArray[np.int8]:
     hands = rank_sets(KEPT)
     starters = np.tile(np.arange(RANKS, dtype=np.int32), len(hands))

@@ -26,7 +26,7 @@ from cribbage_env.kernel.bits import size
 from cribbage_env.kernel.cards import DECK, KEPT, NO_CARD, RANKS, SUITS, of_rank, rank_of
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.outcome import WIN
-from cribbage_env.kernel.show import PLACE, RANK_POINTS, flush_points, rank_index, rank_sets
+from cribbage_env.kernel.show import RANK_POINTS, flush_points, rank_index, rank_indexes, rank_sets
 from cribbage_env.kernel.state import MAX_SIDES, Array, Record, after, side_after, side_of
 from cribbage_env.kernel.turns import heels_points
 from cribbage_env.rules import Rules
@@ -59,7 +59,7 @@ def _hand_quality(rules: Rules) -> Array:
     shows, cribs = RANK_POINTS.mean(axis=1), (CRIB_OF_ONE.mean(-1), CRIB_OF_TWO.mean(-1))
     for kept in itertools.combinations(range(rules.hand_size), KEPT):
         thrown = np.delete(hands, kept, axis=1).T
-        shown = shows[PLACE[np.arange(KEPT), hands[:, kept]].sum(axis=1)]
+        shown = shows[rank_indexes(hands[:, kept])]
         best = np.maximum(best, shown + signs * cribs[len(thrown) - 1][tuple(thrown)])
     return best - np.average(best, axis=1, weights=ways, keepdims=True)
 

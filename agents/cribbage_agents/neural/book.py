@@ -11,7 +11,7 @@ from cribbage_agents.baselines.odds import need
 from cribbage_env.kernel.bits import lowest
 from cribbage_env.kernel.cards import KEPT, RANKS, rank_of
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.show import PLACE, rank_index, rank_sets
+from cribbage_env.kernel.show import rank_index, rank_indexes, rank_sets
 from cribbage_env.kernel.state import PLAYED, SAID_GO, Array, Games, Record
 
 CARDS_LEFT = (3, 3, 2, 2)  # To the seat that has played each card of a line.
@@ -34,7 +34,7 @@ def _without_rank(cards: int) -> Array:
     hands = rank_sets(cards)
     table = np.zeros((len(hands), RANKS), np.int16)
     for place in range(cards):
-        rest = PLACE[np.arange(cards - 1), np.delete(hands, place, axis=1)].sum(axis=1)
+        rest = rank_indexes(np.delete(hands, place, axis=1))
         table[np.arange(len(hands)), hands[:, place]] = rest
     return table
 

@@ -11,7 +11,7 @@ import numpy as np
 from cribbage_env.kernel.bits import lowest
 from cribbage_env.kernel.cards import KEPT, RANKS, rank_of, without_lowest
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.show import MAX_SHOW, PLACE, RANK_POINTS, rank_sets
+from cribbage_env.kernel.show import MAX_SHOW, RANK_POINTS, rank_indexes, rank_sets
 from cribbage_env.kernel.state import Array
 from cribbage_env.notation import RANK_LETTERS
 
@@ -86,7 +86,7 @@ def _by_cards_held() -> tuple[Array, Array]:
 OF_RANK, ORDERS = _by_cards_held()
 # By hand of four cards and the starter's rank: its fifteens, pairs and runs. The clip is for
 # five of a kind.
-SHOW_POINTS = RANK_POINTS[PLACE[np.arange(KEPT), RANKS_IN[KEPT]].sum(axis=1)].clip(0, MAX_SHOW)
+SHOW_POINTS = RANK_POINTS[rank_indexes(RANKS_IN[KEPT])].clip(0, MAX_SHOW)
 
 
 @compiled

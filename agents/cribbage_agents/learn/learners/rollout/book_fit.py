@@ -10,10 +10,10 @@ from cribbage_agents.rank_game.game import Choices, RankGame
 from cribbage_agents.rank_game.hand_odds import sampled_odds
 from cribbage_agents.rank_game.hands import DEALER, FITTING, RANKS_IN, WITH_RANK
 from cribbage_agents.rank_game.start import Start
-from cribbage_agents.rank_game.tree import Tree, build_tree
+from cribbage_agents.rank_game.tree import NO_NODE, Tree, build_tree, child_of
 from cribbage_agents.util.memory import check_memory
 from cribbage_env.kernel.cards import RANKS
-from cribbage_env.kernel.show import PLACE
+from cribbage_env.kernel.show import rank_indexes
 from cribbage_env.kernel.state import Array
 from cribbage_env.rules import Rules
 
@@ -30,10 +30,9 @@ def _lines(tree: Tree, cards: int) -> Iterator[tuple[int, int]]:
         yield tree.root, 0
         return
     for at, line in _lines(tree, cards - 1):
-        first = int(tree.nodes[at]["child"])
-        for child in range(first, first + int(tree.nodes[at]["children"])):
-            if not tree.nodes[child]["gos"]:
-                yield child, line * RANKS + int(tree.nodes[child]["rank"])
+        for rank in range(RANKS):
+            if (child := child_of(tree.nodes, at, rank, 0)) != NO_NODE:
+                yield child, line * RANKS + rank
 
 
 def _losses(choices: Choices, dealing: bool) -> Array:
@@ -47,7 +46,7 @@ def write_book(game: RankGame, strategy: Array) -> Array:
     parts = []
     for played, left in enumerate(book.CARDS_LEFT):
         hands = FITTING[left, 0]
-        order = PLACE[np.arange(left), RANKS_IN[left, :hands, :left]].sum(axis=1)
+        order = rank_indexes(RANKS_IN[left, :hands, :left])
         losses = np.zeros((RANKS**played, RANKS, hands), np.float32)
         for at, line in _lines(game.tree, played):
             by_hand = _losses(game.choices(strategy, at), game.tree.nodes[at]["turn"] == DEALER)

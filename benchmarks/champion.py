@@ -20,7 +20,7 @@ MATCHES = (  # Players, the other bot, games.
     (2, "champion-v1", 400_000),
     (2, "expert", 100_000),
     (2, "greedy", 100_000),
-    (3, "expert", 120_000),
+    (3, "expert", 480_000),
     (4, "expert", 100_000),
 )
 DEALER_SCORES, PONE_SCORES = (95, 103, 110, 115, 118), (97, 108, 115, 119)

@@ -11,7 +11,7 @@ from cribbage_agents.util import tensor_files
 PINNED = {
     ("champion-v1", 2): (6.78, "03d87a4120e1"),
     ("champion-v2", 2): (6.78, "970c34e74fd4"),
-    ("champion-3p-v1", 3): (3.30, "c74afdf47bb4"),
+    ("champion-3p-v1", 3): (2.65, "834216a0baf4"),
     ("champion-4p-v1", 4): (6.31, "6ec67a37e537"),
 }
 

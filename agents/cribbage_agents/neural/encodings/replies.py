@@ -4,6 +4,7 @@ A reply is the rank that the next seat plays on our card, or `NO_REPLY`. Each mo
 numbers by reply: what it pays us, its probability, and what each side gains. These rest on one
 answer of ours and on random cards, and networks/reply_mlp.py learns how far the truth is from them.
 With lookahead.py's tables, the last cards' payoffs are for the whole deal, and are taken as exact.
+With three players, third_player.py carries each payoff on to our next turn.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ from cribbage_agents.baselines.odds import (
     point_worth,
     unseen,
 )
-from cribbage_agents.neural.encodings import engineered, lookahead
+from cribbage_agents.neural.encodings import engineered, lookahead, third_player
 from cribbage_agents.neural.encodings.engineered import to_go
 from cribbage_agents.neural.features import Features, blank_features
 from cribbage_env.kernel.bits import lowest, size
@@ -32,6 +33,7 @@ PAYOFF, PROBABILITY, OURS, THEIRS, EXACT = range(-4 * REPLIES - 1, 0, REPLIES)
 GAINS = 12  # A side's gain is its points, up to 10, or else that it pegs out.
 PEGS_OUT = GAINS - 1
 _LARGEST_PAYOFF = 16  # In points. A decision with a larger one is scaled down.
+_THIRD_PLAYER_WIDTH = RANKS + 2 * third_player.SHOW_WIDTH
 
 
 @inlined
@@ -82,6 +84,30 @@ def _write_replies(g: Record, card: int, pool: int, use_scores: bool, out: Array
     out[PAYOFF + NO_REPLY] = answer / PAYOFF_SCALE
     out[PROBABILITY + NO_REPLY] = none
     out[OURS + NO_REPLY] = _gain(pegged + answer, our_need)
+
+
+@compiled
+def _add_third_player(
+    games: Games,
+    rows: Array,
+    use_scores: bool,
+    scratch: third_player.Scratch,
+    payoffs: Array,
+    features: Features,
+) -> None:
+    for i in range(len(rows)):
+        g, context = games[rows[i]], features.context[i, -RANKS - _THIRD_PLAYER_WIDTH :]
+        _passed_up(g, after(g, g["turn"], 2), context)
+        third_player.write_show(g, 1, use_scores, context[RANKS:])
+        third_player.write_show(g, 2, use_scores, context[RANKS + third_player.SHOW_WIDTH :])
+        decision = third_player.decision_of(g, use_scores, scratch)
+        for k in range(features.cards.shape[1]):
+            if features.cards[i, k]:
+                card, move = lowest(features.cards[i, k]), features.moves[i, k]
+                chances, means = move[PROBABILITY:OURS], move[PAYOFF - third_player.MEANS : PAYOFF]
+                third_player.follow_move(g, card, decision, chances, payoffs, means)
+                for reply in range(REPLIES):
+                    move[PAYOFF + reply] += payoffs[reply] / PAYOFF_SCALE
 
 
 @inlined
@@ -141,6 +167,9 @@ def shape(players: int, phase: int) -> tuple[int, int, int]:
     moves, context_width, move_width = engineered.shape(players, phase)
     if phase == DISCARD:
         return moves, context_width, move_width
+    if players == 3:
+        context_width += _THIRD_PLAYER_WIDTH
+        move_width += third_player.MEANS
     return moves, context_width + RANKS, move_width - PAYOFF
 
 
@@ -152,6 +181,9 @@ def encode(
     if phase != DISCARD:
         sums = np.zeros((3, REPLIES))
         _write(games, rows, use_scores, tables, lookahead.new_scratch(), sums, features)
+        if games[0]["players"] == 3:
+            scratch = third_player.new_scratch()
+            _add_third_player(games, rows, use_scores, scratch, np.zeros(REPLIES), features)
     return features
 
 

@@ -30,7 +30,6 @@ from cribbage_env.kernel.state import Array, Record
 NONE = RANKS  # In place of a rank: no card, or no reply.
 POINT_WEIGHT = 2e-4  # Beside the table's values. It settles their ties.
 _GREED = 1.5  # The log odds by which the other seat prefers a card, for each point that it pegs.
-_LIKING = np.exp(_GREED * np.arange(15))  # By the points, which are 14 at most.
 _NEGLIGIBLE = 5e-4  # A hand that is less likely is not played out.
 
 Ranks = tuple[int, int]  # A seat's last cards, in the order that it would play them.
@@ -49,14 +48,12 @@ class Tables(NamedTuple):
 class Scratch(NamedTuple):
     chance: Array  # [rank, rank]: that the other seat holds these two, in this order.
     show: Array  # [rank, rank]: its hand's points if so.
-    before: Array  # [rank, rank]: our value if so, were nothing more to be pegged.
     by_rank: Array  # [2, rank]: the unseen cards, and how much it would like to play one.
 
 
 def new_scratch() -> Scratch:
     pairs = (RANKS + 1, RANKS + 1)
-    by_rank = np.zeros((2, RANKS + 1))
-    return Scratch(np.zeros(pairs), np.zeros(pairs, np.int64), np.zeros(pairs), by_rank)
+    return Scratch(np.zeros(pairs), np.zeros(pairs, np.int64), np.zeros((2, RANKS + 1)))
 
 
 @inlined
@@ -140,11 +137,6 @@ def needs_of(g: Record, tables: Tables, use_scores: bool) -> Points:
     return min(to_go(g, 0, use_scores), most), min(to_go(g, 1, use_scores), most)
 
 
-@inlined
-def _our_show(g: Record) -> int:
-    return show_points(g["kept"][g["turn"]], g["starter"], False, g["flushes"])
-
-
 @compiled
 def weigh_hands(
     g: Record, use_scores: bool, tables: Tables, pool: int, passed_up: Array, scratch: Scratch
@@ -155,16 +147,15 @@ def weigh_hands(
     dealing = int(other == g["dealer"])
     share = book.share_of(g, use_scores) if len(tables.book) else 0.0
     plays = book.nth_play(g, 1 + dealing), book.nth_play(g, 3 + dealing)
-    needs, our_show = needs_of(g, tables, use_scores), _our_show(g)
     for rank in range(RANKS):
         left[rank] = size(pool & of_rank(rank))
-        scratch.by_rank[1, rank] = math.exp(-2 * passed_up[rank]) if passed_up[rank] else 1.0
+        scratch.by_rank[1, rank] = math.exp(-2 * passed_up[rank])
     left[NONE] = scratch.by_rank[1, NONE] = 1
     a, shown = _lowest_rank(shown), without_lowest(shown)
     b, shown = _lowest_rank(shown), without_lowest(shown)
     c, d = _lowest_rank(shown), _lowest_rank(without_lowest(shown))
     for first in _ranks_of_card(1, held):
-        for second in range(first if held == 2 else NONE, RANKS + (held < 2)):  # In one order.
+        for second in _ranks_of_card(2, held):
             unknown = (first, second) if held == 2 else (c, min(d, first))
             hand = RANK_SET[a, b, unknown[0], unknown[1]]
             chance = left[first] * max(left[second] - (held == 2 and first == second), 0)
@@ -172,13 +163,8 @@ def weigh_hands(
             if share:
                 chance *= book.likelihood(tables.book, share, plays[0], plays[1], hand)
             chance *= scratch.by_rank[1, first] * scratch.by_rank[1, second]
-            scratch.chance[first, second] = scratch.chance[second, first] = chance
-            points = RANK_POINTS[hand, rank_of(g["starter"])]
-            scratch.show[first, second] = scratch.show[second, first] = points
-            shows = our_show, scratch.show[first, second]
-            before = _value(tables.value, not dealing, needs, shows, (0, 0))
-            scratch.before[first, second] = scratch.before[second, first] = before
-            total += chance * (1 + (held == 2 and first != second))
+            scratch.chance[first, second], total = chance, total + chance
+            scratch.show[first, second] = RANK_POINTS[hand, rank_of(g["starter"])]
     for first in _ranks_of_card(1, held):
         for second in _ranks_of_card(2, held):
             scratch.chance[first, second] /= total
@@ -194,7 +180,7 @@ def try_move(
     """
     me, rank, ordered, liking = g["turn"], rank_of(card), g["ordered_runs"], scratch.by_rank[1]
     held, dealing = size(g["hand"][1 - me]), me == g["dealer"]
-    our_show = _our_show(g)
+    shown = show_points(g["kept"][me], g["starter"], False, g["flushes"])
     pegged = peg_points(g["pile"], g["count"], rank, ordered)
     pile, count = laid_on(g["pile"], rank), g["count"] + value_of(rank)
     left = g["hand"][me] & ~(1 << card)
@@ -202,7 +188,7 @@ def try_move(
     for reply in range(RANKS + 1):
         out[0, reply] = out[1, reply] = out[2, reply] = 0.0
         fits = _fits(reply, count) and pegged < needs[0]
-        liking[reply] = _LIKING[peg_points(pile, count, reply, ordered)] if fits else 0.0
+        liking[reply] = math.exp(_GREED * peg_points(pile, count, reply, ordered)) if fits else 0.0
     tie = 0.5 if held == 2 else 1.0  # Of two cards that do not fit, either may be led next.
     for first in _ranks_of_card(1, held):
         reply, conceded, next_pile, next_count = NONE, 0, pile, count
@@ -217,8 +203,8 @@ def try_move(
             if chance < _NEGLIGIBLE * (held == 2) or not chance:
                 continue
             theirs = (first, second) if reply == NONE else (second, NONE)
-            shows = our_show, scratch.show[first, second]
-            before, gain = scratch.before[first, second], 0.0
+            shows = shown, scratch.show[first, second]
+            before, gain = _value(tables.value, dealing, needs, shows, (0, 0)), 0.0
             out[0, reply] += chance
             for order in range(2):
                 if order == 0 or have_choice:

@@ -6,8 +6,10 @@ from cribbage_agents.baselines.odds import (
     best_peg,
     crib_mean,
     crib_sign,
+    may_hold,
     nearest_rival,
     need,
+    own_show,
     reply_odds,
     show_total,
     unseen,
@@ -23,7 +25,6 @@ from cribbage_env.kernel.cards import (
     value_of,
     without_lowest,
 )
-from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points
 from cribbage_env.kernel.show import show_points
@@ -79,7 +80,7 @@ def discard(g: Record) -> int:
 @inlined
 def _caution(g: Record) -> float:
     """What a rival's point costs, in our own points."""
-    shown = show_points(g["kept"][g["turn"]], g["starter"], False, g["flushes"])
+    shown = own_show(g)
     if crib_sign(g) < 0 and shown >= need(g, 0):
         return 5.0  # We count out first, unless a rival pegs out.
     if (
@@ -96,7 +97,7 @@ def _caution(g: Record) -> float:
 @compiled
 def _trap(g: Record, pile: int, count: int, left: int) -> float:
     """What we would peg after a reply that scores nothing: an ace after a ten on our four."""
-    replies = unseen(g) & ~ruled_out(g, after(g, g["turn"], 1)) & playable(count)
+    replies = may_hold(g, after(g, g["turn"], 1)) & playable(count)
     total = 0
     for rank in range(RANKS):
         ways = size(replies & of_rank(rank))

@@ -24,7 +24,7 @@ from cribbage_env.kernel.cards import (
 from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points
-from cribbage_env.kernel.show import RANK_POINTS, rank_index, rank_sets, suit_points
+from cribbage_env.kernel.show import RANK_POINTS, rank_index, rank_sets, show_points, suit_points
 from cribbage_env.kernel.state import (
     Array,
     Record,
@@ -64,6 +64,18 @@ _FLUSH_CHANCE = 0.0084  # That three more cards follow the suit of two.
 def unseen(g: Record) -> int:
     seen = g["hand"][g["turn"]] | g["discards"][g["turn"]] | g["played"]
     return DECK & ~(seen | (only(g["starter"]) if starter_is_up(g) else 0))
+
+
+@inlined
+def may_hold(g: Record, seat: int) -> int:
+    """The unseen cards that fit another seat's gos."""
+    return unseen(g) & ~ruled_out(g, seat)
+
+
+@inlined
+def own_show(g: Record) -> int:
+    """The points of the hand that the seat in turn kept, once the starter is up."""
+    return show_points(g["kept"][g["turn"]], g["starter"], False, g["flushes"])
 
 
 @inlined
@@ -157,7 +169,7 @@ def reply_odds(g: Record, card: int) -> tuple[float, float, float]:
         return 0.0, 0.0, 0.0
     pile = laid_on(g["pile"], rank_of(card))
     rival = after(g, g["turn"], 1)
-    held, pool = size(g["hand"][rival]), unseen(g) & ~ruled_out(g, rival)
+    held, pool = size(g["hand"][rival]), may_hold(g, rival)
     scoring = 0
     for rank in range(RANKS):
         if of_rank(rank) & playable(count) and peg_points(pile, count, rank, g["ordered_runs"]):

@@ -15,6 +15,7 @@ from cribbage_agents.baselines.odds import (
     crib_with,
     nearest_rival,
     need,
+    own_show,
     reply_odds,
     show_total,
     unseen,
@@ -49,7 +50,7 @@ from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points, top_rank, under_top
-from cribbage_env.kernel.show import RANK_POINTS, rank_index, show_points, suit_points
+from cribbage_env.kernel.show import RANK_POINTS, rank_index, suit_points
 from cribbage_env.kernel.state import (
     DISCARD,
     PLAYED,
@@ -148,7 +149,7 @@ def _opening(g: Record, out: Array, at: int) -> int:
 @compiled
 def _play_context(g: Record, use_scores: bool, out: Array) -> int:
     seat = g["turn"]
-    shown = show_points(g["kept"][seat], g["starter"], False, g["flushes"]) if use_scores else 0
+    shown = own_show(g) if use_scores else 0
     crib = crib_with(g, g["discards"][seat], rank_of(g["starter"])) if use_scores else _USUAL_CRIB
     at = _scores(g, use_scores, out)
     at = two_hot(out, at, to_go(g, 0, use_scores) - shown, _NEEDS)

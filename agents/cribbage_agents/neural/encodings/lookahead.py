@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.baselines.odds import RANK_SET
+from cribbage_agents.baselines.odds import RANK_SET, own_show
 from cribbage_agents.neural import book
 from cribbage_agents.neural.encodings.engineered import to_go
 from cribbage_env.kernel.bits import lowest, size
@@ -24,7 +24,7 @@ from cribbage_env.kernel.pegging import (
     peg_points,
     under_top,
 )
-from cribbage_env.kernel.show import RANK_POINTS, show_points
+from cribbage_env.kernel.show import RANK_POINTS
 from cribbage_env.kernel.state import Array, Record
 
 NONE = RANKS  # In place of a rank: no card, or no reply.
@@ -180,7 +180,7 @@ def try_move(
     """
     me, rank, ordered, liking = g["turn"], rank_of(card), g["ordered_runs"], scratch.by_rank[1]
     held, dealing = size(g["hand"][1 - me]), me == g["dealer"]
-    shown = show_points(g["kept"][me], g["starter"], False, g["flushes"])
+    shown = own_show(g)
     pegged = peg_points(g["pile"], g["count"], rank, ordered)
     pile, count = laid_on(g["pile"], rank), g["count"] + value_of(rank)
     left = g["hand"][me] & ~(1 << card)

@@ -12,15 +12,14 @@ import numpy as np
 from cribbage_agents.baselines.odds import (
     best_peg,
     chance_of_none,
+    may_hold,
     point_worth,
-    unseen,
 )
 from cribbage_agents.neural.encodings import engineered, lookahead, third_player
 from cribbage_agents.neural.encodings.engineered import to_go
 from cribbage_agents.neural.features import Features, blank_features
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, only, playable, rank_of, value_of
-from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on, peg_points
 from cribbage_env.kernel.state import DISCARD, PLAYED, RESET, Array, Games, Record, after
@@ -151,7 +150,7 @@ def _write(
         g, passed_up = games[rows[i]], features.context[i, -RANKS:]
         replier = after(g, g["turn"], 1)
         _passed_up(g, replier, passed_up)
-        pool = unseen(g) & ~ruled_out(g, replier)
+        pool = may_hold(g, replier)
         if tables is not None and lookahead.applies(g):
             lookahead.weigh_hands(g, use_scores, tables, pool, passed_up, scratch)
             _write_lookahead(g, use_scores, tables, scratch, sums, features, i)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.baselines.odds import RANK_SET, chance_of_none, unseen
+from cribbage_agents.baselines.odds import RANK_SET, chance_of_none, may_hold, own_show
 from cribbage_agents.neural.encodings.engineered import to_go
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import (
@@ -22,10 +22,9 @@ from cribbage_env.kernel.cards import (
     value_of,
     without_lowest,
 )
-from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points
-from cribbage_env.kernel.show import RANK_POINTS, show_points
+from cribbage_env.kernel.show import RANK_POINTS
 from cribbage_env.kernel.state import Array, Record, after
 
 MEANS = 7  # So many of a move's inputs are `_follow_reply`'s.
@@ -65,15 +64,10 @@ def new_scratch() -> Scratch:
     return Scratch(chance, conceded, answer, go, tried_points, tried_stuck, stuck)
 
 
-@inlined
-def _pool(g: Record, seat: int) -> int:
-    return unseen(g) & ~ruled_out(g, seat)
-
-
 @compiled
 def decision_of(g: Record, use_scores: bool, scratch: Scratch) -> Decision:
     first, second = after(g, g["turn"], 1), after(g, g["turn"], 2)
-    pools = _pool(g, first), _pool(g, second)
+    pools = may_hold(g, first), may_hold(g, second)
     held = size(g["hand"][first]), size(g["hand"][second])
     for count in range(MAX_COUNT, -1, -1):
         if count >= MAX_COUNT - MAX_VALUE:  # Below that, too, every card fits.
@@ -82,7 +76,7 @@ def decision_of(g: Record, use_scores: bool, scratch: Scratch) -> Decision:
         scratch.stuck[0, 0, count], scratch.stuck[0, 1, count] = 1.0, other
         scratch.stuck[1, 0, count], scratch.stuck[1, 1, count] = one, one * other
     need = to_go(g, 0, use_scores)
-    shown = show_points(g["kept"][g["turn"]], g["starter"], False, g["flushes"])
+    shown = own_show(g)
     return Decision(pools, held, (need, need - shown, to_go(g, 2, use_scores)), scratch)
 
 
@@ -200,7 +194,7 @@ def write_show(g: Record, steps: int, use_scores: bool, out: Array) -> None:
     They stay at 0 until it has played two cards, and once it has played all four.
     """
     seat = after(g, g["turn"], steps)
-    held, pool, need = size(g["hand"][seat]), _pool(g, seat), to_go(g, steps, use_scores)
+    held, pool, need = size(g["hand"][seat]), may_hold(g, seat), to_go(g, steps, use_scores)
     if held not in (1, 2):
         return
     shown, starter = g["kept"][seat] & g["played"], rank_of(g["starter"])

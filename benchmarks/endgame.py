@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from study import FIVE, SEED, Decisions, verdict, write_tables
 
 from cribbage_agents.lab.deals import seated
-from cribbage_agents.lab.rank_setup import Setup
+from cribbage_agents.lab.solve.setup import Setup
 from cribbage_agents.rank_game.hand_odds import sampled_odds
 from cribbage_agents.rank_game.hands import rank_counts
 from cribbage_agents.rank_game.payoff import final_values

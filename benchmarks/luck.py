@@ -10,7 +10,7 @@ import numpy as np
 import cribbage_env as ce
 from cribbage_agents import Bot, review
 from cribbage_agents.arena.statistics import Z
-from cribbage_agents.lab.luck import SideResult
+from cribbage_agents.lab.review.luck import SideResult
 from cribbage_env.records import game_line
 
 SEED = 2026

@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from cribbage_agents.arena.api import evaluate
-    from cribbage_agents.arena.decisions import decision_rows
     from cribbage_agents.bots.bot import Bot
-    from cribbage_agents.bots.subprocess_policy import BotFault
-    from cribbage_agents.lab.advise import Advice, advise
-    from cribbage_agents.lab.exploit import Exploit, exploit
-    from cribbage_agents.lab.review import Review, review
-    from cribbage_agents.lab.solve import Solution, solve
-    from cribbage_agents.lab.strategy import Strategy
-    from cribbage_agents.lab.table_rows import Tables
-    from cribbage_agents.lab.tables import tables
+    from cribbage_agents.bots.process.subprocess_policy import BotFault
+    from cribbage_agents.lab.advise.api import Advice, advise
+    from cribbage_agents.lab.export.decisions import decision_rows
+    from cribbage_agents.lab.review.api import Review, review
+    from cribbage_agents.lab.solve.api import Solution, solve
+    from cribbage_agents.lab.solve.exploit import Exploit, exploit
+    from cribbage_agents.lab.solve.strategy import Strategy
+    from cribbage_agents.lab.tables.api import tables
+    from cribbage_agents.lab.tables.rows import Tables
     from cribbage_agents.learn.api import train
 
 __all__ = [
@@ -38,16 +38,16 @@ __all__ = [
 
 _HOMES = {
     "arena.api": ("evaluate",),
-    "arena.decisions": ("decision_rows",),
+    "lab.export.decisions": ("decision_rows",),
     "bots.bot": ("Bot",),
-    "bots.subprocess_policy": ("BotFault",),
-    "lab.advise": ("Advice", "advise"),
-    "lab.exploit": ("Exploit", "exploit"),
-    "lab.review": ("Review", "review"),
-    "lab.solve": ("Solution", "solve"),
-    "lab.strategy": ("Strategy",),
-    "lab.table_rows": ("Tables",),
-    "lab.tables": ("tables",),
+    "bots.process.subprocess_policy": ("BotFault",),
+    "lab.advise.api": ("Advice", "advise"),
+    "lab.solve.exploit": ("Exploit", "exploit"),
+    "lab.review.api": ("Review", "review"),
+    "lab.solve.api": ("Solution", "solve"),
+    "lab.solve.strategy": ("Strategy",),
+    "lab.tables.rows": ("Tables",),
+    "lab.tables.api": ("tables",),
     "learn.api": ("train",),
 }
 

@@ -16,8 +16,8 @@ import cribbage_env as ce
 from bot_processes import misbehaving, none_left
 from cribbage_agents import Bot, BotFault, evaluate
 from cribbage_agents.bots import loading
-from cribbage_agents.bots.child import Child
-from cribbage_agents.bots.subprocess_policy import BotOptions
+from cribbage_agents.bots.process.child import Child
+from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from helpers import script, wait_for
 
 GOOD = misbehaving("hang", 10**9)

@@ -11,10 +11,10 @@ import pytest
 import cribbage_env as ce
 from bot_processes import program
 from cribbage_agents import BotFault, evaluate
-from cribbage_agents.bots import host
 from cribbage_agents.bots.loading import load_policy
-from cribbage_agents.bots.requests import write_requests
-from cribbage_agents.bots.subprocess_policy import BotOptions
+from cribbage_agents.bots.process import host
+from cribbage_agents.bots.process.requests import write_requests
+from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_env.game import position_of
 from helpers import figures
 

@@ -11,10 +11,10 @@ import cribbage_env as ce
 from bot_processes import MISBEHAVIOURS, misbehaving, none_left, program
 from cribbage_agents import BotFault, evaluate
 from cribbage_agents.arena.runner import next_round_size
-from cribbage_agents.bots import protocol, subprocess_policy
-from cribbage_agents.bots.answers import Fault, with_surplus
-from cribbage_agents.bots.child import Child
-from cribbage_agents.bots.requests import write_requests
+from cribbage_agents.bots.process import protocol, subprocess_policy
+from cribbage_agents.bots.process.answers import Fault, with_surplus
+from cribbage_agents.bots.process.child import Child
+from cribbage_agents.bots.process.requests import write_requests
 from cribbage_env.game import position_of
 from helpers import figures, random_rules, wait_for
 

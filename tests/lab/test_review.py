@@ -9,7 +9,7 @@ import pytest
 
 import cribbage_agents as ca
 import cribbage_env as ce
-from cribbage_agents.lab.advise_command import advise_command
+from cribbage_agents.lab.advise.command import advise_command
 from cribbage_env.records import game_line
 from helpers import DATA, play_out
 

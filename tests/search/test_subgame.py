@@ -12,8 +12,8 @@ from cribbage_agents.engine.board_values import SKUNK, SKUNKED, deal_points
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
 from cribbage_agents.lab.deals import seated
-from cribbage_agents.lab.judge import judge
 from cribbage_agents.lab.parse_position import read_position
+from cribbage_agents.lab.review.judge import judge
 from cribbage_agents.search import boards
 from cribbage_agents.search.boards import usual_board
 from cribbage_agents.search.determinization import Position

@@ -58,7 +58,7 @@ def test_sigterm_leaves_no_part_of_a_file(cli, tmp_path, monkeypatch):
         signal.raise_signal(signal.SIGTERM)
         yield
 
-    monkeypatch.setattr("cribbage_agents.arena.decisions.decision_rows", rows)
+    monkeypatch.setattr("cribbage_agents.lab.export.decisions.decision_rows", rows)
     assert cli("export", GAMES, "--out", "a/d.csv").status == 130
     assert not list(tmp_path.iterdir())
 

@@ -15,10 +15,10 @@ from cribbage_agents.arena.luck import frozen_luck
 from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.summary import is_finished
 from cribbage_agents.arena.tally import Tally
-from cribbage_agents.bots.child import Stopped
 from cribbage_agents.bots.loading import load_policy
+from cribbage_agents.bots.process.child import Stopped
+from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions, StatefulBot
 from cribbage_agents.bots.specs import Spec
-from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions, StatefulBot
 from cribbage_agents.engine.policy import Composite, Policy
 from cribbage_agents.util.processes import Ranks
 

@@ -10,7 +10,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from cribbage_agents.bots.probabilities import normalised
-from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions, describe_position
+from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions, describe_position
 from cribbage_agents.engine.policy import Policy, write_masks
 from cribbage_agents.neural.encodings.observation import write_observations
 from cribbage_agents.util import plugins

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from cribbage_agents.bots.loading import load_policy
+from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.bots.specs import HasSpec, Spec, bot_name
-from cribbage_agents.bots.subprocess_policy import BotOptions
 from cribbage_agents.engine.policy import Baseline, Composite, no_probabilities, phase_of
 from cribbage_agents.neural.policy import NeuralPolicy
 from cribbage_env.batch import BatchEnv, positions_of

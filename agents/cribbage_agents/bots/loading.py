@@ -9,6 +9,7 @@ from pathlib import Path
 
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.batched_policy import BatchedPolicy
+from cribbage_agents.bots.process.subprocess_policy import BotOptions, SubprocessPolicy
 from cribbage_agents.bots.specs import (
     USUAL_PARTS,
     WRAPPED,
@@ -20,7 +21,6 @@ from cribbage_agents.bots.specs import (
     parts_of,
     wrapper_of,
 )
-from cribbage_agents.bots.subprocess_policy import BotOptions, SubprocessPolicy
 from cribbage_agents.bots.trained import split_classes, trained_policy
 from cribbage_agents.engine.policy import Baseline, Composite, Policy
 from cribbage_agents.neural import champions
@@ -50,7 +50,7 @@ def _composite(parts: Mapping[str, Spec], options: BotOptions) -> Policy:
 def _python_class(spec: str, options: BotOptions) -> Policy:
     """A host looks at the class first, so that a `View` bot's code never runs in this process."""
     plugins.parse(spec)
-    host = [sys.executable, "-P", "-m", "cribbage_agents.bots.host", spec]
+    host = [sys.executable, "-P", "-m", "cribbage_agents.bots.process.host", spec]
     hosted = SubprocessPolicy(spec, host, options, hosted=True)
     if not hosted.batched:
         return hosted

@@ -5,8 +5,8 @@ import contextlib
 import numpy as np
 
 from cribbage_agents.bots.loading import load_policy
+from cribbage_agents.bots.process.subprocess_policy import BotOptions, StatefulBot
 from cribbage_agents.bots.specs import Spec
-from cribbage_agents.bots.subprocess_policy import BotOptions, StatefulBot
 from cribbage_env.game import Game, deals_of, position_of
 from cribbage_env.rules import Rules
 from cribbage_env.view import Move, as_move

@@ -3,7 +3,7 @@
 import re
 
 from cribbage_agents.bots.batched_policy import BatchedPolicy
-from cribbage_agents.bots.subprocess_policy import BotOptions
+from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.neural.weights import Weights
 from cribbage_agents.util import plugins

@@ -15,8 +15,8 @@ from cribbage_agents.arena.plan import Plan, usual_games
 from cribbage_agents.arena.progress import FILE_NAME, OWN_FILES, MatchProgress, write_reports
 from cribbage_agents.arena.runner import Runner, seated
 from cribbage_agents.arena.summary import Results, sequential_test, summarise
-from cribbage_agents.bots.child import Stopped
-from cribbage_agents.bots.subprocess_policy import BotFault
+from cribbage_agents.bots.process.child import Stopped
+from cribbage_agents.bots.process.subprocess_policy import BotFault
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.output.match import print_results
 from cribbage_agents.util import outputs

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.bots.loading import load_policy
+from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.bots.specs import Spec
-from cribbage_agents.bots.subprocess_policy import BotOptions
 from cribbage_agents.engine.play import CALLER, play
 from cribbage_agents.engine.policy import Composite, Policy
 from cribbage_env.errors import CribbageError, quoted

@@ -3,8 +3,8 @@
 import contextlib
 
 from cribbage_agents.bots.loading import load_policy
+from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.bots.specs import Spec
-from cribbage_agents.bots.subprocess_policy import BotOptions
 from cribbage_agents.engine.policy import Policy
 from cribbage_env.errors import CribbageError
 from cribbage_env.rules import Rules, as_rules

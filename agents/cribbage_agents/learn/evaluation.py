@@ -8,7 +8,7 @@ from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.runner import play_all
 from cribbage_agents.arena.summary import Results, summarise
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.exploit import exploit
+from cribbage_agents.lab.solve.exploit import exploit
 from cribbage_agents.learn.config import Config
 from cribbage_agents.util.processes import Ranks, cores
 from cribbage_env.position import WHOLE_DECK, read_ranks

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from cribbage_agents.bots.fingerprint import fingerprint, same_bot
 from cribbage_agents.bots.loading import load_pegging_policy, load_policy
+from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.bots.specs import Spec, bot_name
-from cribbage_agents.bots.subprocess_policy import BotOptions
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
 from cribbage_env.errors import CribbageError, quoted

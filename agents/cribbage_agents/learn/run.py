@@ -16,8 +16,8 @@ import numpy as np
 import torch
 
 from cribbage_agents.arena.summary import Results
+from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions
 from cribbage_agents.bots.specs import Spec
-from cribbage_agents.bots.subprocess_policy import BotFault, BotOptions
 from cribbage_agents.bots.trained import trained_policy
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn import learners

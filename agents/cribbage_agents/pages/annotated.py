@@ -1,8 +1,8 @@
 """The annotated replay: a recorded game's page, with its review."""
 
-from cribbage_agents.lab.luck import SideResult
-from cribbage_agents.lab.review import Review
-from cribbage_agents.lab.verdicts import Alternative, Verdict
+from cribbage_agents.lab.review.api import Review
+from cribbage_agents.lab.review.luck import SideResult
+from cribbage_agents.lab.review.verdicts import Alternative, Verdict
 from cribbage_agents.pages import page, replay
 from cribbage_agents.pages.page import Json
 from cribbage_agents.util.text import printable

@@ -21,9 +21,9 @@ def export(
 
     Example: cribbage-rl export games.jsonl --out decisions.csv
     """
-    from cribbage_agents.arena.decisions import COLUMNS, decision_rows
-    from cribbage_agents.arena.steps import write_npz
     from cribbage_agents.cli.output.terminal import note
+    from cribbage_agents.lab.export.decisions import COLUMNS, decision_rows
+    from cribbage_agents.lab.export.steps import write_npz
     from cribbage_agents.util.outputs import claim
     from cribbage_agents.util.text import write_csv
     from cribbage_env import CribbageError, files

@@ -34,7 +34,7 @@ def review(
     """
     from cribbage_agents.cli.output import terminal
     from cribbage_agents.cli.output.review import print_review
-    from cribbage_agents.lab.review import read_games, review_games
+    from cribbage_agents.lab.review.api import read_games, review_games
     from cribbage_agents.pages import annotated
     from cribbage_agents.util.outputs import claim
     from cribbage_env import files

@@ -37,7 +37,7 @@ def tables(
     import cribbage_agents
     from cribbage_agents.cli.output import terminal
     from cribbage_agents.cli.settings import read_rules, scores_and_dealer
-    from cribbage_agents.lab.tables import write_tables
+    from cribbage_agents.lab.tables.api import write_tables
     from cribbage_agents.util import outputs
     from cribbage_agents.util.text import printable
 

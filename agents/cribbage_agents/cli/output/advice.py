@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from cribbage_agents.cli.output.terminal import print_table, say
 
 if TYPE_CHECKING:  # Each command loads only its own part of the lab.
-    from cribbage_agents.lab.advise import Advice, Interval, MoveAdvice
+    from cribbage_agents.lab.advise.api import Advice, Interval, MoveAdvice
 
     Cell = Callable[[MoveAdvice], str]
 

@@ -8,8 +8,8 @@ from cribbage_agents.cli.output.terminal import print_table, say
 from cribbage_agents.util.text import printable
 
 if TYPE_CHECKING:  # Each command loads only its own part of the lab.
-    from cribbage_agents.lab.exploit import Exploit
-    from cribbage_agents.lab.solve import Solution
+    from cribbage_agents.lab.solve.api import Solution
+    from cribbage_agents.lab.solve.exploit import Exploit
 
 # By reward: a column's heading, and whose it is.
 _UNITS = {

@@ -5,10 +5,10 @@ from statistics import fmean
 
 from cribbage_agents.cli.output.advice import within
 from cribbage_agents.cli.output.terminal import print_table, say
-from cribbage_agents.lab.luck import SideResult
-from cribbage_agents.lab.patterns import Pattern, PlayerReview
-from cribbage_agents.lab.review import Review
-from cribbage_agents.lab.verdicts import Verdict
+from cribbage_agents.lab.review.api import Review
+from cribbage_agents.lab.review.luck import SideResult
+from cribbage_agents.lab.review.patterns import Pattern, PlayerReview
+from cribbage_agents.lab.review.verdicts import Verdict
 from cribbage_agents.util.text import printable
 from cribbage_env.replay import remarks
 

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 
 from cribbage_agents.bots.specs import Spec, usual_bot
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.advise import FEWEST_SAMPLES, MAX_SAMPLES
+from cribbage_agents.lab.advise.api import FEWEST_SAMPLES, MAX_SAMPLES
 from cribbage_agents.lab.deals import seated
-from cribbage_agents.lab.luck import GameResult, result_of
-from cribbage_agents.lab.patterns import PlayerReview, player_review
-from cribbage_agents.lab.verdicts import Judging, Verdict, verdicts_on
+from cribbage_agents.lab.review.luck import GameResult, result_of
+from cribbage_agents.lab.review.patterns import PlayerReview, player_review
+from cribbage_agents.lab.review.verdicts import Judging, Verdict, verdicts_on
 from cribbage_agents.util.processes import thread_count
 from cribbage_agents.util.progress import Progress, checked, quiet
 from cribbage_env.errors import CribbageError, quoted, whole_number

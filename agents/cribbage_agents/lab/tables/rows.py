@@ -8,7 +8,7 @@ import numpy as np
 
 from cribbage_agents.arena.statistics import Z
 from cribbage_agents.engine.board_values import BoardValues
-from cribbage_agents.lab.table_sums import POINTS, WIN_CHANCE, Sums
+from cribbage_agents.lab.tables.sums import POINTS, WIN_CHANCE, Sums
 from cribbage_agents.rank_game.hands import DEALER, PONE, ROLES, rank_counts, spelled
 from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.state import Array

@@ -13,7 +13,7 @@ import numpy as np
 
 from cribbage_agents.bots.specs import Spec, bot_name
 from cribbage_agents.lab.deals import two_player_rules
-from cribbage_agents.lab.rank_setup import (
+from cribbage_agents.lab.solve.setup import (
     NET_PEGGING,
     UNIFORM,
     Setup,

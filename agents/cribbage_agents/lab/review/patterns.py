@@ -5,8 +5,8 @@ import math
 import statistics
 from collections.abc import Iterator, Sequence
 
-from cribbage_agents.lab.advise import Interval, interval
-from cribbage_agents.lab.verdicts import Verdict
+from cribbage_agents.lab.advise.api import Interval, interval
+from cribbage_agents.lab.review.verdicts import Verdict
 from cribbage_env.kernel.cards import KEPT
 
 _WORST = 5

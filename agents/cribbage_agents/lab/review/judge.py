@@ -6,7 +6,7 @@ import numpy as np
 
 from cribbage_agents.arena.statistics import Z
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.advise import Interval, around
+from cribbage_agents.lab.advise.api import Interval, around
 from cribbage_agents.search.beliefs import mixing
 from cribbage_agents.search.boards import usual_board
 from cribbage_agents.search.determinization import Position

@@ -10,7 +10,7 @@ from cribbage_agents.engine import rollouts
 from cribbage_agents.engine.board_values import before_deal
 from cribbage_agents.engine.play import make_moves, play_deals, self_play
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.verdicts import Judging, Verdict
+from cribbage_agents.lab.review.verdicts import Judging, Verdict
 from cribbage_agents.search.boards import usual_board
 from cribbage_env import position
 from cribbage_env.events import Event

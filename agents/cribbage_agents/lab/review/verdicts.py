@@ -9,9 +9,9 @@ import numpy as np
 
 from cribbage_agents.bots.specs import Spec
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.advise import Interval
-from cribbage_agents.lab.advise_command import advise_command
-from cribbage_agents.lab.judge import Priced, judge
+from cribbage_agents.lab.advise.api import Interval
+from cribbage_agents.lab.advise.command import advise_command
+from cribbage_agents.lab.review.judge import Priced, judge
 from cribbage_agents.search.boards import usual_board
 from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.rollouts import choices

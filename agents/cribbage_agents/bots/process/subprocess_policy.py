@@ -7,11 +7,11 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 
-from cribbage_agents.bots import protocol
-from cribbage_agents.bots.answers import Fault, last_repeat, read_answers, with_surplus
-from cribbage_agents.bots.child_pool import ChildPool
-from cribbage_agents.bots.notices import Notices
-from cribbage_agents.bots.requests import write_requests
+from cribbage_agents.bots.process import protocol
+from cribbage_agents.bots.process.answers import Fault, last_repeat, read_answers, with_surplus
+from cribbage_agents.bots.process.child_pool import ChildPool
+from cribbage_agents.bots.process.notices import Notices
+from cribbage_agents.bots.process.requests import write_requests
 from cribbage_agents.engine.policy import Policy, no_probabilities
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import OVER, Array, Games, Record

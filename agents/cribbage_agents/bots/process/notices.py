@@ -2,7 +2,7 @@
 
 import json
 
-from cribbage_agents.bots.protocol import FORMAT, Json
+from cribbage_agents.bots.process.protocol import FORMAT, Json
 from cribbage_env.events import Event, deal_events
 from cribbage_env.kernel.outcome import skunk
 from cribbage_env.kernel.state import NOBODY, OVER, Record

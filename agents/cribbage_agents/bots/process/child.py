@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from queue import Empty, SimpleQueue
 from typing import IO
 
-from cribbage_agents.bots import process_tree
+from cribbage_agents.bots.process import process_tree
 from cribbage_agents.util.signals import STOP_REQUESTED
 from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError, quoted

@@ -5,7 +5,7 @@ Each holds the fields of the seat's `View`, as `json.dumps` would write them.
 
 import numpy as np
 
-from cribbage_agents.bots import protocol
+from cribbage_agents.bots.process import protocol
 from cribbage_env.kernel.actions import CLAIMS, decision_noise, split, split_count
 from cribbage_env.kernel.bits import lowest
 from cribbage_env.kernel.cards import rank_of, suit_of, without_lowest

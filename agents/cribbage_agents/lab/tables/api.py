@@ -9,11 +9,11 @@ from pathlib import Path
 
 from cribbage_agents.bots.specs import Spec, bot_name
 from cribbage_agents.engine.board_fit import fit_to_policy
-from cribbage_agents.lab import table_rows
 from cribbage_agents.lab.deals import seated, two_player_rules
-from cribbage_agents.lab.rank_setup import read_scores, read_starter
-from cribbage_agents.lab.table_rows import ENOUGH_DEALS, Tables
-from cribbage_agents.lab.table_sums import Sampler, Sums
+from cribbage_agents.lab.solve.setup import read_scores, read_starter
+from cribbage_agents.lab.tables import rows as table_rows
+from cribbage_agents.lab.tables.rows import ENOUGH_DEALS, Tables
+from cribbage_agents.lab.tables.sums import Sampler, Sums
 from cribbage_agents.neural import champions
 from cribbage_agents.rank_game.hands import ALL_HANDS
 from cribbage_agents.rank_game.start import Start
@@ -79,7 +79,7 @@ def _measure(
 
 
 def write_tables(found: Tables, out: Path) -> None:
-    from cribbage_agents.lab.heat_maps import PLOTS, draw
+    from cribbage_agents.lab.tables.heat_maps import PLOTS, draw
 
     for name in _NAMES:
         rows, text = getattr(found, name), io.StringIO()

@@ -7,8 +7,8 @@ import numpy as np
 
 from cribbage_agents.arena.statistics import Z
 from cribbage_agents.bots.specs import Spec, bot_name, usual_bot
+from cribbage_agents.lab.advise.estimates import Estimate, Options, estimate
 from cribbage_agents.lab.deals import seated
-from cribbage_agents.lab.estimates import Estimate, Options, estimate
 from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.rank_game.hands import rank_counts, spelled
 from cribbage_agents.search.determinization import Position

@@ -8,7 +8,7 @@ from cribbage_agents.engine.board_values import BoardValues
 from cribbage_agents.engine.play import play_deals, self_play
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.engine.rollouts import VALUE, evaluate
-from cribbage_agents.lab import sampling
+from cribbage_agents.lab.tables import sampling
 from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, rank_counts
 from cribbage_agents.rank_game.start import Start
 from cribbage_env.kernel.cards import RANKS, SUITS

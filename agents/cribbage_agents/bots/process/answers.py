@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cribbage_agents.bots import protocol
 from cribbage_agents.bots.probabilities import normalised
+from cribbage_agents.bots.process import protocol
 from cribbage_env.errors import CribbageError, IllegalMove, quoted
 from cribbage_env.kernel.actions import action_of, write_mask
 from cribbage_env.kernel.jit import compiled

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import cribbage_env as ce
-from cribbage_agents.arena import steps
+from cribbage_agents.lab.export import steps
 from cribbage_env import records
 from helpers import DATA
 

@@ -11,9 +11,9 @@ import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from cribbage_agents.bots import protocol
-from cribbage_agents.bots.protocol import Json
-from cribbage_agents.bots.seeding import Generators, seed_all
+from cribbage_agents.bots.process import protocol
+from cribbage_agents.bots.process.protocol import Json
+from cribbage_agents.bots.process.seeding import Generators, seed_all
 from cribbage_agents.util import plugins
 from cribbage_env.errors import IllegalMove, quoted
 from cribbage_env.notation import parse

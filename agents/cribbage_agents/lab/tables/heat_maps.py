@@ -17,7 +17,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import IdentityTransform
 
-from cribbage_agents.lab.table_rows import ENOUGH_DEALS, Row, Tables
+from cribbage_agents.lab.tables.rows import ENOUGH_DEALS, Row, Tables
 from cribbage_agents.util.text import printable
 from cribbage_env.kernel.cards import RANKS, SUITS
 from cribbage_env.kernel.state import Array

@@ -1,0 +1,1 @@
+"""Bots that run in other processes, and the protocol that they speak."""

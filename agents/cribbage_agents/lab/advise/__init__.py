@@ -1,0 +1,1 @@
+"""`advise`: every move in a position, with what it is worth."""

@@ -1,0 +1,1 @@
+"""`export`: recorded games as a table of decisions, or as arrays."""

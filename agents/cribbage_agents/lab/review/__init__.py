@@ -1,0 +1,1 @@
+"""`review`: what each decision in recorded games cost."""

@@ -1,0 +1,1 @@
+"""`solve` and `exploit`: an equilibrium of the play, and the best response to a bot."""

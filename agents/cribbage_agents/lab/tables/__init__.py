@@ -1,0 +1,1 @@
+"""`tables`: a bot's habits and what they are worth."""

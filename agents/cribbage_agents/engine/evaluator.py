@@ -1,0 +1,74 @@
+"""`Evaluator`, the one interface of everything that says what a seat's moves are worth.
+
+A `Policy` answers "what would you play?". An `Evaluator` answers "what is each move worth, and how
+sure is that?".
+"""
+
+import abc
+import dataclasses
+import enum
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from cribbage_env.kernel.state import Array, Games
+
+
+class Position(NamedTuple):
+    """A decision. One that was typed in may leave out things that its seat would know."""
+
+    game: Games  # Just the one.
+    knows_discards: bool = True
+    knows_starter: bool = True
+    suitless: int = 0  # Cards whose suits were made up.
+    tens: int = 0  # Cards that were typed as x.
+
+
+class Measure(enum.Enum):
+    """A way to count what a move is worth to the side that makes it."""
+
+    WIN_CHANCE = enum.auto()
+    MATCH_POINTS = enum.auto()  # Those won less those lost.
+    SKUNK_CHANCE = enum.auto()
+    SKUNKED_CHANCE = enum.auto()
+    POINTS = enum.auto()  # For a play, the net pegging from here. A discard adds hand and crib.
+    PEGGED = enum.auto()
+    CONCEDED = enum.auto()
+    HAND = enum.auto()
+    CRIB = enum.auto()  # Below zero when it is another side's.
+    OWN_SCALE = enum.auto()  # Roughly in points, and only good for comparing the moves.
+
+
+class Estimate(NamedTuple):
+    """One measure of every move. A margin is half the width of a 95% interval."""
+
+    means: Array  # [move]
+    margins: Array  # [move]
+    gap_margins: Array  # [move, move]: of the difference, from which shared luck has cancelled.
+
+    @classmethod
+    def with_margin(cls, means: Array, margin: float) -> "Estimate":
+        """One margin for every mean and gap. It is infinite if the error is not known."""
+        gap_margins = np.full((len(means), len(means)), margin)
+        np.fill_diagonal(gap_margins, 0.0)
+        return cls(means, np.full(len(means), margin), gap_margins)
+
+
+@dataclasses.dataclass(frozen=True)
+class MoveValues:
+    """What an evaluator found."""
+
+    method: str
+    moves: Array  # The seat's distinct moves, each as a set of cards.
+    estimates: Mapping[Measure, Estimate]  # The measures that this evaluator gives.
+
+
+class Evaluator(abc.ABC):
+    @abc.abstractmethod
+    def applies(self, position: Position) -> bool:
+        """Whether it can value this position."""
+
+    @abc.abstractmethod
+    def evaluate(self, position: Position) -> MoveValues:
+        """Value each distinct move of the seat in turn, from that seat's view alone."""

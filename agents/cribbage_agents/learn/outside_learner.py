@@ -11,7 +11,7 @@ import torch
 from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.neural import nested_state
 from cribbage_agents.neural.weights import Weights
-from cribbage_agents.util import plugins
+from cribbage_agents.util import plugins, user_code
 from cribbage_env.batch import BatchEnv
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array
@@ -29,6 +29,7 @@ class OutsideLearner:
                 "and does not run under torchrun"
             )
         self._settings = context.config.learner.model_dump(mode="json", exclude={"name"})
+        self._code_digest = user_code.digest(self._name)
         self._class = plugins.load_class("learner", self._name)
         self._seed(_BUILD)
         with plugins.blamed("learner", self._name):
@@ -67,6 +68,7 @@ class OutsideLearner:
             learner=self._name,
             settings=self._settings,
             classes={self._name: self._class},
+            code_digests={"learner": self._code_digest},
         )
 
     def state(self) -> dict[str, Array]:

@@ -28,6 +28,7 @@ def starting_weights(config: Config) -> tuple[Config, Weights]:
     start = Weights.load(
         champions.find(run, config.rules.players) or Path(run),
         classes or list(config.outside_classes.values()),
+        same_code=False,
     )
     if start.learner:
         raise CribbageError(f"{run} was trained by an outside learner, not by one of ours")

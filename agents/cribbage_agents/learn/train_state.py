@@ -23,7 +23,7 @@ from cribbage_agents.neural.torch_state import (
     to_tensors,
 )
 from cribbage_agents.neural.weights import MAX_LAYERS, MAX_WIDTH, PHASES, Weights
-from cribbage_agents.util import plugins, tensor_files
+from cribbage_agents.util import plugins, tensor_files, user_code
 from cribbage_env import position
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import DISCARD, PLAY, Array
@@ -135,6 +135,7 @@ class Networks:
         """`default_encoding` is the learner's encoding, for when nothing names another."""
         self._config, self._settings = context.config, settings
         named = self._config.outside_classes
+        self._code_digests = {key: user_code.digest(name) for key, name in named.items()}
         self._classes = {name: plugins.load_class(key, name) for key, name in named.items()}
         self._encoding = _encoding_name(settings, self._classes, default_encoding)
         encoding = find_encoding(self._encoding, self._classes)
@@ -178,6 +179,7 @@ class Networks:
             hidden=self._hidden,
             tensors=tensors,
             classes=self._classes,
+            code_digests=self._code_digests,
         )
 
     def state(self) -> dict[str, Array]:

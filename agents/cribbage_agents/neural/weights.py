@@ -24,16 +24,28 @@ from cribbage_agents.neural.encodings.lookahead import Tables
 from cribbage_agents.neural.encodings.lookahead_fit import checked_tables
 from cribbage_agents.neural.policy import Encode, Forward, NeuralPolicy
 from cribbage_agents.neural.simd import LANES
-from cribbage_agents.util import plugins, tensor_files
+from cribbage_agents.util import plugins, tensor_files, user_code
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array
 from cribbage_env.rules import CLAIM_RULES, Rules
 
 FILE_NAME = "weights.safetensors"
+CODE_FOLDER = "code"  # Where a run keeps a copy of the user's classes.
 PHASES = ("discard", "play")
 MAX_WIDTH, MAX_LAYERS = 4096, 16
 _HEADER = ("task", "reward", "encoding", "network", "hidden")
 _MAY_NAME_A_CLASS = ("learner", "network", "encoding")  # In the order that a user names them.
+
+
+def _check_code(weights: "Weights", path: Path) -> None:
+    for key, before in weights.code_digests.items():
+        name = getattr(weights, key)
+        if name in weights.classes and user_code.has_changed(name, before):
+            raise CribbageError(
+                f"{path} was not trained with the {key} {name[:300]!r} as it now is: its file, a "
+                "file that it imports, or its name or arguments have changed. Its run keeps the "
+                f"files that it was trained with in {CODE_FOLDER}/"
+            )
 
 
 def _load_classes(header: dict[str, Any], named: Sequence[str], path: Path) -> Classes:
@@ -65,6 +77,7 @@ class Weights:
     learner: str = ""
     settings: dict[str, Any] = dataclasses.field(default_factory=dict)
     classes: Classes = dataclasses.field(default_factory=dict)  # The user's. They are not saved.
+    code_digests: dict[str, str] = dataclasses.field(default_factory=dict)  # Of those, by role.
 
     def save(self, path: Path) -> None:
         header = {field: getattr(self, field) for field in _HEADER}
@@ -72,11 +85,16 @@ class Weights:
         header["rules"] = dataclasses.asdict(self.rules)
         if self.learner:
             header |= {"learner": self.learner, "settings": self.settings}
+        if self.code_digests:
+            header["code_digests"] = self.code_digests
         tensor_files.save(path, "weights", header, self.tensors)
 
     @classmethod
-    def load(cls, path: Path, classes: Sequence[str] = ()) -> "Weights":
-        """Read a weights file, or the one in a run's folder. `classes` are the user's own words."""
+    def load(cls, path: Path, classes: Sequence[str] = (), *, same_code: bool = True) -> "Weights":
+        """Read a weights file, or the one in a run's folder. `classes` are the user's own words.
+
+        They must be the code that was trained, unless the weights are only a new run's start.
+        """
         file = path / FILE_NAME if path.is_dir() else path
         if path.is_dir() and not file.exists():
             raise CribbageError(f"{path} is not a run: it has no {FILE_NAME}")
@@ -91,6 +109,8 @@ class Weights:
         except (KeyError, TypeError, ValueError, RuntimeError) as error:
             cause = " ".join(str(error).split())[:400]
             raise CribbageError(f"{file} does not hold a usable agent: {cause}") from None
+        if same_code:
+            _check_code(weights, path)
         return weights
 
     @classmethod
@@ -107,6 +127,7 @@ class Weights:
                 raise ValueError("a network is past the limits on its size")
         if (learner := header.get("learner", "")) and learner not in classes:
             raise ValueError("its learner is not a class")
+        digests = dict(header.get("code_digests", {}))
         return cls(
             rules=Rules(**header["rules"]),
             **{field: header[field] for field in _HEADER},
@@ -115,6 +136,7 @@ class Weights:
             learner=learner,
             settings=dict(header.get("settings", {})),
             classes=classes,
+            code_digests={key: digests[key] for key in _MAY_NAME_A_CLASS if key in digests},
         )
 
     def _network(self, encoding: Encoding, phase: int) -> Forward:

@@ -11,8 +11,7 @@ import torch
 import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.learn import config_file
-from cribbage_agents.neural import nested_state
-from cribbage_agents.util import tensor_files
+from cribbage_agents.util import nested_state, tensor_files
 from helpers import DATA, ROOT
 
 QUIET = {"evaluation.times": 0, "evaluation.final_games": 0, "threads": 1}

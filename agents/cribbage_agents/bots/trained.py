@@ -20,7 +20,7 @@ def split_classes(spec: str) -> tuple[str, list[str]]:
 def trained_policy(name: str, weights: Weights, options: BotOptions) -> Policy:
     if not weights.learner:
         return weights.policy()
-    from cribbage_agents.neural.nested_state import unflatten
+    from cribbage_agents.util.nested_state import unflatten
 
     with plugins.blamed("learner", weights.learner):
         bot = weights.classes[weights.learner](**weights.settings)

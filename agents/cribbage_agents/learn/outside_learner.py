@@ -9,9 +9,8 @@ import numpy as np
 import torch
 
 from cribbage_agents.learn.learner import LearnerContext
-from cribbage_agents.neural import nested_state
 from cribbage_agents.neural.weights import Weights
-from cribbage_agents.util import plugins, user_code
+from cribbage_agents.util import nested_state, plugins, user_code
 from cribbage_env.batch import BatchEnv
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array

@@ -79,13 +79,14 @@ def test_an_edit_that_keeps_the_length_is_noticed(cli):
 
 def test_the_records_are_claimed_before_the_bots_load(cli, monkeypatch):
     from cribbage_agents.cli import match
+    from cribbage_agents.cli.commands.evaluate import evaluate
 
     seated, rivals = match.seated, []
 
     def slowly(*args):
         monkeypatch.setattr(match, "seated", seated)
         try:
-            match.run({"bots": ("random", "random"), "games": 2}, 1, True, Path("g"), None, False)
+            evaluate(["random", "random"], games=2, records=Path("g"))
         except ValueError as error:
             rivals.append(str(error))
         return seated(*args)

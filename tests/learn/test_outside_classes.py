@@ -72,6 +72,7 @@ def test_it_trains_resumes_and_is_seated_but_only_when_named(cli, config, classe
     assert tensors("run") == tensors("whole/snapshots/step-000002.safetensors") != tensors("whole")
 
     Path("imported").unlink()
+    Path("run/signatures.json").unlink()  # As if it were someone else's.
     cli("train", "--resume", "--out", "run").refused("name it again", next(iter(classes)))
     bot = "+".join(["run", *classes.values()])
     cli("evaluate", "run", "greedy").refused("never runs code", bot)

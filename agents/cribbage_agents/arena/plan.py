@@ -134,6 +134,11 @@ class Plan:
         """The bots and then the partners."""
         return (*self.bots, *self.partners)
 
+    @property
+    def all_bots(self) -> tuple[str, ...]:
+        """The seated bots, and then any discarder."""
+        return self.seated_bots if self.discarder is None else (*self.seated_bots, self.discarder)
+
     def partner(self, bot: int) -> int:
         """The place among `seated_bots` of whoever sits opposite a bot: itself, or its partner."""
         return len(self.bots) + bot % len(self.partners) if self.partners else bot

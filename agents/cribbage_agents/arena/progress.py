@@ -9,14 +9,16 @@ from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.records_file import RecordsFile, games_to_come
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.arena.tally import Tally
+from cribbage_agents.bots.code import code_in
 from cribbage_agents.bots.fingerprint import fingerprint, same_bot
+from cribbage_agents.util import trust
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted, whole_number
 
 FORMAT = 2  # Format 1 had no names, partners, added bots or paired differences.
 FILE_NAME = "progress.json"
 _REPORTS = ("results.json", "results.csv", "report.html")
-OWN_FILES = (FILE_NAME, *_REPORTS)
+OWN_FILES = (FILE_NAME, trust.FILE_NAME, *_REPORTS)
 _MAX_CHARACTERS = 64_000_000
 
 
@@ -89,6 +91,16 @@ class MatchProgress:
             discarder=plan.discarder and specs[plan.discarder],
         )
 
+    def actions_to_trust(self, folder: Path) -> list[str]:
+        """What carrying on would do, beyond playing bots that are only data."""
+        actions = trust.running(code_in(*self.plan.all_bots))
+        # Records that have begun are checked against their file. Others could name any path.
+        if self.records is not None and not self.records.size:
+            path = self.records.path.resolve()
+            if path.parent != folder.resolve():
+                actions.append(writing(path))
+        return actions
+
     def rewind_records(self) -> None:
         if self.records is not None:
             unsaved = games_to_come(self.plan, self.tallies) if self.playing else iter(())
@@ -107,6 +119,10 @@ class MatchProgress:
             "tallies": [tally.to_json() for tally in self.tallies],
         }
         files.write(folder / FILE_NAME, json.dumps(data) + "\n")
+
+
+def writing(records: Path) -> str:
+    return f"write to {str(records.resolve())!r}"
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -49,6 +49,9 @@ class RecordsFile:
     crc32: int | None = 0  # Of those bytes. Release 0.1.0 kept none.
 
     def _starts_with(self, file: IO[bytes], games: int) -> bool:
+        if self.size and file.read(len(_LINE_START)) != _LINE_START:
+            return False
+        file.seek(0)
         crc32, lines, chunk = 0, 0, b"\n"
         while file.tell() < self.size and (
             chunk := file.read(min(_CHUNK, self.size - file.tell()))

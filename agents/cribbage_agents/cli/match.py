@@ -12,14 +12,21 @@ import typer
 from cribbage_agents.arena import wording
 from cribbage_agents.arena.league import with_added
 from cribbage_agents.arena.plan import Plan, usual_games
-from cribbage_agents.arena.progress import FILE_NAME, OWN_FILES, MatchProgress, write_reports
+from cribbage_agents.arena.progress import (
+    FILE_NAME,
+    OWN_FILES,
+    MatchProgress,
+    write_reports,
+    writing,
+)
 from cribbage_agents.arena.runner import Runner, seated
 from cribbage_agents.arena.summary import Results, sequential_test, summarise
+from cribbage_agents.bots.code import code_in
 from cribbage_agents.bots.process.child import Stopped
 from cribbage_agents.bots.process.subprocess_policy import BotFault
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.output.match import print_results
-from cribbage_agents.util import outputs
+from cribbage_agents.util import outputs, trust
 from cribbage_agents.util.processes import cores, joined_ranks, stop_requests
 from cribbage_env.errors import CribbageError
 
@@ -49,12 +56,25 @@ def _changed(
     return plan
 
 
+def _check_trust(
+    stored: MatchProgress, settings: dict[str, Any], records: Path | None, out: Path
+) -> None:
+    """What the command names again, the user has asked for."""
+    named = [bot for key in ("bots", "partners", "add") for bot in settings.get(key, ())]
+    asked = trust.running(code_in(*named, settings.get("discarder", "")))
+    if records is not None:
+        asked.append(writing(records))
+    actions = [action for action in stored.actions_to_trust(out) if action not in asked]
+    trust.check(out, actions, "name the same in the command again")
+
+
 def _open(
     settings: dict[str, Any],
     records: Path | None,
     out: Path | None,
     resume: bool,
     gate: bool,
+    trusted: bool,
     stack: contextlib.ExitStack,
 ) -> tuple[MatchProgress, Plan]:
     """Claim the outputs. Returns the progress so far, and the plan whose bots are to be seated."""
@@ -67,6 +87,8 @@ def _open(
     if out is not None and resume:
         progress = MatchProgress.load(out)
         plan = _changed(progress, settings, records, out)
+        if not trusted:
+            _check_trust(progress, settings, records, out)
     else:
         usual: dict[str, Any] = {"bots": (), "games": usual_games(settings.get("sprt"))}
         plan = Plan(**usual | settings)
@@ -116,6 +138,7 @@ def _keep(progress: MatchProgress, results: Results, out: Path | None) -> None:
             if results["complete"] or not progress.games:
                 return
             out = stack.enter_context(outputs.claim_in_runs("match"))
+            trust.sign(out, progress.actions_to_trust(out))
         progress.save(out, playing=False)
         write_reports(out, results)
     if results["complete"]:
@@ -147,20 +170,24 @@ def run(
     records: Path | None,
     out: Path | None,
     resume: bool,
-    gate: bool = False,
+    gate: bool,
+    trusted: bool,
 ) -> None:
     if resume and out is None:
         raise CribbageError("--resume needs --out, the folder of the match to carry on")
     if out and records and records.resolve() in [(out / name).resolve() for name in OWN_FILES]:
         raise CribbageError(f"--records cannot be {records}: --out writes that file itself")
     with joined_ranks() as ranks, stop_requests() as stop, contextlib.ExitStack() as stack:
-        progress, to_seat = ranks.lead(lambda: _open(settings, records, out, resume, gate, stack))
+        progress, to_seat = ranks.lead(
+            lambda: _open(settings, records, out, resume, gate, trusted, stack)
+        )
         try:
             players = stack.enter_context(seated(to_seat, stop))
         except Stopped:
             raise typer.Exit(terminal.INTERRUPTED) from None
         if out is not None:
             ranks.lead(lambda: progress.save(out, playing=True))
+            ranks.lead(lambda: trust.sign(out, progress.actions_to_trust(out)))
         runner = Runner(
             progress.plan, players, threads or cores(), ranks, stop, bool(progress.records)
         )

@@ -22,3 +22,6 @@ StartScores = Annotated[
 Starter = Annotated[str | None, Option(help="The rank that was cut. Default: nobody has seen it.")]
 Opening = Annotated[str | None, Option(help="Start after these plays, such as '4 7'.")]
 Reward = Annotated[str | None, Option(help="With --scores: win, the default, or match.")]
+Trust = Annotated[
+    bool, Option("--trust", help="With --resume: run the code that someone else's folder names.")
+]

@@ -31,8 +31,10 @@ def _print_results(final: Mapping[str, Any], launch: Launch) -> None:
     terminal.note(f"The agent is in {launch.folder}. Give {how} to evaluate as a bot.")
 
 
-def run(source: str | None, out: Path | None, overrides: Sequence[Override], resume: bool) -> None:
-    with launched(source, out, overrides, resume) as launch:
+def run(
+    source: str | None, out: Path | None, overrides: Sequence[Override], resume: bool, trust: bool
+) -> None:
+    with launched(source, out, overrides, resume, trust) as launch:
         from cribbage_agents.learn.run import opened
 
         config, folder, leads = launch.config, launch.folder, launch.ranks.leads

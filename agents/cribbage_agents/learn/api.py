@@ -42,6 +42,7 @@ def train(
     device: str | None = None,
     set: Mapping[str, Any] | None = None,
     resume: bool = False,
+    trust: bool = False,
     progress: Progress = quiet,
 ) -> Path:
     """Do what `cribbage-rl train` does, and return the run's folder."""
@@ -56,7 +57,9 @@ def train(
     source = None if config is None else str(as_path(config))
     folder, progress = None if out is None else as_path(out), checked(progress)
     with (
-        launched(source, folder, overrides, switch("resume", resume)) as launch,
+        launched(
+            source, folder, overrides, switch("resume", resume), switch("trust", trust)
+        ) as launch,
         stop_requests() as stop,
         opened(launch, objects, stop) as run,
     ):

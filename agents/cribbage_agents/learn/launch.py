@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cribbage_agents.learn import config_file
+from cribbage_agents.learn import config_file, stored_code
 from cribbage_agents.learn.checkpoint import FILE_NAME, KIND, Checkpoint
 from cribbage_agents.learn.config import Config
 from cribbage_agents.learn.config_file import Override
@@ -13,7 +13,7 @@ from cribbage_agents.learn.start_from import as_started, starting_weights
 from cribbage_agents.neural.weights import Weights
 from cribbage_agents.util import outputs, tensor_files
 from cribbage_agents.util.processes import Ranks, joined_ranks
-from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.errors import CribbageError
 
 _FIRST_DEFAULTS = {"network": "mlp", "discard_batches": 4, "play_batches": 16}  # Of release 0.1.0.
 
@@ -55,14 +55,6 @@ def _claim(
 
 
 def _stored_config(checkpoint: Checkpoint, overrides: Sequence[Override]) -> Config:
-    """A checkpoint never causes a class to be imported: the user must name each one again."""
-    given = {config_file.read_override(override)[0] for override in overrides}
-    for key, name in checkpoint.config.outside_classes.items():
-        if f"learner.{key}" not in given:
-            raise CribbageError(
-                f"this run uses the class {quoted(name)}, and a checkpoint never runs code; if you "
-                f"trust that class, name it again with --set learner.{key}=FILE.py:CLASS"
-            )
     return config_file.parse(checkpoint.config.to_toml(), FILE_NAME, overrides)
 
 
@@ -81,7 +73,7 @@ def _with_first_defaults(config: Config, first: Config) -> Config:
 
 @contextlib.contextmanager
 def launched(
-    source: str | None, out: Path | None, overrides: Sequence[Override], resume: bool
+    source: str | None, out: Path | None, overrides: Sequence[Override], resume: bool, trust: bool
 ) -> Iterator[Launch]:
     """Hold the run's folder. `source` is a config's path or a preset's name."""
     with joined_ranks() as ranks, contextlib.ExitStack() as stack:
@@ -97,6 +89,9 @@ def launched(
         else:
             if source is None:
                 config = _stored_config(checkpoint, overrides)
+                if not trust:
+                    given = [config_file.read_override(override)[0] for override in overrides]
+                    ranks.lead(lambda: stored_code.check(folder, config, given))
             else:
                 config = as_started(config_file.load(path, overrides), checkpoint.config)
                 config = _with_first_defaults(config, checkpoint.config)

@@ -20,7 +20,7 @@ from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions
 from cribbage_agents.bots.specs import Spec
 from cribbage_agents.bots.trained import trained_policy
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.learn import learners
+from cribbage_agents.learn import learners, stored_code
 from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint
 from cribbage_agents.learn.evaluation import Evaluator
 from cribbage_agents.learn.launch import Launch
@@ -196,6 +196,7 @@ class Run:
         versions |= {package: importlib.metadata.version(package) for package in _PACKAGES}
         files.write(self._folder / "config.toml", self._config.to_toml())
         files.write(self._folder / "versions.json", json.dumps(versions, indent=2) + "\n")
+        stored_code.sign(self._folder, self._config)
         self._curves = MetricsWriter(self._folder, self.step)
 
     def finish(self) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from cribbage_agents.cli.options import HouseRules, Json, Preset, Threads
+from cribbage_agents.cli.options import HouseRules, Json, Preset, Threads, Trust
 
 
 def _read_sprt(text: str) -> float | list[float]:
@@ -83,6 +83,7 @@ def evaluate(
         bool,
         Option("--resume", help="Carry on the match in --out. With BOTs, start it if need be."),
     ] = False,
+    trust: Trust = False,
     add: Annotated[
         list[str] | None,
         Option(metavar="BOT", help="With --resume: put this bot into the league in --out."),
@@ -119,4 +120,4 @@ def evaluate(
         "add": tuple(add) if add else None,
     }
     settings = {key: value for key, value in given.items() if value is not None}
-    match.run(settings, threads, json, records, out, resume, gate)
+    match.run(settings, threads, json, records, out, resume, gate, trust)

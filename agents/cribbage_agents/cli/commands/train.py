@@ -5,6 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
+from cribbage_agents.cli.options import Trust
+
 
 def train(
     config: Annotated[
@@ -28,6 +30,7 @@ def train(
             help="Carry on the run in --out, or the latest. With --config, start it if need be.",
         ),
     ] = False,
+    trust: Trust = False,
 ) -> None:
     """Train an agent by self-play, and print how it does against the baselines.
 
@@ -37,4 +40,4 @@ def train(
     from cribbage_agents.learn.config_file import flag_overrides
 
     flags = flag_overrides(seed, minutes, steps, threads, device)
-    training.run(config, out, [*flags, *(settings or [])], resume)
+    training.run(config, out, [*flags, *(settings or [])], resume, trust)

@@ -10,8 +10,8 @@ from recipe import figure
 from speed import compare, seconds_to_evaluate
 
 from cribbage_agents import evaluate, exploit
-from cribbage_agents.neural import champions
-from cribbage_agents.neural.weights import Weights
+from cribbage_agents.agent import champions
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.search.boards import usual_board
 from cribbage_env import Rules
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from cribbage_agents.agent import champions, weights
 from cribbage_agents.arena.runner import Runner
 from cribbage_agents.bots.fingerprint import fingerprint
-from cribbage_agents.neural import champions, weights
 from helpers import DATA, figures
 
 KEPT = ("--out", "m", "--records", "g")

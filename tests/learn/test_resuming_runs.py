@@ -8,10 +8,10 @@ import pytest
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
 import cribbage_env as ce
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.checkpoint import Checkpoint
 from cribbage_agents.learn.learners.rollout import Learner
-from cribbage_agents.neural.weights import Weights
 from helpers import DATA
 
 SMALL = ["--config", DATA / "run-1/config.toml", "--threads", 1, "--out", "run"]

@@ -14,10 +14,10 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import cribbage_env as ce
 from cribbage_agents import evaluate
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.checkpoint import Checkpoint
 from cribbage_agents.learn.learners.rollout import book_fit
-from cribbage_agents.neural.weights import Weights
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.util import tensor_files
 from helpers import DATA, script, torchrun, wait_for

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
+from cribbage_agents.agent.policy import Agent
 from cribbage_agents.bots.loading import load_policy
 from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.bots.specs import HasSpec, Spec, bot_name
 from cribbage_agents.engine.policy import Baseline, Composite, no_probabilities, phase_of
-from cribbage_agents.neural.policy import NeuralPolicy
 from cribbage_env.batch import BatchEnv, positions_of
 from cribbage_env.errors import CribbageError, IllegalMove
 from cribbage_env.game import Game, position_of
@@ -96,7 +96,7 @@ class Bot(HasSpec):
         phase, policy = phase_of(games, rows), self._policy
         while isinstance(policy, Composite):
             policy = policy.part(phase)
-        if not isinstance(policy, NeuralPolicy):
+        if not isinstance(policy, Agent):
             raise CribbageError(
                 f"bot {bot_name(self.spec)!r} has no values for {_MOVES[phase]}; only a trained "
                 "agent has them, but advise() estimates them for any bot"

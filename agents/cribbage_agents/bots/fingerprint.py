@@ -5,10 +5,10 @@ import os
 import sys
 from pathlib import Path
 
+from cribbage_agents.agent import champions, weights
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.specs import as_path, may_be_a_path, with_each_bot
 from cribbage_agents.bots.trained import split_classes
-from cribbage_agents.neural import champions, weights
 from cribbage_agents.rank_game import tabular
 from cribbage_agents.util import plugins, tensor_files
 from cribbage_env.errors import CribbageError, quoted

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from cribbage_agents.agent import champions
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.batched_policy import BatchedPolicy
 from cribbage_agents.bots.process.subprocess_policy import BotOptions, SubprocessPolicy
@@ -23,8 +25,6 @@ from cribbage_agents.bots.specs import (
 )
 from cribbage_agents.bots.trained import split_classes, trained_policy
 from cribbage_agents.engine.policy import Baseline, Composite, Policy
-from cribbage_agents.neural import champions
-from cribbage_agents.neural.weights import Weights
 from cribbage_agents.rank_game import tabular
 from cribbage_agents.search.policy import SearchPolicy
 from cribbage_agents.search.solver_policy import SolverPolicy

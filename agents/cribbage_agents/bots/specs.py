@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from cribbage_agents.agent import champions
+from cribbage_agents.agent.champions import CHAMPION
 from cribbage_agents.bots.batched_policy import Batched
-from cribbage_agents.neural import champions
-from cribbage_agents.neural.champions import CHAMPION
 from cribbage_agents.util import plugins
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.rules import Rules

@@ -2,10 +2,10 @@
 
 import re
 
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.bots.batched_policy import BatchedPolicy
 from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.neural.weights import Weights
 from cribbage_agents.util import plugins
 
 _BEFORE_A_CLASS = re.compile(r"\+(?=[^+]*:[^\W\d]\w*\s*(?:[+(]|$))")

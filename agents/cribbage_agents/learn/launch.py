@@ -5,12 +5,12 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.learn import config_file, stored_code
 from cribbage_agents.learn.checkpoint import FILE_NAME, KIND, Checkpoint
 from cribbage_agents.learn.config import Config
 from cribbage_agents.learn.config_file import Override
 from cribbage_agents.learn.start_from import as_started, starting_weights
-from cribbage_agents.neural.weights import Weights
 from cribbage_agents.util import outputs, tensor_files
 from cribbage_agents.util.processes import Ranks, joined_ranks
 from cribbage_env.errors import CribbageError

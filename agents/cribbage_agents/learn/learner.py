@@ -9,9 +9,9 @@ from typing import Protocol, TypeVar
 import numpy as np
 import torch
 
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
-from cribbage_agents.neural.weights import Weights
 from cribbage_agents.util.processes import Ranks
 from cribbage_env.kernel.state import Array
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.learn.learner import LearnerContext
-from cribbage_agents.neural.weights import Weights
 from cribbage_agents.util import nested_state, plugins, user_code
 from cribbage_env.batch import BatchEnv
 from cribbage_env.errors import CribbageError

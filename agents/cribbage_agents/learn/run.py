@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from cribbage_agents.agent import weights
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions
 from cribbage_agents.bots.specs import Spec
@@ -28,7 +29,6 @@ from cribbage_agents.learn.learner import Learner, LearnerContext
 from cribbage_agents.learn.metrics import MetricsWriter
 from cribbage_agents.learn.opponents import Opponents, seat_opponents
 from cribbage_agents.learn.outside_learner import OutsideLearner
-from cribbage_agents.neural import weights
 from cribbage_agents.util import plugins
 from cribbage_agents.util.processes import cores
 from cribbage_agents.util.progress import Progress

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from cribbage_agents.agent import champions
+from cribbage_agents.agent.weights import PHASES, Weights
 from cribbage_agents.bots.trained import split_classes
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.config import Config
-from cribbage_agents.neural import champions
-from cribbage_agents.neural.weights import PHASES, Weights
 from cribbage_env.errors import CribbageError
 
 _DECIDED = ("network", "encoding", "discard_hidden", "play_hidden")

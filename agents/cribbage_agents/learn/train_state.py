@@ -8,6 +8,7 @@ import torch
 from pydantic import Field
 from torch import nn
 
+from cribbage_agents.agent.weights import MAX_LAYERS, MAX_WIDTH, PHASES, Weights
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.learn.config import Config, NameOrClass, Section
 from cribbage_agents.learn.learner import LearnerContext
@@ -22,7 +23,6 @@ from cribbage_agents.neural.torch_state import (
     to_arrays,
     to_tensors,
 )
-from cribbage_agents.neural.weights import MAX_LAYERS, MAX_WIDTH, PHASES, Weights
 from cribbage_agents.util import plugins, tensor_files, user_code
 from cribbage_env import position
 from cribbage_env.errors import CribbageError

@@ -1,1 +1,1 @@
-"""Trained agents: what their networks are shown, how they play without torch, and their files."""
+"""Networks, the encodings that describe a view to them, and their compiled forward pass."""

@@ -3,6 +3,7 @@
 Every writer takes the place to write at and returns the next free one.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,9 @@ class Features(NamedTuple):
     moves: Array  # [decision, move, feature]
     prior: Array  # [decision, move]: a heuristic value in points. Networks learn the residual.
     cards: Array  # [decision, move], and no cards for padding.
+
+
+Forward = Callable[[Features], Array]  # A network's output, as [decision, move].
 
 
 @inlined

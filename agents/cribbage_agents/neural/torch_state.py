@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import torch
 from torch import nn
 
-from cribbage_agents.neural.features import Features
-from cribbage_agents.neural.policy import Forward
+from cribbage_agents.neural.features import Features, Forward
 from cribbage_agents.util import plugins
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array

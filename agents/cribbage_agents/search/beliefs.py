@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 
+from cribbage_agents.agent.policy import Agent
 from cribbage_agents.engine.play import make_moves
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.neural.policy import NeuralPolicy
 from cribbage_agents.rank_game.hand_odds import (
     NO_PAIR,
     THROWN,
@@ -32,7 +32,7 @@ _TEMPERATURES = (0.2, 0.08)  # In points, for the discard and the play.
 
 def mixing(model: Policy) -> Policy:
     """A network that makes each move more often the better it is. Other bots stay as they are."""
-    if not isinstance(model, NeuralPolicy):
+    if not isinstance(model, Agent):
         return model
     temperatures = tuple(map(max, model.temperatures, _TEMPERATURES))
     return dataclasses.replace(model, temperatures=temperatures)

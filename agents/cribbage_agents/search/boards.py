@@ -4,6 +4,8 @@ import functools
 
 import numpy as np
 
+from cribbage_agents.agent import champions
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.engine.board_values import (
     OUT_OF_REACH,
@@ -14,8 +16,6 @@ from cribbage_agents.engine.board_values import (
 )
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
-from cribbage_agents.neural import champions
-from cribbage_agents.neural.weights import Weights
 from cribbage_env.kernel.outcome import MATCH, SKUNK_MARGIN, WIN
 from cribbage_env.kernel.state import Array
 from cribbage_env.position import blank

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.agent import champions
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.board_values import BoardValues, needs
 from cribbage_agents.engine.policy import Baseline, Policy
-from cribbage_agents.neural import champions
-from cribbage_agents.neural.weights import Weights
 from cribbage_agents.search.beliefs import mixing
 from cribbage_agents.search.determinization import Position
 from cribbage_agents.search.rollouts import Samples, mean_and_error, try_moves

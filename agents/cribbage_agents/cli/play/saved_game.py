@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from cribbage_agents.agent import champions
 from cribbage_agents.baselines.choose import BASELINES
-from cribbage_agents.neural import champions
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.game import Game

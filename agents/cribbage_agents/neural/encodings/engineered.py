@@ -1,7 +1,7 @@
 """The `features` encoding, which the rollout learner uses: the position, and each open move.
 
 Stored weights depend on the order and meaning of these numbers, and so on baselines/odds.py. To
-change them, add an encoding beside this one, and list it in weights.py.
+change them, add an encoding beside this one, and list it in architecture.py.
 """
 
 import functools
@@ -20,6 +20,7 @@ from cribbage_agents.baselines.odds import (
     show_total,
     unseen,
 )
+from cribbage_agents.engine.moves import list_moves, most_moves
 from cribbage_agents.neural.features import (
     Features,
     blank_features,
@@ -30,7 +31,7 @@ from cribbage_agents.neural.features import (
     two_hot,
 )
 from cribbage_env import position
-from cribbage_env.kernel.actions import MAX_SPLITS, split, split_count
+from cribbage_env.kernel.actions import MAX_SPLITS
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import (
     KEPT,
@@ -61,7 +62,6 @@ from cribbage_env.kernel.state import (
     has_said_go,
     steps_to,
 )
-from cribbage_env.kernel.turns import legal_cards
 from cribbage_env.rules import Rules
 
 # Points to go: exact near the end, and shared between neighbouring knots further out.
@@ -192,18 +192,14 @@ def _play(g: Record, card: int, use_scores: bool, out: Array) -> tuple[int, floa
 def _encode(g: Record, use_scores: bool, features: Features, i: int) -> tuple[int, int]:
     """Fill row i, which must be all zeros. Returns the widths of a context and of a move."""
     width = 0
+    for k in range(list_moves(g, features.cards[i])):
+        cards, out = features.cards[i, k], features.moves[i, k]
+        if g["phase"] == DISCARD:
+            width, features.prior[i, k] = _discard(g, cards, use_scores, out)
+        else:
+            width, features.prior[i, k] = _play(g, lowest(cards), use_scores, out)
     if g["phase"] == DISCARD:
-        for k in range(split_count(g)):
-            features.cards[i, k] = split(g, k)
-            width, features.prior[i, k] = _discard(
-                g, features.cards[i, k], use_scores, features.moves[i, k]
-            )
         return _scores(g, use_scores, features.context[i]), width
-    cards, k = legal_cards(g), 0
-    while cards:  # Suits do not matter in the play, so one card stands for its rank.
-        features.cards[i, k] = only(lowest(cards))
-        width, features.prior[i, k] = _play(g, lowest(cards), use_scores, features.moves[i, k])
-        cards, k = cards & ~of_rank(rank_of(lowest(cards))), k + 1
     return _play_context(g, use_scores, features.context[i]), width
 
 
@@ -222,7 +218,7 @@ def shape(players: int, phase: int) -> tuple[int, int, int]:
     start_all(games, 0, 0)
     probe = blank_features(1, MAX_SPLITS, 1024, 1024)
     widths = write(games, np.arange(1), True, probe)
-    return (split_count(games[0]) if phase == DISCARD else KEPT, *widths)
+    return (most_moves(players, phase), *widths)
 
 
 def encode(games: Games, rows: Array, phase: int, use_scores: bool) -> Features:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.neural.encodings.moves import list_moves, most_moves
+from cribbage_agents.engine.moves import list_moves, most_moves
 from cribbage_agents.neural.features import Features, blank_features, hand_ranks, one_hot
 from cribbage_agents.neural.simd import LANES
 from cribbage_env.kernel import observation

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from cribbage_agents.engine.moves import actions_of, all_moves, most_moves
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
 from cribbage_agents.neural.encodings import observation
-from cribbage_agents.neural.encodings.moves import actions_of, all_moves, most_moves
 from cribbage_agents.neural.features import Features
 from cribbage_agents.util import plugins
 from cribbage_env import position

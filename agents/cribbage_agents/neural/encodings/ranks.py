@@ -4,8 +4,8 @@ Besides the cards, it gives the points that each move pegs, and those of each re
 unseen cards of its rank. Discards are encoded as in `plain`.
 """
 
+from cribbage_agents.engine.moves import list_moves
 from cribbage_agents.neural.encodings import observation
-from cribbage_agents.neural.encodings.moves import list_moves
 from cribbage_agents.neural.features import Features, blank_features, hand_ranks, one_hot, scalar
 from cribbage_agents.neural.simd import LANES
 from cribbage_env.kernel.bits import lowest, size

@@ -3,7 +3,7 @@
 A reply is the rank that the next seat plays on our card, or `NO_REPLY`. Each move ends with rows of
 numbers by reply: what it pays us, its probability, and what each side gains. These rest on one
 answer of ours and on random cards, and networks/reply_mlp.py learns how far the truth is from them.
-With lookahead.py's tables, the last cards' payoffs are for the whole deal, and are taken as exact.
+A move that is marked `EXACT` has payoffs for the whole deal, which the network takes as they are.
 With three players, third_player.py carries each payoff on to our next turn.
 """
 
@@ -15,23 +15,22 @@ from cribbage_agents.baselines.odds import (
     may_hold,
     point_worth,
 )
-from cribbage_agents.neural.encodings import engineered, lookahead, third_player
+from cribbage_agents.neural.encodings import engineered, third_player
 from cribbage_agents.neural.encodings.engineered import to_go
 from cribbage_agents.neural.features import Features, blank_features
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, only, playable, rank_of, value_of
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on, peg_points
-from cribbage_env.kernel.state import DISCARD, PLAYED, RESET, Array, Games, Record, after
+from cribbage_env.kernel.state import DISCARD, PLAY, PLAYED, RESET, Array, Games, Record, after
 
-NO_REPLY = lookahead.NONE
+NO_REPLY = RANKS
 REPLIES = RANKS + 1
 PAYOFF_SCALE = 2  # Payoffs are inputs too, so they are written in units of so many points.
 # Where each row of numbers starts, from the end of a move. Those after the payoffs are no inputs.
 PAYOFF, PROBABILITY, OURS, THEIRS, EXACT = range(-4 * REPLIES - 1, 0, REPLIES)
 GAINS = 12  # A side's gain is its points, up to 10, or else that it pegs out.
 PEGS_OUT = GAINS - 1
-_LARGEST_PAYOFF = 16  # In points. A decision with a larger one is scaled down.
 _THIRD_PLAYER_WIDTH = RANKS + 2 * third_player.SHOW_WIDTH
 
 
@@ -109,57 +108,21 @@ def _add_third_player(
                     move[PAYOFF + reply] += payoffs[reply] / PAYOFF_SCALE
 
 
-@inlined
-def _write_lookahead(
-    g: Record,
-    use_scores: bool,
-    tables: lookahead.Tables,
-    scratch: lookahead.Scratch,
-    sums: Array,
-    features: Features,
-    i: int,
-) -> None:
-    needs, moves = lookahead.needs_of(g, tables, use_scores), features.moves[i]
-    dealer_need, pone_need = needs if g["turn"] == g["dealer"] else needs[::-1]
-    point, count = tables.slope[dealer_need, pone_need] + lookahead.POINT_WEIGHT, 0
-    while count < len(moves) and features.cards[i, count]:
-        lookahead.try_move(g, lowest(features.cards[i, count]), tables, needs, scratch, sums)
-        for reply in range(REPLIES):
-            gain = max(sums[1, reply], sums[2, reply]) / sums[0, reply] if sums[0, reply] else 0.0
-            moves[count, PROBABILITY + reply], moves[count, PAYOFF + reply] = sums[0, reply], gain
-            point = max(point, abs(gain) / _LARGEST_PAYOFF)
-        moves[count, EXACT], count = 1, count + 1
-    for k in range(count):
-        for reply in range(REPLIES):
-            if moves[k, PROBABILITY + reply]:  # The prior has the card's own points already.
-                points = moves[k, PAYOFF + reply] / point - features.prior[i, k]
-                moves[k, PAYOFF + reply] = points / PAYOFF_SCALE
-
-
 @compiled
 def _write(
-    games: Games,
-    rows: Array,
-    use_scores: bool,
-    tables: lookahead.Tables | None,
-    scratch: lookahead.Scratch,
-    sums: Array,
-    features: Features,
+    games: Games, rows: Array, use_scores: bool, estimated: Array, features: Features
 ) -> None:
     for i in range(len(rows)):
-        g, passed_up = games[rows[i]], features.context[i, -RANKS:]
+        g = games[rows[i]]
         replier = after(g, g["turn"], 1)
-        _passed_up(g, replier, passed_up)
-        pool = may_hold(g, replier)
-        if tables is not None and lookahead.applies(g):
-            lookahead.weigh_hands(g, use_scores, tables, pool, passed_up, scratch)
-            _write_lookahead(g, use_scores, tables, scratch, sums, features, i)
+        _passed_up(g, replier, features.context[i, -RANKS:])
+        if not estimated[i]:
             continue
+        pool = may_hold(g, replier)
         for k in range(features.cards.shape[1]):
             if features.cards[i, k]:
-                _write_replies(
-                    g, lowest(features.cards[i, k]), pool, use_scores, features.moves[i, k]
-                )
+                card = lowest(features.cards[i, k])
+                _write_replies(g, card, pool, use_scores, features.moves[i, k])
 
 
 def shape(players: int, phase: int) -> tuple[int, int, int]:
@@ -172,18 +135,22 @@ def shape(players: int, phase: int) -> tuple[int, int, int]:
     return moves, context_width + RANKS, move_width - PAYOFF
 
 
-def encode(
-    games: Games, rows: Array, phase: int, use_scores: bool, tables: lookahead.Tables | None = None
-) -> Features:
-    features = blank_features(len(rows), *shape(int(games[0]["players"]), phase))
+def encode_plays(games: Games, rows: Array, use_scores: bool, estimated: Array) -> Features:
+    """The replies are left blank in the rows that are not `estimated`, for the caller to write."""
+    players = int(games[0]["players"])
+    features = blank_features(len(rows), *shape(players, PLAY))
     engineered.write(games, rows, use_scores, features)
-    if phase != DISCARD:
-        sums = np.zeros((3, REPLIES))
-        _write(games, rows, use_scores, tables, lookahead.new_scratch(), sums, features)
-        if games[0]["players"] == 3:
-            scratch = third_player.new_scratch()
-            _add_third_player(games, rows, use_scores, scratch, np.zeros(REPLIES), features)
+    _write(games, rows, use_scores, estimated, features)
+    if players == 3:
+        scratch = third_player.new_scratch()
+        _add_third_player(games, rows, use_scores, scratch, np.zeros(REPLIES), features)
     return features
+
+
+def encode(games: Games, rows: Array, phase: int, use_scores: bool) -> Features:
+    if phase == DISCARD:
+        return engineered.encode(games, rows, phase, use_scores)
+    return encode_plays(games, rows, use_scores, estimated=np.ones(len(rows), np.bool_))
 
 
 @compiled

@@ -3,8 +3,8 @@
 The moves are those of `plain`.
 """
 
+from cribbage_agents.engine.moves import most_moves
 from cribbage_agents.neural.encodings import observation
-from cribbage_agents.neural.encodings.moves import most_moves
 from cribbage_agents.neural.features import Features, blank_features, one_hot, rank_counts, scalar
 from cribbage_env.kernel.cards import KEPT, MAX_COUNT, RANKS, only, rank_of
 from cribbage_env.kernel.jit import compiled, inlined

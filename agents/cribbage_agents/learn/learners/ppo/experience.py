@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.agent.policy import Agent
+from cribbage_agents.engine.moves import actions_of, most_moves
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
 from cribbage_agents.learn.learners.ppo.distinct import Distinct
 from cribbage_agents.neural.encodings import observation as encoding
-from cribbage_agents.neural.encodings.moves import actions_of, most_moves
-from cribbage_agents.neural.policy import NeuralPolicy
 from cribbage_env.batch import positions_of
 from cribbage_env.kernel.batch import Step
 from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games
@@ -73,7 +73,7 @@ def _log_softmax(logits: Array) -> Array:
 class _Actor:
     """Samples the agent's actions in one phase, and records them."""
 
-    def __init__(self, policy: NeuralPolicy, most_decisions: int, most_moves: int) -> None:
+    def __init__(self, policy: Agent, most_decisions: int, most_moves: int) -> None:
         self._policy, self._distinct = policy, Distinct(most_decisions)
         self._cumulative = np.empty((most_decisions, most_moves), np.float32)
         self._actions = np.empty((most_decisions, most_moves), np.int8)
@@ -105,7 +105,7 @@ class Collector:
     config: Config
     games: int
     moves: int
-    policy: NeuralPolicy
+    policy: Agent
 
     def collect(self, opponent: Policy | None, random: np.random.Generator) -> Trajectories:
         """Start games afresh and play them on. An `opponent` takes every side but the first."""

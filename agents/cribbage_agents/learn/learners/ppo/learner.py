@@ -19,6 +19,7 @@ import torch
 from pydantic import Field
 from torch import nn
 
+from cribbage_agents.agent.weights import PHASES, Weights
 from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.learners.ppo.experience import (
     Collector,
@@ -34,7 +35,6 @@ from cribbage_agents.learn.train_state import (
     fast_precision,
     minibatches,
 )
-from cribbage_agents.neural.weights import PHASES, Weights
 from cribbage_agents.util import tensor_files
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array

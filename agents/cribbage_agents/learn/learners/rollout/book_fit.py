@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.neural import book
+from cribbage_agents.rank_game import book
 from cribbage_agents.rank_game.game import Choices, RankGame
 from cribbage_agents.rank_game.hand_odds import sampled_odds
 from cribbage_agents.rank_game.hands import DEALER, FITTING, RANKS_IN, WITH_RANK

@@ -12,6 +12,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from cribbage_agents.agent import champions
+from cribbage_agents.agent.policy import Agent
+from cribbage_agents.agent.weights import PHASES, Weights
 from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.learners.rollout.losses import losses
 from cribbage_agents.learn.learners.rollout.self_play import SelfPlay, TrainingBatch
@@ -22,9 +25,6 @@ from cribbage_agents.learn.learners.rollout.stored import (
 )
 from cribbage_agents.learn.learners.rollout.tables import FittedTables
 from cribbage_agents.learn.train_state import Networks, fast_precision, minibatches
-from cribbage_agents.neural import champions
-from cribbage_agents.neural.policy import NeuralPolicy
-from cribbage_agents.neural.weights import PHASES, Weights
 from cribbage_agents.util import tensor_files
 from cribbage_env import position
 from cribbage_env.errors import CribbageError
@@ -36,7 +36,7 @@ from cribbage_env.rules import Rules
 _START, _PLAY, _SHUFFLE, _BOARD = range(4)  # Streams of random numbers.
 
 
-def _load_teacher(name: str, rules: Rules) -> NeuralPolicy | None:
+def _load_teacher(name: str, rules: Rules) -> Agent | None:
     if not name:
         return None
     teacher = Weights.load(champions.find(name, rules.players) or Path(name))

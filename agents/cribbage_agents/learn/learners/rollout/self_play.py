@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from cribbage_agents.agent.policy import Agent
 from cribbage_agents.engine.board_values import (
     BoardValues,
     before_deal,
@@ -18,7 +19,6 @@ from cribbage_agents.engine.play import play
 from cribbage_agents.engine.policy import Policy, phase_of
 from cribbage_agents.engine.rollouts import VALUE, evaluate, roll_out
 from cribbage_agents.neural.encodings.replies import read_replies
-from cribbage_agents.neural.policy import NeuralPolicy
 from cribbage_env.kernel.cards import only
 from cribbage_env.kernel.deal import next_deal, start
 from cribbage_env.kernel.jit import compiled
@@ -105,9 +105,9 @@ def _deal_again(games: Games, blank: Games, endgame_share: float) -> None:
 class SelfPlay:
     """Turns one deal of each game into training batches. The last five fields are `Settings`."""
 
-    policy: NeuralPolicy
+    policy: Agent
     opponent: Policy | None
-    teacher: NeuralPolicy | None
+    teacher: Agent | None
     blank: Games
     reward: int
     board: BoardValues

@@ -13,7 +13,7 @@ from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.learners.rollout.book_fit import solve_book
 from cribbage_agents.learn.learners.rollout.settings import Settings
 from cribbage_agents.learn.learners.rollout.stored import checked_deals
-from cribbage_agents.neural.encodings.lookahead_fit import checked_tables, fit_tables
+from cribbage_agents.search.lookahead_fit import checked_tables, fit_tables
 from cribbage_agents.util import tensor_files
 from cribbage_agents.util.processes import cores
 from cribbage_env.errors import CribbageError

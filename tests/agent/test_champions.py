@@ -3,7 +3,7 @@ import pytest
 
 import cribbage_env as ce
 from cribbage_agents import evaluate
-from cribbage_agents.neural import champions
+from cribbage_agents.agent import champions
 from cribbage_agents.search.boards import usual_board
 from cribbage_agents.util import tensor_files
 

@@ -5,11 +5,11 @@ import pytest
 
 import cribbage_agents as ca
 import cribbage_env as ce
+from cribbage_agents.agent import champions
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.play import make_moves, play_deals
 from cribbage_agents.engine.policy import Baseline
-from cribbage_agents.neural import champions
-from cribbage_agents.neural.encodings import lookahead
-from cribbage_agents.neural.weights import Weights
+from cribbage_agents.search import lookahead
 from cribbage_env import position
 from cribbage_env.kernel.cards import CARDS, rank_of
 from cribbage_env.kernel.state import PLAY

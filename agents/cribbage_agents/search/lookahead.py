@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cribbage_agents.baselines.odds import RANK_SET, own_show
-from cribbage_agents.neural import book
 from cribbage_agents.neural.encodings.engineered import to_go
+from cribbage_agents.rank_game import book
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, rank_of, value_of, without_lowest
 from cribbage_env.kernel.jit import compiled, inlined
@@ -36,7 +36,7 @@ Ranks = tuple[int, int]  # A seat's last cards, in the order that it would play 
 Points = tuple[int, int]  # Ours, and theirs.
 
 
-class Tables(NamedTuple):
+class LookaheadTables(NamedTuple):
     """What the lookahead knows. lookahead_fit.py fits them, and a weights file keeps them."""
 
     kept: Array  # [deals, set of four ranks]: how much likelier it is to be kept than drawn.
@@ -132,14 +132,19 @@ def _ranks_of_card(nth: int, held: int) -> range:
 
 
 @inlined
-def needs_of(g: Record, tables: Tables, use_scores: bool) -> Points:
+def needs_of(g: Record, tables: LookaheadTables, use_scores: bool) -> Points:
     most = len(tables.value) - 1
     return min(to_go(g, 0, use_scores), most), min(to_go(g, 1, use_scores), most)
 
 
 @compiled
 def weigh_hands(
-    g: Record, use_scores: bool, tables: Tables, pool: int, passed_up: Array, scratch: Scratch
+    g: Record,
+    use_scores: bool,
+    tables: LookaheadTables,
+    pool: int,
+    passed_up: Array,
+    scratch: Scratch,
 ) -> None:
     """The other seat's range: by the unseen cards, by what gets kept, and by how it has played."""
     other, left, total = 1 - g["turn"], scratch.by_rank[0], 0.0
@@ -172,7 +177,7 @@ def weigh_hands(
 
 @compiled
 def try_move(
-    g: Record, card: int, tables: Tables, needs: Points, scratch: Scratch, out: Array
+    g: Record, card: int, tables: LookaheadTables, needs: Points, scratch: Scratch, out: Array
 ) -> None:
     """After `weigh_hands`. `out` gets, by reply: its chance, and that times what the move gains.
 

@@ -7,15 +7,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
-from cribbage_agents.neural.book import blend_values
-from cribbage_agents.neural.features import Features
+from cribbage_agents.neural.features import Features, Forward
+from cribbage_agents.rank_game.book import blend_values
 from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import PLAY, SHOW, Array, Games
 
 Encode = Callable[[Games, Array, int, bool], Features]
-Forward = Callable[[Features], Array]  # A network's output, as [decision, move].
 _NEGLIGIBLE = 1e-5  # Dropping rarer moves spares `exploit` the positions that follow them.
+_MIXING_TEMPERATURES = (0.2, 0.08)  # In points, for the discard and the play.
 _AT_ONCE = 256  # Decisions whose features fit in a core's cache.
 
 
@@ -39,7 +39,7 @@ def _write_softmax(
 
 
 @dataclasses.dataclass(frozen=True)
-class NeuralPolicy(Policy):
+class Agent(Policy):
     """A softmax over the values of the moves, each of which is a prior plus a network's output."""
 
     encode: Encode
@@ -72,3 +72,11 @@ class NeuralPolicy(Policy):
             cards.append(features.cards)
             values.append(found)
         return self.softmax(games, rows, np.concatenate(cards), np.concatenate(values))
+
+
+def mixing(model: Policy) -> Policy:
+    """An agent that makes each move more often the better it is. Other bots stay as they are."""
+    if not isinstance(model, Agent):
+        return model
+    temperatures = tuple(map(max, model.temperatures, _MIXING_TEMPERATURES))
+    return dataclasses.replace(model, temperatures=temperatures)

@@ -4,8 +4,8 @@ import numpy as np
 
 from cribbage_agents.baselines.odds import RANK_SET
 from cribbage_agents.engine.board_values import BoardValues, after_deal, payoff
-from cribbage_agents.neural.book import ENTRIES, NO_BOOK
-from cribbage_agents.neural.encodings.lookahead import Tables
+from cribbage_agents.rank_game.book import ENTRIES, NO_BOOK
+from cribbage_agents.search.lookahead import LookaheadTables
 from cribbage_env.kernel.cards import KEPT, RANKS, SUITS
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.outcome import POINTS, skunk_level
@@ -47,7 +47,7 @@ def _chances_to_draw() -> Array:
     return np.bincount(RANK_SET.ravel(), ways.ravel()) / ways.sum()
 
 
-def fit_tables(games: Games, reward: int, board: BoardValues) -> Tables:
+def fit_tables(games: Games, reward: int, board: BoardValues) -> LookaheadTables:
     """From deals that are past their discards."""
     kept, cribs = np.zeros((2, len(RANK_POINTS))), np.zeros(MAX_SHOW + 1)
     _count(games, kept, cribs)
@@ -59,11 +59,13 @@ def fit_tables(games: Games, reward: int, board: BoardValues) -> Tables:
     return checked_tables(kept, value, slope)
 
 
-def checked_tables(kept: Array, value: Array, slope: Array, book: Array = NO_BOOK) -> Tables:
+def checked_tables(
+    kept: Array, value: Array, slope: Array, book: Array = NO_BOOK
+) -> LookaheadTables:
     square = value.shape == slope.shape == value.shape[:1] * 2 and value.size > 1
     if kept.shape != (2, len(RANK_POINTS)) or not square or kept.min() <= 0 or slope.min() < 0:
         raise ValueError("the lookahead's tables are not usable")
     if book.shape not in ((0,), (ENTRIES,)) or book.dtype != np.uint8:
         raise ValueError("the opening book is not usable")
     kept, value, slope = (table.astype(np.float32) for table in (kept, value, slope))
-    return Tables(kept, value, slope, np.array(book))
+    return LookaheadTables(kept, value, slope, np.array(book))

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 import cribbage_env as ce
+from cribbage_agents.agent import champions
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.play import make_moves, play_deals
 from cribbage_agents.engine.policy import Baseline
 from cribbage_agents.learn.learners.rollout.book_fit import write_book
-from cribbage_agents.neural import book, champions
 from cribbage_agents.neural.encodings import engineered
-from cribbage_agents.neural.weights import Weights
+from cribbage_agents.rank_game import book
 from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hand_odds import uniform_odds
 from cribbage_agents.rank_game.hands import hand_number

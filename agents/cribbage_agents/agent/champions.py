@@ -3,6 +3,8 @@
 import dataclasses
 from pathlib import Path
 
+from cribbage_agents.agent.weights import Weights
+from cribbage_agents.engine.board_values import BoardValues
 from cribbage_env.rules import CLAIM_RULES, Rules
 
 CHAMPION = "champion"  # The latest for the number of players.
@@ -26,3 +28,10 @@ def learned(rules: Rules) -> bool:
     """The champions learned the standard game, which muggins and match points do not change."""
     aside = {rule: getattr(rules, rule) for rule in (*CLAIM_RULES, "match_points")}
     return rules == dataclasses.replace(Rules(rules.players), **aside)
+
+
+def board(rules: Rules) -> BoardValues | None:
+    """The latest champion's board table, if it has one and these are the rules that it learned."""
+    if not learned(rules):
+        return None
+    return Weights.load(file_of(LATEST[rules.players])).board()

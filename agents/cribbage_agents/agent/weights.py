@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from cribbage_agents.agent import exact_replies
+from cribbage_agents.agent.policy import Agent, Encode
 from cribbage_agents.engine.board_knots import from_stored
 from cribbage_agents.engine.board_values import BoardValues
 from cribbage_agents.neural.architecture import (
@@ -19,11 +21,10 @@ from cribbage_agents.neural.architecture import (
     new_network,
 )
 from cribbage_agents.neural.compiled_mlp import NO_HEAD, REPLY_HEAD, SHOW_HEAD, CompiledMlp
-from cribbage_agents.neural.encodings import replies
-from cribbage_agents.neural.encodings.lookahead import Tables
-from cribbage_agents.neural.encodings.lookahead_fit import checked_tables
-from cribbage_agents.neural.policy import Encode, Forward, NeuralPolicy
+from cribbage_agents.neural.features import Forward
 from cribbage_agents.neural.simd import LANES
+from cribbage_agents.search.lookahead import LookaheadTables
+from cribbage_agents.search.lookahead_fit import checked_tables
 from cribbage_agents.util import plugins, tensor_files, user_code
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array
@@ -151,16 +152,16 @@ class Weights:
         network = new_network(name, self.classes, phase, widths, self.hidden[PHASES[phase]])
         return torch_forward(name, network, tensors)
 
-    def policy(self) -> NeuralPolicy:
+    def policy(self) -> Agent:
         encoding = find_encoding(self.encoding, self.classes)
         networks = [self._network(encoding, phase) for phase in range(len(PHASES))]
         encode: Encode = encoding.encode
         if tables := self.lookahead():
-            encode = functools.partial(replies.encode, tables=tables)
+            encode = functools.partial(exact_replies.encode, tables)
         book = tables.book if tables and len(tables.book) else None
-        return NeuralPolicy(encode, networks, self.reward != "points", self.temperatures, book)
+        return Agent(encode, networks, self.reward != "points", self.temperatures, book)
 
-    def lookahead(self) -> Tables | None:
+    def lookahead(self) -> LookaheadTables | None:
         stored = tensor_files.under("lookahead", self.tensors)
         if stored and (self.encoding, self.rules.players) != ("replies", 2):
             raise ValueError("the lookahead is for two players, in the encoding replies")

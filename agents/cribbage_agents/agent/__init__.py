@@ -1,0 +1,1 @@
+"""Trained agents: networks, a lookahead and a book put together, and the champions."""

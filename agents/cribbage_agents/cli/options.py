@@ -17,7 +17,8 @@ Model = Annotated[
     Option(metavar="BOT", help="Judge every move by rollouts against this bot."),
 ]
 StartScores = Annotated[
-    str | None, Option(help="The pone's and the dealer's as the play begins, such as 119,120.")
+    str | None,
+    Option(help="As the play begins, such as 120*-119. Without a * the dealer's is last."),
 ]
 Starter = Annotated[str | None, Option(help="The rank that was cut. Default: nobody has seen it.")]
 Opening = Annotated[str | None, Option(help="Start after these plays, such as '4 7'.")]

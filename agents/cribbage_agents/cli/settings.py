@@ -6,7 +6,7 @@ from cribbage_env.errors import CribbageError
 from cribbage_env.rules import Rules
 from cribbage_env.typed.settings import read_changes, read_numbers, read_scores
 
-__all__ = ["read_numbers", "read_rules", "scores_and_dealer", "scores_and_place"]
+__all__ = ["pone_and_dealer", "read_numbers", "read_rules", "scores_and_dealer", "scores_and_place"]
 
 
 def read_rules(preset: str | None, players: int | None, changes: Sequence[str]) -> Rules | None:
@@ -24,6 +24,14 @@ def scores_and_dealer(
     if dealer is not None and starred not in (None, dealer % len(points)):
         raise CribbageError(f"the star in --scores {scores.strip()} is not on the dealer's score")
     return points, starred if dealer is None else dealer
+
+
+def pone_and_dealer(scores: str | None) -> tuple[int, ...] | None:
+    """`--scores` with the pone's first, unless a star marks the first as the dealer's."""
+    if scores is None:
+        return None
+    points, starred = read_scores("--scores", scores)
+    return points[::-1] if starred == 0 else points
 
 
 def scores_and_place(

@@ -55,13 +55,38 @@ class Estimate(NamedTuple):
         return cls(means, np.full(len(means), margin), gap_margins)
 
 
+class Range(NamedTuple):
+    """What a seat probably still holds."""
+
+    held: int  # How many cards.
+    chances: Array  # [hand of so many ranks]
+
+
+class Replies(NamedTuple):
+    """What follows each play. A reply is the next seat's rank, or last of all no card."""
+
+    chances: Array  # [move, reply]
+    means: Mapping[Measure, Array]  # [move, reply]
+
+
+class Convergence(NamedTuple):
+    iterations: int
+    exploitability: float
+
+
 @dataclasses.dataclass(frozen=True)
 class MoveValues:
-    """What an evaluator found."""
+    """What an evaluator found. Each gives the first three fields, and such others as it can."""
 
     method: str
     moves: Array  # The seat's distinct moves, each as a set of cards.
-    estimates: Mapping[Measure, Estimate]  # The measures that this evaluator gives.
+    estimates: Mapping[Measure, Estimate]
+    ranges: Mapping[int, Range] = dataclasses.field(default_factory=dict)  # By other seat.
+    replies: Replies | None = None
+    spreads: Mapping[Measure, Array] = dataclasses.field(default_factory=dict)  # [move, points]
+    mix: Array | None = None  # [move]: how often a solved strategy makes it.
+    convergence: Convergence | None = None
+    note: str = ""
 
 
 class Evaluator(abc.ABC):

@@ -48,7 +48,7 @@ def solve(
     """
     import cribbage_agents
     from cribbage_agents.cli.output import rank_game, terminal
-    from cribbage_agents.cli.settings import read_rules, scores_and_dealer
+    from cribbage_agents.cli.settings import pone_and_dealer, read_rules
     from cribbage_agents.util.processes import stop_requests
 
     with stop_requests() as stop, terminal.progress("solving", True) as show:
@@ -57,7 +57,7 @@ def solve(
             out=out,
             rules=read_rules(rules, None, rule or []),
             ranks=ranks,
-            scores=scores_and_dealer(scores, 1)[0],
+            scores=pone_and_dealer(scores),
             starter=starter,
             plays=plays,
             reward=reward,

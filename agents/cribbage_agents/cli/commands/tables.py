@@ -36,7 +36,7 @@ def tables(
     """
     import cribbage_agents
     from cribbage_agents.cli.output import terminal
-    from cribbage_agents.cli.settings import read_rules, scores_and_dealer
+    from cribbage_agents.cli.settings import pone_and_dealer, read_rules
     from cribbage_agents.lab.tables.api import write_tables
     from cribbage_agents.util import outputs
     from cribbage_agents.util.text import printable
@@ -46,7 +46,7 @@ def tables(
         found = cribbage_agents.tables(
             bot,
             rules=read_rules(rules, None, rule or []),
-            scores=scores_and_dealer(scores, 1)[0],
+            scores=pone_and_dealer(scores),
             starter=starter,
             deals=deals,
             seed=seed,

@@ -69,3 +69,34 @@ def test_the_self_play_example_learns(capsys):
     runpy.run_path(f"{ROOT}/examples/self_play.py")["main"](40)
     *_, random, _, learned = (line.split()[-1] for line in capsys.readouterr().out.splitlines())
     assert float(learned) < float(random) - 0.1
+
+
+def nested(key, depth):
+    bot = "greedy"
+    for _ in range(depth):
+        bot = {key: bot}
+    return bot
+
+
+def inside_itself():
+    bot = {}
+    bot["discard"] = bot["pegging"] = bot
+    return bot
+
+
+@pytest.mark.parametrize(
+    "bot",
+    [
+        "solver:" * 500 + "greedy",
+        "pegging=" + "search:" * 500 + "greedy",
+        *(nested(key, 5000) for key in ("search", "solver", "discard", "pegging")),
+        inside_itself(),
+    ],
+    ids=range(7),
+)
+def test_a_bot_that_is_nested_too_deep_is_refused(cli, bot):
+    for use in (ca.Bot, lambda bot: ca.evaluate(bot, "greedy", games=2)):
+        with pytest.raises(ce.CribbageError, match="nested 8 deep at most"):
+            use(bot)
+    if isinstance(bot, str):
+        cli("evaluate", bot, "greedy", "--out", "match").refused("nested 8 deep at most")

@@ -15,6 +15,7 @@ from cribbage_env.rules import Rules
 Spec = str | os.PathLike[str] | Batched | Mapping[str, "Spec"]
 
 MAX_LENGTH = 4096
+MAX_DEPTH = 8  # Of bots inside bots. Each level is a call, so there must be a limit.
 _WRAPPERS = ("search", "solver")  # Each is written as search:BOT.
 WRAPPED = re.compile(rf"({'|'.join(_WRAPPERS)}):(.*)", re.IGNORECASE | re.DOTALL | re.ASCII)
 _PARTS = re.compile(r"(?:^|,)\s*(discard|pegging)\s*=", re.IGNORECASE)
@@ -41,8 +42,20 @@ def wrapper_of(parts: Mapping[str, Spec]) -> str | None:
 
 
 def checked_spec(spec: Spec) -> str | Batched | Mapping[str, Spec]:
-    if isinstance(spec, HasSpec):
-        return checked_spec(spec.spec)
+    """The spec as text, an object or a mapping of parts."""
+    checked = _checked_outside(spec)
+    level = [checked]
+    for _ in range(MAX_DEPTH + 1):
+        level = [_checked_outside(part) for bot in level for part in _parts(bot).values()]
+        if not level:
+            return checked
+    raise CribbageError(f"a bot may be nested {MAX_DEPTH} deep at most, not as {quoted(spec)} is")
+
+
+def _checked_outside(spec: Spec) -> str | Batched | Mapping[str, Spec]:
+    """Check a spec, but not the parts inside it."""
+    while isinstance(spec, HasSpec):
+        spec = spec.spec
     if isinstance(spec, str | os.PathLike):
         return spec_text(spec).strip()
     if isinstance(spec, Mapping):
@@ -81,7 +94,10 @@ def usual_bot(rules: Rules) -> str:
 
 def parts_of(spec: Spec) -> Mapping[str, Spec]:
     """The bots inside a composite, a search or a solver. A plain bot has none."""
-    spec = checked_spec(spec)
+    return _parts(checked_spec(spec))
+
+
+def _parts(spec: str | Batched | Mapping[str, Spec]) -> Mapping[str, Spec]:
     if isinstance(spec, Mapping):
         return spec
     if isinstance(spec, str) and (wrapped := WRAPPED.match(spec)):

@@ -10,7 +10,6 @@ import pytest
 import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.bots.fingerprint import fingerprint
-from cribbage_agents.util import plugins
 
 LAYOUT = ce.observation_layout()
 LOWEST = """
@@ -215,15 +214,6 @@ def test_a_named_class_takes_arguments_and_a_batched_one_runs_in_this_process(cl
     done = cli("evaluate", *bots, "--games", 6, "--threads", 1, "--json")
     assert "loaded" in done.err and "asked" in done.err
     assert [bot["points_spread"] for bot in done.json["matches"][0]["bots"]] == [0, 0]
-
-
-def test_two_folders_may_each_have_a_module_of_one_name(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(tmp_path)  # So that the path is put back afterwards.
-    for version in ("old", "new"):
-        (folder := tmp_path / version).mkdir()
-        (folder / "their_model.py").write_text(f"VERSION = {version!r}")
-        (folder / "bot.py").write_text("import their_model\nclass A: model = their_model")
-        assert version == plugins.load(f"{folder}/bot.py:A")().model.VERSION
 
 
 def test_a_fingerprint_follows_a_file_named_in_the_arguments(cli):

@@ -1,4 +1,3 @@
-import contextlib
 import gc
 import json
 import multiprocessing
@@ -13,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import cribbage_env as ce
-from bot_processes import misbehaving, none_left
+from bot_processes import misbehaving, none_left, signalled_when_stuck
 from cribbage_agents import Bot, BotFault, evaluate
 from cribbage_agents.bots import loading
 from cribbage_agents.bots.process.child import Child
@@ -26,25 +25,6 @@ GOOD = misbehaving("hang", 10**9)
 @pytest.fixture(autouse=True)
 def _empty_folder(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-
-
-@contextlib.contextmanager
-def signalled_when_stuck(how):
-    over = threading.Event()
-
-    def send():
-        wait_for(lambda: over.is_set() or Path("misbehaved").exists())
-        if not over.is_set():
-            signal.pthread_kill(threading.main_thread().ident, how)
-
-    # A shell starts its background jobs with Ctrl-C ignored.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    threading.Thread(target=send).start()
-    try:
-        yield
-    finally:
-        over.set()
-        signal.signal(signal.SIGINT, before)
 
 
 def moves_rightly(bot, seed):

@@ -1,12 +1,14 @@
 import contextlib
 import shlex
+import signal
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import psutil
 
-from helpers import ROOT
+from helpers import ROOT, wait_for
 
 # Each way, and words of its fault's message, with a time limit of 1 s.
 MISBEHAVIOURS = [
@@ -31,6 +33,25 @@ def program(source, name="bot.py"):
     """A `cmd:` bot with this source, in the current folder."""
     Path(name).write_text("import json, os, sys, time\n" + textwrap.dedent(source))
     return "cmd:" + shlex.join([sys.executable, "-S", name])
+
+
+@contextlib.contextmanager
+def signalled_when_stuck(how):
+    over = threading.Event()
+
+    def send():
+        wait_for(lambda: over.is_set() or Path("misbehaved").exists())
+        if not over.is_set():
+            signal.pthread_kill(threading.main_thread().ident, how)
+
+    # A shell starts its background jobs with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=send).start()
+    try:
+        yield
+    finally:
+        over.set()
+        signal.signal(signal.SIGINT, before)
 
 
 def none_left():

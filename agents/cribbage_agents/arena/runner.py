@@ -16,11 +16,11 @@ from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.summary import is_finished
 from cribbage_agents.arena.tally import Tally
 from cribbage_agents.bots.loading import load_policy
-from cribbage_agents.bots.process.child import Stopped
 from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions, StatefulBot
 from cribbage_agents.bots.specs import Spec
 from cribbage_agents.engine.policy import Composite, Policy
 from cribbage_agents.util.processes import Ranks
+from cribbage_agents.util.signals import Stopped
 
 _ROUND_SECONDS = 0.25
 _LONGEST_ROUND_SECONDS = 30
@@ -88,9 +88,10 @@ class Runner:
         Yields each finished block's records, in order. A bot's fault is raised after those of the
         blocks before it, so the tallies always hold each match's first sets, with no gap.
         """
-        self._warm_up()
         with ThreadPoolExecutor(self.threads) as pool:
             try:
+                with contextlib.suppress(Stopped):  # The first round then stops every rank.
+                    self._warm_up()
                 for match, tally in enumerate(tallies):
                     yield from self._play_match(pool, match, tally)
             except Stopped:

@@ -1,6 +1,7 @@
 """A user's object with `probabilities(observation, action_mask)`, asked in this process."""
 
 import contextlib
+import math
 import sys
 import threading
 import time
@@ -9,18 +10,18 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from cribbage_agents.bots.calling import interruptibly, one_at_a_time
 from cribbage_agents.bots.probabilities import normalised
 from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions, describe_position
 from cribbage_agents.engine.policy import Policy, write_masks
 from cribbage_agents.neural.encodings.observation import write_observations
-from cribbage_agents.util import plugins
+from cribbage_agents.util import imports, plugins, signals
 from cribbage_env import spaces
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.kernel.state import Array, Games, Record
 from cribbage_env.view import view_of
 
 MOST_ROWS = 4096  # In one call, which bounds the memory that a network needs.
-_ONE_AT_A_TIME = threading.RLock()  # For all of them, since two objects may share a network.
 
 
 class Batched(Protocol):
@@ -29,6 +30,10 @@ class Batched(Protocol):
 
 class _Waited(threading.local):
     nanoseconds = 0
+
+
+def _prints_to_stderr() -> contextlib.AbstractContextManager[object]:
+    return contextlib.redirect_stdout(sys.stderr)
 
 
 def _as_array(answer: Any, shape: tuple[int, ...]) -> Array:
@@ -48,30 +53,49 @@ def _as_array(answer: Any, shape: tuple[int, ...]) -> Array:
 class BatchedPolicy(Policy):
     def __init__(self, name: str, bot: Batched, options: BotOptions, quiet: bool = False) -> None:
         """With `quiet`, what it prints goes to standard error, and so cannot spoil a result."""
-        self._name, self._bot, self._options, self._quiet = name, bot, options, quiet
+        self._name = name
+        self._bot = bot
+        self._options = options
+        self._quiet = quiet
+        self._imports = imports.of(bot)
         self._observation_size, self._actions = spaces.sizes(options.rules)
         self._waited = _Waited()
         self._warned = False
+        self._closed = False
+        self._stuck = False
 
     @classmethod
     def load(cls, spec: str, options: BotOptions) -> Self:
         try:
-            with _ONE_AT_A_TIME, contextlib.redirect_stdout(sys.stderr):
+            with signals.stopping_at_once(), one_at_a_time(), _prints_to_stderr():
                 bot = plugins.load(spec)()
         except (Exception, SystemExit) as error:
             raise CribbageError(f"bot {spec!r} failed: {plugins.describe(error)}") from error
         return cls(spec, bot, options, quiet=True)
 
+    def _is_unwanted(self) -> bool:
+        return self._closed or self._options.stop.is_set() or signals.STOP_REQUESTED.is_set()
+
+    def _answer(self, observations: Array, masks: Array) -> Array:
+        shape = masks.shape
+        try:
+            answer = self._bot.probabilities(observations, masks)
+        except (Exception, SystemExit) as error:
+            raise CribbageError(f"failed: {plugins.describe(error)}") from error
+        return _as_array(answer, shape).copy()  # Its next answer may reuse the array.
+
     def _call(self, observations: Array, masks: Array) -> Array:
-        began, shape = time.perf_counter_ns(), masks.shape
-        redirected = contextlib.redirect_stdout(sys.stderr)
-        with _ONE_AT_A_TIME, redirected if self._quiet else contextlib.nullcontext():
+        began = time.perf_counter_ns()
+        output = _prints_to_stderr() if self._quiet else contextlib.nullcontext()
+        with one_at_a_time(), self._imports.in_use(), output:
             self._waited.nanoseconds += time.perf_counter_ns() - began
+            if self._stuck:  # It may still be in that call, and is never in two at once.
+                raise signals.Stopped
             try:
-                answer = self._bot.probabilities(observations, masks)
-            except (Exception, SystemExit) as error:
-                raise CribbageError(f"failed: {plugins.describe(error)}") from error
-            return _as_array(answer, shape).copy()  # Its next answer may reuse the array.
+                return interruptibly(lambda: self._answer(observations, masks), self._is_unwanted)
+            except signals.Stopped:
+                self._stuck = True
+                raise
 
     def _fault(self, cause: object, g: Record | None = None) -> None:
         """Raise it, unless faults are forfeits."""
@@ -104,8 +128,13 @@ class BatchedPolicy(Policy):
         return probabilities
 
     def probabilities(self, games: Games, rows: Array) -> Array:
-        parts = np.array_split(rows, -(-len(rows) // MOST_ROWS))
+        if len(rows) <= MOST_ROWS:
+            return self._ask(games, rows)
+        parts = np.array_split(rows, math.ceil(len(rows) / MOST_ROWS))
         return np.concatenate([self._ask(games, part) for part in parts])
 
     def idle_nanoseconds(self) -> int:
         return self._waited.nanoseconds
+
+    def close(self) -> None:
+        self._closed = True

@@ -6,7 +6,7 @@ from cribbage_agents.agent.weights import Weights
 from cribbage_agents.bots.batched_policy import BatchedPolicy
 from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.util import plugins
+from cribbage_agents.util import imports, plugins
 
 _BEFORE_A_CLASS = re.compile(r"\+(?=[^+]*:[^\W\d]\w*\s*(?:[+(]|$))")
 
@@ -24,5 +24,5 @@ def trained_policy(name: str, weights: Weights, options: BotOptions) -> Policy:
 
     with plugins.blamed("learner", weights.learner):
         bot = weights.classes[weights.learner](**weights.settings)
-        bot.load_state_dict(unflatten(weights.tensors))
+        imports.call(bot, bot.load_state_dict, unflatten(weights.tensors))
     return BatchedPolicy(name, bot, options, quiet=True)

@@ -22,12 +22,12 @@ from cribbage_agents.arena.progress import (
 from cribbage_agents.arena.runner import Runner, seated
 from cribbage_agents.arena.summary import Results, sequential_test, summarise
 from cribbage_agents.bots.code import code_in
-from cribbage_agents.bots.process.child import Stopped
 from cribbage_agents.bots.process.subprocess_policy import BotFault
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.output.match import print_results
 from cribbage_agents.util import outputs, trust
 from cribbage_agents.util.processes import cores, joined_ranks, stop_requests
+from cribbage_agents.util.signals import Stopped
 from cribbage_env.errors import CribbageError
 
 _SAVE_SECONDS = 2

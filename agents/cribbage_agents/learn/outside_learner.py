@@ -50,7 +50,7 @@ class OutsideLearner:
             return context.config.batch_env(games, **{"seed": seed} | options)
 
         self._seed(_STEP, step)
-        with plugins.blamed("learner", self._name):
+        with plugins.blamed("learner", self._name), self._class.imports.by_default():
             metrics = self._learner.improve(make_env, progress) or {}
             return {str(tag): float(value) for tag, value in metrics.items()}
 
@@ -71,9 +71,9 @@ class OutsideLearner:
         )
 
     def state(self) -> dict[str, Array]:
-        with plugins.blamed("learner", self._name):
+        with plugins.blamed("learner", self._name), self._class.imports.by_default():
             return nested_state.flatten(self._learner.state_dict())
 
     def restore(self, state: Mapping[str, Array]) -> None:
-        with plugins.blamed("learner", self._name):
+        with plugins.blamed("learner", self._name), self._class.imports.by_default():
             self._learner.load_state_dict(nested_state.unflatten(state))

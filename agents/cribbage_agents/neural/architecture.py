@@ -3,6 +3,7 @@
 A user's class is never imported here. It is looked up in `classes`, which the caller has loaded.
 """
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
@@ -10,7 +11,7 @@ from cribbage_agents.neural import networks
 from cribbage_agents.neural.encodings import engineered, observation, ranks, replies, tokens
 from cribbage_agents.neural.encodings.outside import OutsideEncoding
 from cribbage_agents.neural.features import Features
-from cribbage_agents.util import plugins
+from cribbage_agents.util import imports, plugins
 from cribbage_env.errors import choose
 from cribbage_env.kernel.state import DISCARD, Array, Games
 
@@ -54,4 +55,5 @@ def new_network(
         network = classes[name](*widths, list(hidden))
         if not isinstance(network, torch.nn.Module) or not list(network.parameters()):
             raise TypeError("it must be a torch.nn.Module with parameters")
+    network.forward = functools.partial(imports.call, network, network.forward)
     return network

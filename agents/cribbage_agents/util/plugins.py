@@ -16,10 +16,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from cribbage_agents.util import imports
+from cribbage_agents.util.imports import Imports
 from cribbage_env.errors import CribbageError, choose, quoted, unknown
 
 _CLASS = re.compile(r"(.+?\.py|[^\W\d][\w.]*):([^\W\d]\w*)\s*(\(.*)?", re.DOTALL)
-_folders: set[Path] = set()  # Those that a user's file has been loaded from.
 
 
 class ClassSpec(NamedTuple):
@@ -63,43 +64,51 @@ def parse(text: str) -> ClassSpec:
         ) from None
 
 
-def _search_first(folder: Path) -> None:
-    """Let a file import those beside it, even if another user's folder had some of their names."""
-    beside = {module.name for module in pkgutil.iter_modules([str(folder)])}
-    for name, module in list(sys.modules.items()):
-        top = name.partition(".")[0]
-        if top in beside and (file := getattr(module, "__file__", None)):
-            others = [other / top for other in _folders - {folder}]
-            if any(Path(file).with_suffix("").is_relative_to(other) for other in others):
-                del sys.modules[name]
-    _folders.add(folder)
-    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+class UserClass(functools.partial[Any]):
+    """A user's class with its arguments. It is built with its own imports."""
+
+    imports: Imports
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        with self.imports.in_use():
+            built = super().__call__(*args, **kwargs)
+        imports.register(built, self.imports)
+        return built
 
 
-def _import(name: str) -> ModuleType:
-    if not name.endswith(".py"):
-        if str(Path.cwd()) not in sys.path:
-            sys.path.insert(0, str(Path.cwd()))
-        return importlib.import_module(name)
-    path = Path(name).expanduser().resolve()
-    _search_first(path.parent)
+def _run_file(path: Path) -> ModuleType:
     # Under a name of its own, since the file's may be taken, as random.py's is.
     own_name = "plugin_" + hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
     found = importlib.util.spec_from_file_location(own_name, path)
     assert found is not None and found.loader is not None
-    sys.modules[own_name] = module = importlib.util.module_from_spec(found)
+    module = importlib.util.module_from_spec(found)
+    sys.modules[own_name] = module
     found.loader.exec_module(module)
     return module
 
 
-def load(text: str) -> functools.partial[Any]:
+def _import(name: str) -> tuple[ModuleType, Imports]:
+    importlib.invalidate_caches()  # The file may have been written a moment ago.
+    if name.endswith(".py"):
+        path = Path(name).expanduser().resolve()
+        own = Imports(imports.folders_of(path))
+        with own.in_use():
+            return _run_file(path), own
+    own = Imports([str(Path.cwd())])
+    with own.in_use():
+        return importlib.import_module(name), own
+
+
+def load(text: str) -> UserClass:
     """The class with its arguments. This runs the user's code, so it may raise anything."""
     spec = parse(text)
-    module = _import(spec.module)
+    module, own = _import(spec.module)
     if not hasattr(module, spec.name):
         classes = [name for name, value in vars(module).items() if isinstance(value, type)]
         raise ImportError(unknown("class", spec.name, classes))
-    return functools.partial(getattr(module, spec.name), *spec.args, **spec.kwargs)
+    loaded = UserClass(getattr(module, spec.name), *spec.args, **spec.kwargs)
+    loaded.imports = own
+    return loaded
 
 
 def describe(error: BaseException) -> str:
@@ -124,7 +133,7 @@ def blamed(what: str, name: str) -> Iterator[None]:
         raise CribbageError(f"{what} {quoted(name)} failed: {describe(error)}") from error
 
 
-def load_class(what: str, text: str) -> functools.partial[Any]:
+def load_class(what: str, text: str) -> UserClass:
     """`load`, with any error in one line."""
     parse(text)
     with blamed(what, text):

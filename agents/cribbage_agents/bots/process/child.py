@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 from typing import IO
 
 from cribbage_agents.bots.process import process_tree
-from cribbage_agents.util.signals import STOP_REQUESTED
+from cribbage_agents.util.signals import STOP_REQUESTED, STUCK_SECONDS, Stopped
 from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError, quoted
 
@@ -23,13 +23,8 @@ MAX_STDERR = 1_000_000  # Bytes for one answer.
 _STDERR_SHOWN = 100_000  # Bytes, in all, that are passed on.
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = 0.5
-_STUCK_SECONDS = 2  # A command that stops only between steps waits no longer for an answer.
 _PAUSE_SECONDS = 0.0004  # Between reads, while more than a few answers are owed.
 _FEW = 8
-
-
-class Stopped(KeyboardInterrupt):
-    """The work was interrupted while a bot was thinking."""
 
 
 class Child:
@@ -60,7 +55,7 @@ class Child:
     def receive(self, seconds: float) -> list[bytes]:
         """The next answer, for which the bot has so long from now, and any that came with it."""
         waited, ended = 0.0, False
-        while not (self._stop.is_set() or (waited > _STUCK_SECONDS and STOP_REQUESTED.is_set())):
+        while not (self._stop.is_set() or (waited > STUCK_SECONDS and STOP_REQUESTED.is_set())):
             began = time.monotonic()
             try:
                 answer = self._answers.get(timeout=min(seconds - waited, _POLL_SECONDS))

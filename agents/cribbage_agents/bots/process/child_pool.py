@@ -9,7 +9,8 @@ from collections.abc import Iterator, Sequence
 
 from cribbage_agents.bots.process import protocol
 from cribbage_agents.bots.process.answers import Fault
-from cribbage_agents.bots.process.child import Child, Stopped
+from cribbage_agents.bots.process.child import Child
+from cribbage_agents.util.signals import Stopped
 from cribbage_env.errors import CribbageError
 
 START_SECONDS = 5  # Added to the time limit for a program's first answer.

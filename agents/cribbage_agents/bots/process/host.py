@@ -14,7 +14,7 @@ from typing import Any
 from cribbage_agents.bots.process import protocol
 from cribbage_agents.bots.process.protocol import Json
 from cribbage_agents.bots.process.seeding import Generators, seed_all
-from cribbage_agents.util import plugins
+from cribbage_agents.util import imports, plugins
 from cribbage_env.errors import IllegalMove, quoted
 from cribbage_env.notation import parse
 from cribbage_env.rules import Rules
@@ -129,10 +129,12 @@ def main(spec: str) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     sys.stdout = sys.stderr
     try:
-        host = _Host(bot := _load(spec))
+        bot = _load(spec)
+        host = _Host(bot)
         answers.write(json.dumps({"batched": bot is None, "stateful": host.stateful}) + "\n")
-        for line in sys.stdin:
-            answers.write(host.answer(line) + "\n")
+        with imports.of(bot).by_default():
+            for line in sys.stdin:
+                answers.write(host.answer(line) + "\n")
     except Exception as error:
         answers.write(json.dumps({"error": plugins.describe(error)}) + "\n")
 

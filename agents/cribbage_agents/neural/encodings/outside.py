@@ -9,7 +9,7 @@ from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
 from cribbage_agents.neural.encodings import observation
 from cribbage_agents.neural.features import Features
-from cribbage_agents.util import plugins
+from cribbage_agents.util import imports, plugins
 from cribbage_env import position
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array, Games
@@ -46,7 +46,7 @@ class OutsideEncoding:
         for name in () if use_scores else observation.SCORES:
             seen[:, observation_layout(Rules(players))[name]] = 0
         cards = all_moves(games, rows, most_moves(players, phase))
-        with plugins.blamed("encoding", self._name):
+        with plugins.blamed("encoding", self._name), imports.of(self._encoding).in_use():
             answer = self._encoding.encode(seen, actions_of(games, rows, cards))
             context, moves = (np.array(part, np.float32, order="C") for part in answer)
         if (context.shape[:-1], moves.shape[:-1]) != (rows.shape, cards.shape):

@@ -92,7 +92,7 @@ def test_the_known_values_come_out_and_the_engine_pays_them(whole_game):
         assert abs(leads.mean() - value) < 1.96 * leads.std() / len(leads) ** 0.5
 
 
-def test_a_bot_that_is_asked_with_fill_ins_gives_what_its_ranks_give(cli):
+def test_a_bot_that_is_asked_with_samples_gives_what_its_ranks_give(cli):
     asked = cli("exploit", f"{ROOT}/examples/greedy_bot.py:Greedy", "--ranks", "4 5 K", "--json")
     exact = ca.exploit("greedy", ranks="4 5 K")
     assert asked.json["exploitability"] == pytest.approx(exact.exploitability)
@@ -100,7 +100,7 @@ def test_a_bot_that_is_asked_with_fill_ins_gives_what_its_ranks_give(cli):
     assert "exact exploitability" in exact.meaning
 
 
-def test_fill_ins_follow_the_seed_and_not_the_threads():
+def test_samples_follow_the_seed_and_not_the_threads():
     def figure(**given):
         return ca.exploit("champion", ranks="2 5 7 8", **given).exploitability
 

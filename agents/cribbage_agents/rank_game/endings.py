@@ -132,6 +132,21 @@ def pegged_by(before: Standing, ending: Record) -> tuple[np.uint64, np.uint64]:
 
 
 @inlined
+def pegged_in_ending(
+    endings: Endings,
+    needs: tuple[int, int],
+    node: Record,
+    at: int,
+    rank: int,
+    left: tuple[int, int],
+) -> tuple[np.uint64, np.uint64]:
+    """`pegged_by`, for an ending that starts with a rank and leaves the seats these hands."""
+    row = (rank - open_ranks(node)[0]) * hands_after(node, PONE) + left[PONE]
+    place = endings.start[at] + row * hands_after(node, DEALER) + left[DEALER]
+    return pegged_by(standing(needs, node), endings.points[place])
+
+
+@inlined
 def kept_by(node: Record, seat: int, rank: int, last: int) -> int:
     """A seat's four cards, in an ending that starts with a rank and leaves it the hand `last`."""
     hand, cards = int(node["shown"][seat]), KEPT - node["held"][seat]

@@ -19,7 +19,15 @@ from cribbage_agents.rank_game.hands import (
     joined,
 )
 from cribbage_agents.rank_game.payoff import Payoff, pegging_payoff
-from cribbage_agents.rank_game.tree import DEPTHS, WEIGHT, Tree, hands_after, hands_at, open_ranks
+from cribbage_agents.rank_game.tree import (
+    DEPTHS,
+    WEIGHT,
+    Tree,
+    first_entry,
+    hands_after,
+    hands_at,
+    open_ranks,
+)
 from cribbage_agents.rank_game.walk import (
     FOLLOW,
     LEAK,
@@ -62,14 +70,36 @@ def whole_hands(tree: Tree, seat: int) -> Array:
     return joined(held, np.arange(hands_at(node, seat)), shown)
 
 
-def _prior(tree: Tree, kept: Array) -> Array:
-    node, prior = tree.nodes[tree.root], np.zeros((2, ALL_HANDS))
-    for seat, weights in enumerate(preference(tree.start.ranks, KEPT, kept)):
-        held, hands = node["held"][seat], whole_hands(tree, seat)
-        prior[seat, : len(hands)] = weights[hands] / ORDERS[held, : len(hands)]
-    lowest_ranks = RANKS_IN[node["held"][node["turn"]], :, 0]
-    prior[node["turn"], lowest_ranks >= open_ranks(node)[1]] = 0  # It would have said go.
+def prior_at_root(tree: Tree, seat: int, kept: Array) -> Array:
+    """By hand left at the root: its weight, for each way to draw its cards in order."""
+    node = tree.nodes[tree.root]
+    held = node["held"][seat]
+    hands = whole_hands(tree, seat)
+    prior = np.zeros(ALL_HANDS)
+    weights = preference(tree.start.ranks, KEPT, kept)
+    prior[: len(hands)] = weights[hands] / ORDERS[held, : len(hands)]
+    if seat == node["turn"]:
+        lowest_ranks = RANKS_IN[held, :, 0]
+        prior[lowest_ranks >= open_ranks(node)[1]] = 0  # It would have said go.
     return prior
+
+
+def mixes(tree: Tree, strategy: Array, at: int) -> Array:
+    """[hand left, rank]: the chance that the seat in turn at a node plays the rank."""
+    node = tree.nodes[at]
+    seat = node["turn"]
+    rests = hands_after(node, seat)
+    weights = np.zeros((hands_at(node, seat), RANKS))
+    playable = np.zeros(weights.shape, np.bool_)
+    for rank in range(*open_ranks(node)):
+        holders = WITH_RANK[node["held"][seat] - 1, rank, :rests]
+        first = first_entry(node, rank)
+        weights[holders, rank] = strategy[first : first + rests]
+        playable[holders, rank] = True
+    unweighted = ~weights.any(axis=1)
+    weights[unweighted] = playable[unweighted]
+    totals = weights.sum(axis=1, keepdims=True)
+    return np.divide(weights, totals, out=weights, where=totals > 0)
 
 
 class RankGame:
@@ -82,7 +112,8 @@ class RankGame:
     def __init__(self, tree: Tree, kept: Array, threads: int, payoff: Payoff | None = None) -> None:
         self.tree, self._threads = tree, threads
         self._payoff = payoff or pegging_payoff(tree.start)
-        self._endings, self._prior = tabulate_endings(tree), _prior(tree, kept)
+        self.endings = tabulate_endings(tree)
+        self._prior = np.stack([prior_at_root(tree, seat, kept[seat]) for seat in (PONE, DEALER)])
         self._stacks = threading.local()
         self._deals = float(self._met(tree.root, PONE, self._prior[DEALER]) @ self._prior[PONE])
         if not self._deals:
@@ -111,7 +142,7 @@ class RankGame:
             seat=seat,
             nodes=self.tree.nodes,
             root=self.tree.root,
-            endings=self._endings,
+            endings=self.endings,
             payoff=self._payoff,
             prior=self._prior,
             weights=weights,

@@ -144,3 +144,12 @@ def after_show(
             value += lost * payoff.pone_out[i, row]
         total, cards = total + ways * value, cards + ways
     return total / cards
+
+
+@inlined
+def final_payoff(
+    payoff: Payoff, deck: int, hands: tuple[int, int], pegged: tuple[int, int]
+) -> float:
+    if len(payoff.starters) == 0:
+        return payoff.finals[pegged]
+    return after_show(payoff, deck, hands, (np.uint64(pegged[PONE]), np.uint64(pegged[DEALER])))

@@ -27,7 +27,7 @@ def _suited(free: int, rank: int, word: int) -> int:
 
 
 @compiled
-def _stage(g: Record, nodes: Array, question: Record, key: int, fill_in: int, path: Array) -> None:
+def _stage(g: Record, nodes: Array, question: Record, key: int, sample: int, path: Array) -> None:
     """Deal and play a real game up to a question."""
     at, hand, depth = int(question["node"]), int(question["hand"]), 0
     cut = 0 if g["starter"] == NO_CARD else only(g["starter"])
@@ -38,7 +38,7 @@ def _stage(g: Record, nodes: Array, question: Record, key: int, fill_in: int, pa
         rank, at = nodes[at]["rank"], nodes[at]["parent"]
         if nodes[at]["turn"] == seat:
             hand, held = int(WITH_RANK[held, rank, hand]), held + 1
-    word = derive(derive(derive(key, seat), hand), fill_in)
+    word = derive(derive(derive(key, seat), hand), sample)
     for place in range(KEPT):
         g["hand"][seat] |= _suited(free, RANKS_IN[KEPT, hand, place], derive(word, place))
         free &= ~g["hand"][seat]
@@ -70,14 +70,14 @@ def _stage(g: Record, nodes: Array, question: Record, key: int, fill_in: int, pa
 
 @compiled
 def _stage_all(
-    games: Games, nodes: Array, questions: Array, key: int, fill_in: int, path: Array
+    games: Games, nodes: Array, questions: Array, key: int, sample: int, path: Array
 ) -> None:
     for i in range(len(questions)):
-        _stage(games[i], nodes, questions[i], key, fill_in, path)
+        _stage(games[i], nodes, questions[i], key, sample, path)
 
 
-def staged(blank: Games, nodes: Array, questions: Array, key: int, fill_in: int) -> Games:
-    """A game for each question, with one seeded fill-in of what the hand's ranks leave out."""
+def staged(blank: Games, nodes: Array, questions: Array, key: int, sample: int) -> Games:
+    """A game for each question, with one seeded sample of what the hand's ranks leave out."""
     games = blank.repeat(len(questions))
-    _stage_all(games, nodes, questions, key, fill_in, np.empty(DEPTHS, np.int64))
+    _stage_all(games, nodes, questions, key, sample, np.empty(DEPTHS, np.int64))
     return games

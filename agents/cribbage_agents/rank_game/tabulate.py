@@ -2,7 +2,7 @@
 
 The strategy is in sequence form: an entry is the probability that the policy plays its way to it.
 A policy may read what the rank game leaves out: suits, its discards and the starter. So each hand
-gets a few seeded fill-ins of those, and the strategies for them are added up.
+gets a few seeded samples of those, and the strategies for them are added up.
 """
 
 import functools
@@ -47,7 +47,7 @@ from cribbage_env.kernel.state import PLAY, Array, Games
 from cribbage_env.kernel.turns import legal_cards
 from cribbage_env.position import kernel_seed
 
-MAX_FILL_INS = 16
+MAX_SAMPLES = 16
 _QUESTIONS = 8 * ALL_HANDS  # In one batch, at most.
 _NODES_A_TASK = 20_000
 _NODES_ASKED_TWICE = 128  # At each depth, at most.
@@ -140,7 +140,7 @@ def _answers_otherwise(policy: Policy, games: Games, rows: Array, probabilities:
 def tabulate(
     policy: Policy,
     tree: Tree,
-    fill_ins: int,
+    samples: int,
     seed: int,
     threads: int,
     progress: Progress,
@@ -155,12 +155,12 @@ def tabulate(
         return Tabulated(total)
     draws = threading.Event()
 
-    def ask(weights: Array, fill_in: int, stride: int, nodes: range) -> int:
+    def ask(weights: Array, sample: int, stride: int, nodes: range) -> int:
         at, room = nodes.start, np.empty(_QUESTIONS, QUESTION)
         while at < nodes.stop:
             at, asked = _gather(tree.nodes, tree.root, at, nodes.stop, weights, room)
             if asked:
-                games = staged(blank, tree.nodes, questions := room[:asked], key, fill_in)
+                games = staged(blank, tree.nodes, questions := room[:asked], key, sample)
                 probabilities = policy.probabilities(games, np.arange(asked))
                 _note(games, tree.nodes, questions, probabilities, weights)
                 again = np.flatnonzero(questions["node"] % stride == 0)
@@ -168,16 +168,14 @@ def tabulate(
                     draws.set()
         return nodes.stop
 
-    for fill_in in range(fill_ins):
-        weights = np.zeros(tree.entries, np.float32) if fill_in else total
+    for sample in range(samples):
+        weights = np.zeros(tree.entries, np.float32) if sample else total
         for first, end in itertools.pairwise(levels):  # Each needs those before it.
             step = min(max((end - first) // (8 * threads), 1), _NODES_A_TASK)
             tasks = [range(at, min(at + step, end)) for at in range(first, end, step)]
             stride = 1 + (end - first) // _NODES_ASKED_TWICE
-            for done in in_threads(
-                functools.partial(ask, weights, fill_in, stride), tasks, threads
-            ):
-                progress((fill_in + done / len(tree.nodes)) / fill_ins, "asking the bot")
-        if fill_in:
+            for done in in_threads(functools.partial(ask, weights, sample, stride), tasks, threads):
+                progress((sample + done / len(tree.nodes)) / samples, "asking the bot")
+        if sample:
             total += weights
     return Tabulated(total, draws.is_set())

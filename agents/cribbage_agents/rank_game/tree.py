@@ -216,13 +216,13 @@ def root(ranks: tuple[int, ...]) -> Array:
     return nodes
 
 
-def _scratch(start: Start) -> Games:
+def scratch_game(start: Start) -> Games:
     return endless_game(start.rules) if start.scores is None else start.blank()
 
 
 def opening(start: Start) -> list[Array]:
     """The nodes from the lead to the root, each as a level of its own."""
-    scratch, levels = _scratch(start), [root(start.ranks)]
+    scratch, levels = scratch_game(start), [root(start.ranks)]
     for rank in start.discards if start.starter is None else (*start.discards, start.starter):
         if not unplayed(levels[0][0]["deck"], rank):
             raise ValueError("its deck has no such starter")
@@ -242,7 +242,7 @@ def opening(start: Start) -> list[Array]:
 
 def tree_within(start: Start, most_nodes: float) -> Tree | None:
     """The tree, unless it has more than so many nodes."""
-    scratch, levels = _scratch(start), opening(start)
+    scratch, levels = scratch_game(start), opening(start)
     starts = list(range(len(levels) + 1))
     while len(levels) < DEPTHS:
         room = np.zeros(_MOST_CHILDREN * len(start.ranks) * int(_expandable(levels[-1])) + 1, NODE)

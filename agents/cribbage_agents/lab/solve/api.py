@@ -23,9 +23,9 @@ from cribbage_agents.lab.solve.setup import (
     read_start,
     read_starter,
 )
-from cribbage_agents.rank_game.game import RankGame
+from cribbage_agents.rank_game.cfr import Solver, StoppingRule
 from cribbage_agents.rank_game.start import Start
-from cribbage_agents.rank_game.tabular import FILE_NAME, TabularPolicy, rounded
+from cribbage_agents.rank_game.tabular import FILE_NAME, TabularPolicy
 from cribbage_agents.rank_game.tree import build_tree
 from cribbage_agents.util import outputs, tensor_files
 from cribbage_agents.util.memory import check_memory
@@ -43,7 +43,6 @@ USUAL_TARGET_WITH_SCORES = 0.001
 MOST_ITERATIONS = 100_000
 _KIND = "solver checkpoint"
 _BYTES_AN_ENTRY = 12
-_CHECK_EVERY = 5  # Measuring costs about as much as an iteration.
 _SAVE_SECONDS = 120
 _LOOSEST = 100
 
@@ -142,35 +141,34 @@ class _Checkpoint:
 
 def _iterate(
     work: _Checkpoint,
-    game: RankGame,
+    solver: Solver,
     most: int,
     path: Path,
     progress: Progress,
     stop: threading.Event,
-) -> float:
-    """Returns the exploitability when it was last measured."""
-    saved_at, gap = time.monotonic(), np.inf
-    while gap > work.target and work.iterations < most and not stop.is_set():
-        work.iterations += 1
-        game.learn(work.regrets, work.average, work.iterations)
-        if work.iterations % _CHECK_EVERY == 0:
-            gap = game.respond(rounded(game.tree, work.average)).exploitability
-        # The gap falls about as the square of the iterations.
-        done = max(min(work.target / max(gap, work.target), 1) ** 0.5, work.iterations / most)
-        measured = f", exploitability {gap:.4f}" if gap < np.inf else ""
-        progress(done, f"iteration {work.iterations}{measured}")
+) -> None:
+    saved_at = time.monotonic()
+
+    def save() -> None:
+        nonlocal saved_at
+        work.iterations = solver.iterations
+        work.save(path)
+        saved_at = time.monotonic()
+
+    def after_iteration(done: float, remark: str) -> None:
+        progress(done, remark)
         if time.monotonic() - saved_at > _SAVE_SECONDS:
-            work.save(path)
-            saved_at = time.monotonic()
-    work.save(path)
-    return gap
+            save()
+
+    solver.run(StoppingRule(most=most, target=work.target), after_iteration, stop)
+    save()
 
 
-def _finish(work: _Checkpoint, game: RankGame, gap: float, out: Path) -> Solution:
-    weights = rounded(game.tree, work.average)
-    if gap > work.target:  # Otherwise these very weights have just been measured.
-        gap = game.respond(weights).exploitability
-    value, setup = game.value(weights), work.setup
+def _finish(work: _Checkpoint, solver: Solver, out: Path) -> Solution:
+    weights = solver.strategy()
+    gap = solver.exploitability()
+    value = solver.game.value(weights)
+    setup = work.setup
     about = {"hands": work.hands, "seed": work.seed, "value": value, "exploitability": gap}
     about["reward"] = setup.reward
     TabularPolicy(setup.start, weights, setup.odds.kept, about).save(out / FILE_NAME)
@@ -232,6 +230,6 @@ def solve(
             hands = UNIFORM if hands is None else hands
             work = _Checkpoint.new(start, read_reward(reward, start), hands, seed or 0, threads)
         work.target = target or work.target
-        game = work.setup.game(threads)
-        gap = _iterate(work, game, iterations, out / CHECKPOINT, progress, stop)
-        return _finish(work, game, gap, out)
+        solver = Solver(work.setup.game(threads), work.regrets, work.average, work.iterations)
+        _iterate(work, solver, iterations, out / CHECKPOINT, progress, stop)
+        return _finish(work, solver, out)

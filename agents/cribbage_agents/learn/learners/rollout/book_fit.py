@@ -6,6 +6,7 @@ import numpy as np
 
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game import book
+from cribbage_agents.rank_game.cfr import Solver, StoppingRule
 from cribbage_agents.rank_game.game import Choices, RankGame
 from cribbage_agents.rank_game.hand_odds import sampled_odds
 from cribbage_agents.rank_game.hands import DEALER, FITTING, RANKS_IN, WITH_RANK
@@ -60,7 +61,6 @@ def solve_book(rules: Rules, policy: Policy, iterations: int, seed: int, threads
     check_memory("solving the opening book", start.ranks, _BYTES_AN_ENTRY)
     kept = sampled_odds(policy, start, _HANDS_SAMPLED, seed, threads).kept
     game = RankGame(build_tree(start), kept, threads)
-    regrets, average = np.zeros((2, game.tree.entries), np.float32)
-    for iteration in range(1, iterations + 1):
-        game.learn(regrets, average, iteration)
-    return write_book(game, average)
+    solver = Solver(game)
+    solver.run(StoppingRule(most=iterations))
+    return write_book(game, solver.average)

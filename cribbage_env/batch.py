@@ -49,6 +49,7 @@ class BatchEnv:
         rules: Rules | str | None = None,
         seed: int | None = None,
         *,
+        players: int | None = None,
         reward: str = "win",
         task: str = "game",
         ranks: Cards | None = None,
@@ -57,7 +58,7 @@ class BatchEnv:
         copy: bool = True,
     ) -> None:
         self._size = whole_number("games", games, 1, MAX_GAMES)
-        self.rules = as_rules(rules)
+        self.rules = as_rules(rules, players)
         self.observation_space = spaces.observation_space(self.rules)
         self.action_space = spaces.action_space(self.rules)
         self.state_space = spaces.state_space(self.rules)

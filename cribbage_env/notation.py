@@ -32,6 +32,7 @@ _SEPARATORS = re.compile(r"[\s,;()\[\]\-\u2013\u2014]+")
 COUNT_NOTE = re.compile(r"[(\[]\s*(\d\d?)(?:\s*(?:[-\u2013\u2014]|for)\s*(\d\d?))?\s*[)\]]", re.I)
 # 5X, or 5x among cards with suits, is more likely a slip in the suit than two cards.
 _X_AS_SUIT = re.compile(r"\b(10|[2-9atjqk])x\b", re.I)
+_ZERO_FOR_TEN = re.compile(r"(?<!\d)0(?!\d)")  # 0C is the ten of clubs, but 20 is not two cards.
 _TENS = tuple(map(RANK_LETTERS.index, "KQTJ"))
 _INVISIBLE = re.compile("[\ufe0e\ufe0f\ufeff]")  # Emoji selectors, and a byte order mark.
 
@@ -123,8 +124,9 @@ def _read(text: str) -> tuple[Face, ...]:
     # A low count is left in, since (8-3) may be two cards in brackets.
     text = COUNT_NOTE.sub(lambda note: " " if int(note[1]) > MAX_VALUE else note[0], text)
     for word in filter(None, _SEPARATORS.split(text)):
-        tokens = _TOKEN.findall(word.lower())
-        if "".join(tokens) != word.lower():
+        spelling = _ZERO_FOR_TEN.sub("10", word.lower())
+        tokens = _TOKEN.findall(spelling)
+        if "".join(tokens) != spelling:
             raise _not_a_card(word)
         suits_lead = word[0] in _GLYPHS and len(tokens) > 1
         for token in tokens:

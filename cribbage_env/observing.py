@@ -85,11 +85,11 @@ def _is_well_formed(view: View) -> bool:
     )
 
 
-def record_of(view: View, task: str = "game") -> Games:
+def record_of(view: View) -> Games:
     """A record, as an array of one, with what the seat knows of the cards and the play."""
     if not _is_well_formed(view):
         raise CribbageError("no deal fits this view")
-    games = position.blank(view.rules, task, dealer=view.dealer)
+    games = position.blank(view.rules, view.task, ranks=view.ranks, dealer=view.dealer)
     g = games[0]
     g["turn"], g["phase"], g["count"] = view.seat, _PHASES.get(view.phase, OVER), view.count
     g["scores"][: view.rules.sides] = view.scores
@@ -100,7 +100,7 @@ def record_of(view: View, task: str = "game") -> Games:
 
 
 def observe(view: View) -> dict[str, Array]:
-    """The `observation` and `action_mask` that the environments give the seat in turn.
+    """The `observation` and `action_mask` that the view's task gives the seat in turn.
 
     The actions that the mask allows are the moves of `view.legal`, in the same order.
     """

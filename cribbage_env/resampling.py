@@ -24,6 +24,7 @@ from cribbage_env.kernel.state import (
     Array,
     Games,
     Record,
+    is_play_alone,
 )
 from cribbage_env.kernel.turns import is_legal, lay, nth_show
 from cribbage_env.notation import names
@@ -36,20 +37,27 @@ _FAR = 1000  # A target that no deal reaches.
 _MOST_PEGGED = 80  # By one side in a deal's play.
 
 
-def resample(view: View, seed: int | None = None, *, task: str = "game") -> Game:
+def resample(view: View, seed: int | None = None, *, task: str | None = None) -> Game:
     """A game in which the view's seat sees just this, and the hidden cards are dealt afresh.
 
-    Every deal that fits the view is equally likely. The game's events start with this deal.
+    Every deal that fits the view is equally likely. The game's events start with this deal,
+    and its task is the view's unless another is named.
     """
     if not isinstance(view, View):
         raise CribbageError(f"resample() takes a View, such as game.view(0), not {quoted(view)}")
-    choose("task", task, TASKS[:RANKS_ALONE])
     rng = random.Random(position.kernel_seed(seed) % 2**64)
-    seen = record_of(view, task)
+    seen = record_of(view)
+    task_number = choose("task", view.task if task is None else task, TASKS)
+    if task_number == RANKS_ALONE and seen[0]["task"] != RANKS_ALONE:
+        raise CribbageError(f"task='ranks' needs a view of the rank game, not of {view.task!r}")
+    seen["task"] = task_number
+    seen["blind_discards"] = is_play_alone(seen[0])
     for _ in range(_MOST_DRAWS if view.phase == "play" else 1):
         for world in _histories(view, seen, rng):
             g = world[0]
             if g["first_scores"].min() >= 0 and view_of(g, view.seat, view.rules) == view:
+                if task_number != RANKS_ALONE:
+                    g["left_out"] = 0  # It has served to draw the hidden hand.
                 return game_from(view.rules, world)
     raise CribbageError("no deal fits this view")
 
@@ -67,7 +75,7 @@ def _histories(view: View, seen: Games, rng: random.Random) -> Iterator[Games]:
     # A win stops the play, so what the winner needed decides which gos were still said.
     needs = range(1, _MOST_PEGGED) if view.scores[leader] == view.rules.target else ()
     jack = view.starter is not None and view.starter.startswith("J")
-    for heels in (True, False) if jack else (True,):  # A view does not say if its task had heels.
+    for heels in (True, False) if jack else (True,):  # The view may be of a task with no heels.
         for need in (*needs, _FAR):
             world = dealt.copy()
             if _play_again(world, seen, kept, discarded, leader, need, heels):

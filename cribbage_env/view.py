@@ -10,13 +10,15 @@ from cribbage_env.kernel.state import (
     DISCARD,
     PLAY,
     PLAYED,
+    RANKS_ALONE,
     SAID_GO,
     SHOW,
+    TASKS,
     Record,
     starter_is_up,
 )
 from cribbage_env.kernel.turns import legal_cards, nth_show
-from cribbage_env.notation import NAMES, names
+from cribbage_env.notation import NAMES, RANK_LETTERS, names
 from cribbage_env.rules import Rules
 
 Move = tuple[str, ...]
@@ -50,6 +52,10 @@ class View:
     showing: tuple[str, ...] = ()
     """The four cards that are being claimed for, under muggins."""
     showing_crib: bool = False
+    # These two are not compared, so a view is the same in a search that stops after the deal.
+    task: str = dataclasses.field(default="game", compare=False)
+    ranks: tuple[str, ...] | None = dataclasses.field(default=None, compare=False)
+    """The ranks of the deck, in the rank game alone."""
 
     @property
     def side(self) -> int:
@@ -87,6 +93,14 @@ def legal_moves(g: Record) -> tuple[Move, ...]:
     return tuple(itertools.combinations(cards, len(cards) - KEPT if g["phase"] == DISCARD else 1))
 
 
+def deck_ranks(g: Record) -> tuple[str, ...] | None:
+    """The ranks that the rank game is dealt from, or None in any other task."""
+    if g["task"] != RANKS_ALONE:
+        return None
+    left_out = {name[0] for name in names(g["left_out"])}
+    return tuple(rank for rank in RANK_LETTERS if rank not in left_out)
+
+
 def view_of(g: Record, seat: int, rules: Rules) -> View:
     plays = tuple(
         (who, NAMES[card] if kind == PLAYED else "go")
@@ -111,4 +125,6 @@ def view_of(g: Record, seat: int, rules: Rules) -> View:
         rules=rules,
         showing=names(showing),
         showing_crib=kind == CRIB,
+        task=TASKS[g["task"]],
+        ranks=deck_ranks(g),
     )

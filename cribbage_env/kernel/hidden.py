@@ -49,7 +49,8 @@ def _draw_kept(g: Record, me: int, taken: int, word: int, kept: Array) -> tuple[
         for other in range(g["players"]):
             if (waiting >> other) & 1 and ruled_out(g, other) > ruled_out(g, seat):
                 seat = other
-        shown, barred = g["kept"][seat] & g["played"], taken | ruled_out(g, seat)
+        shown = g["kept"][seat] & g["played"]
+        barred = taken | ruled_out(g, seat) | g["left_out"]
         kept[seat] = 0
         if size(shown | (DECK & ~barred)) >= KEPT:
             kept[seat], _, word = top_up(shown, KEPT, barred, word)

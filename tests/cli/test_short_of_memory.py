@@ -34,3 +34,31 @@ def test_free_memory_allows_for_the_processs_limit(monkeypatch):
 
     monkeypatch.setattr(psutil.Process, "rlimit", rlimit)
     assert memory.free_bytes() == pytest.approx(10**8, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("own", "group", "limit", "used"),
+    [
+        ("0::/jobs/7/step", "jobs/7", "memory.max", "anon"),
+        ("0::/", "", "memory.max", "anon"),
+        ("1:cpu:/\n4:memory:/jobs/7", "memory/jobs/7", "memory.limit_in_bytes", "total_rss"),
+        ("4:memory:/docker/abc", "memory", "memory.limit_in_bytes", "total_rss"),
+    ],
+)
+def test_free_memory_allows_for_a_containers_limit(monkeypatch, tmp_path, own, group, limit, used):
+    (tmp_path / "own").write_text(own)
+    (tmp_path / group).mkdir(parents=True, exist_ok=True)
+    (tmp_path / group / limit).write_text("5000\n")
+    (tmp_path / group / "memory.stat").write_text(f"file 3000\n{used} 1000\n")
+    monkeypatch.setattr(memory, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_OWN_CGROUPS", tmp_path / "own")
+    assert memory.free_bytes() == 4000
+
+
+@pytest.mark.parametrize("call", ["psutil.virtual_memory", "psutil.Process.memory_info"])
+def test_work_goes_on_if_psutil_cannot_say_what_is_free(monkeypatch, call):
+    def fail(*_):
+        raise SystemError
+
+    monkeypatch.setattr(call, fail)
+    assert memory.free_bytes() > 0

@@ -92,3 +92,9 @@ def finished():
 def test_bad_starts(options, words):
     with pytest.raises(ce.CribbageError, match=words):
         ce.BatchEnv(2).reset(options=options())
+
+
+def test_a_batch_takes_players_as_the_environment_does():
+    batch = ce.BatchEnv(2, "short", players=3)
+    assert batch.rules == ce.env(players=3, rules="short").rules == ce.Rules(3, target=61)
+    assert batch.reset().rewards.shape == (2, 3)

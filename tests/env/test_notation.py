@@ -92,3 +92,9 @@ def test_x_plays_a_ten_card_that_is_held():
     assert game.view(0).pile == ("QC",)
     with pytest.raises(ce.IllegalMove, match="holds no x"):
         game.move("x")
+
+
+def test_a_lone_zero_is_a_ten():
+    assert ce.score_hand("0C 0h5d 0") == ce.score_hand("TC TH 5D T")
+    with pytest.raises(ce.CribbageError, match="unknown card '20'"):
+        ce.score_hand("5 5 20")

@@ -10,7 +10,16 @@ import cribbage_env as ce
     ("rules", "task"), [(ce.Rules(muggins=True), "game"), ("kitty", "game"), (None, "pegging")]
 )
 def test_a_view_gives_the_environments_observation_and_actions(players, rules, task):
-    env, chance = ce.env(players, rules=rules, task=task), np.random.default_rng(0)
+    check_every_view(ce.env(players, rules=rules, task=task))
+
+
+@pytest.mark.parametrize("ranks", [None, "A 5 6 K"])
+def test_a_view_of_the_rank_game_gives_the_rank_games_observation(ranks):
+    check_every_view(ce.env(task="ranks", ranks=ranks))
+
+
+def check_every_view(env):
+    chance = np.random.default_rng(0)
     env.reset(seed=0)
     for _ in range(300):
         view = env.game.view(env.game.turn)

@@ -38,6 +38,32 @@ def test_every_view_comes_back_and_the_game_goes_on(players):
     assert play_out(ce.resample(ce.Game(rules).view(0)), rng).winner is not None
 
 
+@pytest.mark.parametrize("ranks", ["5 K", "A 5 6 K", None])
+def test_the_rank_game_is_dealt_again_from_its_own_deck(ranks):
+    rng, hidden = random.Random(0), set()
+    for seed in range(12):
+        for game in moments(ce.Game(seed=seed, task="ranks", ranks=ranks), rng):
+            view = game.view(rng.randrange(2))
+            world = ce.resample(view, seed=seed)
+            again = world.view(view.seat)
+            assert (again, again.task, again.ranks) == (view, "ranks", view.ranks)
+            deal = ce.resample(view, seed=seed, task="deal")
+            hidden |= {card[0] for one in (world, deal) for card in one.view(1 - view.seat).hand}
+    assert hidden == set(ranks.split() if ranks else "A23456789TJQK")
+    view = ce.Game(seed=0, task="ranks", ranks=ranks).view(0)
+    batch = ce.BatchEnv(1, task="ranks", ranks=ranks)
+    batch.reset(options={"games": [ce.resample(view, task="ranks")]})
+
+
+def test_a_game_keeps_the_views_task_unless_another_is_named():
+    view = ce.Game(seed=0, task="pegging").view(0)
+    for task, shows in ((None, 0), ("deal", 2)):
+        game = play_out(ce.resample(view, seed=0, task=task), random.Random(0))
+        assert [event.kind for event in game.events].count("hand") == shows
+    with pytest.raises(ce.CribbageError, match="needs a view of the rank game, not of 'pegging'"):
+        ce.resample(view, task="ranks")
+
+
 def after(moves, rules=None, **cards):
     game = ce.Game(rules, dealer=len(cards["hands"]) - 1, **cards)
     for move in moves.split(","):

@@ -108,3 +108,9 @@ def test_one_go_may_stand_for_everybodys():
 )
 def test_an_impossible_position_for_more_players_is_refused_by_name(cli, players, typed, words):
     cli("advise", *typed, "--players", players).refused(*words)
+
+
+@pytest.mark.parametrize(("plays", "clean"), [("3S 8C ?", "3S 8C"), ("3S, 8C, ??", "3S 8C")])
+def test_a_play_may_end_in_a_question_mark(cli, plays, clean):
+    asked, plain = (cli("advise", "4H 6D JD", "--plays", text, *QUICK) for text in (plays, clean))
+    assert (asked.status, asked.out) == (0, plain.out)

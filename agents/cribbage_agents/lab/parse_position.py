@@ -36,9 +36,14 @@ def _read_seat(dealer: bool | None, after_dealer: int | None, rules: Rules) -> i
     return None if place is None else (place - 1) % rules.players
 
 
+def _without_question(plays: Cards) -> str:
+    """A puzzle's play ends in a ? for the card that is to be found."""
+    return as_text(plays).rstrip().rstrip("?")
+
+
 def readings_of(plays: Cards, rules: Rules) -> tuple[list[Face], list[Reading]]:
     """The cards, and each way in which they can have been played."""
-    read, slips = read_plays(plays, rules)
+    read, slips = read_plays(_without_question(plays), rules)
     if slips:
         raise CribbageError(slips[0])
     unknown, names = [Hand()] * rules.players, SEAT_NAMES[rules.players]
@@ -214,7 +219,7 @@ def read_position(
 ) -> Position:
     """Without `dealer` or `after_dealer`, the plays say whose turn it is."""
     faces, dealt = parse(hand), rules.hand_size
-    begun = bool(as_text(plays).strip()) or starter is not None
+    begun = bool(_without_question(plays).strip()) or starter is not None
     if begun and discards is None:
         faces, discards = _without_discards(hand, faces, rules)
     if len(faces) not in (*range(1, KEPT + 1), dealt):

@@ -1,8 +1,10 @@
 """Refusing work that the machine has no memory for, before the system kills it half way."""
 
 import contextlib
-import re
+import math
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -12,31 +14,60 @@ from cribbage_env.kernel.cards import RANKS
 # For the whole deck. A smaller deck's tree shrinks faster than the cube of its ranks.
 _ENTRIES = 110_000_000
 _TREE_BYTES = 700_000_000
-_CGROUP_FILES = (
-    ("memory.max", "memory.stat", "anon"),
-    ("memory/memory.limit_in_bytes", "memory/memory.stat", "total_rss"),
-)
+_PSUTIL_FAILURES = (psutil.Error, OSError, SystemError)  # It can raise the last on macOS.
+_CGROUPS = Path("/sys/fs/cgroup")
+_OWN_CGROUPS = Path("/proc/self/cgroup")
 
 
-def _field(path: Path, name: str) -> int:
-    found = re.search(rf"^{name}\s+(\d+)", path.read_text(), re.MULTILINE)
-    return int(found[1] if found else "")
+class _CgroupLayout(NamedTuple):
+    controller: str
+    limit: str
+    used: str
+    """The line of memory.stat that leaves out cached files, which the system can drop."""
 
 
-def free_bytes() -> int:
-    """The least that the machine, its container and this process's limits leave."""
-    free = [psutil.virtual_memory().available]
-    for limit, usage, name in _CGROUP_FILES:
-        with contextlib.suppress(OSError, ValueError):
-            group = Path("/sys/fs/cgroup")
-            free.append(int((group / limit).read_text()) - _field(group / usage, name))
-    with contextlib.suppress(AttributeError):  # Only some systems have these limits.
-        process = psutil.Process()
-        used = process.memory_info()
-        for kind, size in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
-            if (most := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
-                free.append(most - size)
-    return min(free)
+_CGROUP_V1 = _CgroupLayout("memory", "memory.limit_in_bytes", "total_rss")
+_CGROUP_V2 = _CgroupLayout("", "memory.max", "anon")
+
+
+def _own_cgroup(controller: str) -> Path:
+    with contextlib.suppress(OSError):
+        for line in _OWN_CGROUPS.read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            if controller in controllers.split(","):
+                return Path(group.lstrip("/"))
+    return Path()
+
+
+def _left_by_cgroups(layout: _CgroupLayout) -> Iterator[int]:
+    """A container or a batch job may set its limit on our own group, or on any above it."""
+    own = _own_cgroup(layout.controller)
+    for group in (own, *own.parents):
+        folder = _CGROUPS / layout.controller / group
+        with contextlib.suppress(OSError, ValueError, KeyError):  # No such group, or no limit.
+            stat = dict(line.split() for line in (folder / "memory.stat").read_text().splitlines())
+            yield int((folder / layout.limit).read_text()) - int(stat[layout.used])
+
+
+def _left_by_process_limits() -> Iterator[int]:
+    if not hasattr(psutil.Process, "rlimit"):  # Only Linux and FreeBSD have it.
+        return
+    process = psutil.Process()
+    used = process.memory_info()
+    for kind, size in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+        most, _ = process.rlimit(kind)
+        if most != psutil.RLIM_INFINITY:
+            yield most - size
+
+
+def free_bytes() -> float:
+    """The least that the machine, its container and this process's limits are known to leave."""
+    free = [*_left_by_cgroups(_CGROUP_V1), *_left_by_cgroups(_CGROUP_V2)]
+    with contextlib.suppress(*_PSUTIL_FAILURES):
+        free.append(psutil.virtual_memory().available)
+    with contextlib.suppress(*_PSUTIL_FAILURES):
+        free += _left_by_process_limits()
+    return min(free, default=math.inf)
 
 
 def check_memory(work: str, ranks: tuple[int, ...], bytes_an_entry: int) -> None:

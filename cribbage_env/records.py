@@ -41,6 +41,7 @@ from cribbage_env.typed.transcript import read_transcript
 from cribbage_env.view import is_claiming, read_log
 
 FORMAT = 1
+CONCEALED_FORMAT = 2  # Format 1, but for a last deal that cannot be read at a glance.
 MAX_LINE = 262_144
 
 Json = dict[str, Any]
@@ -105,6 +106,14 @@ def to_line(
 def game_line(game: Game, bots: Sequence[str]) -> str:
     """A game as it stands, finished or not."""
     return to_line(game.rules, list(deals_of(game)), bots, None)
+
+
+def concealed(line: str) -> str:
+    """The line of a game in progress, with its last deal in hexadecimal so as to spoil nothing."""
+    fields = json.loads(line)
+    fields["format"] = CONCEALED_FORMAT
+    fields["deals"][-1] = {"concealed": json.dumps(fields["deals"][-1]).encode().hex()}
+    return json.dumps(fields) + "\n"
 
 
 def _field(fields: Any, name: str, kind: type, length: int | None = None) -> Any:
@@ -200,7 +209,8 @@ def check_names(fields: Json, rules: Rules) -> None:
 def read_game(line: int, fields: Any) -> GameRecord:
     if _field(fields, "format", int) != FORMAT:
         raise CribbageError(
-            f"format {quoted(fields['format'])} is not {FORMAT}, which this version reads"
+            f"this version reads formats {FORMAT} and {CONCEALED_FORMAT}, "
+            f"not format {quoted(fields['format'])}"
         )
     rules = Rules.preset("standard", **_field(fields, "rules", dict))
     check_names(fields, rules)
@@ -225,6 +235,28 @@ def _decode(line: str) -> Any:
         raise CribbageError(f"not valid JSON{where}") from None
 
 
+def _revealed(deal: Any) -> Any:
+    if not (isinstance(deal, dict) and "concealed" in deal):
+        return deal
+    try:
+        return _decode(bytes.fromhex(_field(deal, "concealed", str)).decode())
+    except ValueError:
+        raise CribbageError("the concealed deal is damaged") from None
+
+
+def _as_format_1(fields: Any) -> Any:
+    if not (isinstance(fields, dict) and fields.get("format") == CONCEALED_FORMAT):
+        return fields
+    deals = [_revealed(deal) for deal in _field(fields, "deals", list)]
+    return fields | {"format": FORMAT, "deals": deals}
+
+
+def _says_nothing(line: str) -> bool:
+    """It is blank, or a comment."""
+    text = line.lstrip("\ufeff").strip()
+    return not text or text.startswith(("#", "//"))
+
+
 def _lines(file: IO[str]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(iter(lambda: file.readline(MAX_LINE + 1), ""), 1):
         if len(line) > MAX_LINE:
@@ -234,9 +266,9 @@ def _lines(file: IO[str]) -> Iterator[tuple[int, str]]:
 
 def _read_json(lines: Iterable[tuple[int, str]], read: Callable[[int, Any], T]) -> Iterator[T]:
     for number, line in lines:
-        if line.strip():
+        if not _says_nothing(line):
             with located(f"line {number}"):
-                game = read(number, _decode(line))
+                game = read(number, _as_format_1(_decode(line)))
             yield game
 
 
@@ -245,7 +277,7 @@ def read_games(
 ) -> Iterator[T | GameRecord]:
     """A transcript's games, or what `read` makes of the number and the JSON of each line."""
     with files.open_text(as_path(path)) as file, located(str(path), ", "):
-        lines = itertools.dropwhile(lambda line: not line[1].strip(), _lines(file))
+        lines = itertools.dropwhile(lambda line: _says_nothing(line[1]), _lines(file))
         for first in itertools.islice(lines, 1):
             whole = itertools.chain([first], lines)
             is_json = _JSON_START.match(first[1])

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from cribbage_env.errors import CribbageError, whole_number
-from cribbage_env.kernel.cards import JACK, KEPT
+from cribbage_env.kernel.cards import JACK
 from cribbage_env.kernel.show import MAX_SHOW
 from cribbage_env.kernel.state import BLACK_JACK, NO_HEELS, PLAY, SHOW, Games
 from cribbage_env.notation import Face, names, tens_note
 from cribbage_env.replay import PlayedDeal, located, replay_deal
 from cribbage_env.rules import Rules
 from cribbage_env.typed.counting import ANY, Leeway, count_shows, misfits, widened
-from cribbage_env.typed.hands import Deck, Hand, read_cards, read_hand
-from cribbage_env.typed.lines import NO_LINE, WrittenDeal, at_line, name_key
+from cribbage_env.typed.hand_counts import read_counted_crib, read_counted_hand
+from cribbage_env.typed.hands import Deck, Hand, read_cards
+from cribbage_env.typed.layout import WrittenDeal
+from cribbage_env.typed.lines import NO_LINE, Line, at_line, hand_key
 from cribbage_env.typed.plays import Reading, follow, noting, read_plays
 from cribbage_env.typed.settings import read_numbers
 from cribbage_env.typed.stand_ins import SeenDeal, fill_in, with_crib
@@ -41,30 +43,47 @@ class CountedDeal(NamedTuple):
     """The sides whose written score is a miscount."""
 
 
-def _hands_and_cut(deal: WrittenDeal, context: Context) -> tuple[list[Hand], list[Face]]:
-    keys = list(map(name_key, context.players))
-    hands, listed = [Hand()] * len(keys), []
-    starter: list[Face] = []
+def _cut(deal: WrittenDeal) -> list[Face]:
+    line = deal.get("cut", NO_LINE)
+    with at_line(line):
+        starter, _ = read_cards(line.text, "the cut", 1)
+    return starter
+
+
+def _hands(
+    deal: WrittenDeal, context: Context, starter: list[Face], notes: list[str]
+) -> list[Hand]:
+    keys = [hand_key(name) for name in context.players]
+    hands = [Hand()] * len(keys)
+    listed: list[Face] = []
     for line in sorted(line for line in deal.values() if line.key in (*keys, "cut")):
         with at_line(line):
             if line.key == "cut":
-                starter, _ = read_cards(line.text, "the cut", 1)
                 listed += starter
             else:
-                hand = hands[keys.index(line.key)] = read_hand(line.text, context.rules)
+                hand, remarks = read_counted_hand(line.text, starter, context.rules)
+                notes += _about(line, remarks)
+                hands[keys.index(line.key)] = hand
                 listed += hand.cards + hand.thrown
             Deck(listed)  # It refuses what one deck cannot hold.
-    return hands, starter
+    return hands
+
+
+def _about(line: Line, remarks: Sequence[str]) -> list[str]:
+    return [f"line {line.number}: {remark}" for remark in remarks]
 
 
 def _seen(deal: WrittenDeal, context: Context, notes: list[str]) -> SeenDeal:
-    hands, starter = _hands_and_cut(deal, context)
+    starter = _cut(deal)
+    hands = _hands(deal, context, starter, notes)
     play_line = deal.get("play", max(deal.values()))
     with at_line(play_line):
         plays, slips = read_plays(deal.get("play", NO_LINE).text, context.rules)
-        notes += [f"line {play_line.number}: {slip}" for slip in slips]
-    with at_line(crib_line := deal.get("crib", play_line)):
-        crib, _ = read_cards(deal.get("crib", NO_LINE).text, "the crib", KEPT)
+        notes += _about(play_line, slips)
+    crib_line = deal.get("crib", play_line)
+    with at_line(crib_line):
+        crib, slips = read_counted_crib(deal.get("crib", NO_LINE).text, starter, context.rules)
+        notes += _about(crib_line, slips)
     # Seats discard in turn from the pone, so all before one that has discarded have done so too.
     pone = int(context.undealt[0]["dealer"]) + 1
     turns = [(seat - pone) % len(hands) for seat in range(len(hands))]

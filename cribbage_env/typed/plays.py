@@ -20,7 +20,9 @@ from cribbage_env.score import score_play
 from cribbage_env.typed.hands import Hand, match
 from cribbage_env.view import read_log
 
-_REMARK = re.compile(rf"\bgo\b|{COUNT_NOTE.pattern}", re.IGNORECASE)
+_QUOTE = "[\"'\u2018\u2019\u201c\u201d]?"
+_GO = rf"{_QUOTE}\bgo\b[!.]?{_QUOTE}"
+_REMARK = re.compile(rf"{COUNT_NOTE.pattern}|(?P<go>{_GO})|(?P<reset>[/|])", re.IGNORECASE)
 _FIRST_GO = MAX_COUNT - MAX_VALUE + 1  # The lowest count on which a card may not fit.
 _ACE, _KING = 1 << 1, 1 << (SUITS * (RANKS - 1) + 1)  # Diamonds. The card that is laid is a club.
 
@@ -32,6 +34,17 @@ class Play(NamedTuple):
     noted_count: int | None = None
     noted_points: int | None = None
     """These two are from a note such as (15-2)."""
+    ends_count: bool = False
+    """A / follows it."""
+
+
+def _with_remark(play: Play, remark: re.Match[str]) -> Play:
+    if remark["go"]:
+        return play._replace(gos=play.gos + 1)
+    if remark["reset"]:
+        return play._replace(ends_count=True)
+    count, points = remark.group(1, 2)
+    return play._replace(noted_count=int(count), noted_points=int(points) if points else None)
 
 
 def read_plays(plays: Cards, rules: Rules) -> tuple[list[Play], list[str]]:
@@ -42,21 +55,19 @@ def read_plays(plays: Cards, rules: Rules) -> tuple[list[Play], list[str]]:
         read += map(Play, parse(text[start : remark.start()]))
         start = remark.end()
         if not read:
-            raise CribbageError(f"the play cannot start with a {'count' if remark[1] else 'go'}")
-        if remark[1]:
-            points = int(remark[2]) if remark[2] else None
-            read[-1] = read[-1]._replace(noted_count=int(remark[1]), noted_points=points)
-        else:
-            read[-1] = read[-1]._replace(gos=read[-1].gos + 1)
+            what = "go" if remark["go"] else remark["reset"] or "count"
+            raise CribbageError(f"the play cannot start with a {what}")
+        read[-1] = _with_remark(read[-1], remark)
     read += map(Play, parse(text[start:]))
-    check_distinct(faces := name_tens([play.face for play in read]))
+    faces = name_tens([play.face for play in read])
+    check_distinct(faces)
     return _follow_notes([p._replace(face=f) for p, f in zip(read, faces, strict=True)], rules)
 
 
 def _follow_notes(plays: list[Play], rules: Rules) -> tuple[list[Play], list[str]]:
     pile: list[str] = []
     count, wrong = 0, []
-    for at, (face, gos, noted_count, noted_points) in enumerate(plays):
+    for at, (face, gos, noted_count, noted_points, _) in enumerate(plays):
         if count + value_of(face.rank) > MAX_COUNT:
             pile, count = [], 0
         pile, count = [*pile, str(face)], count + value_of(face.rank)
@@ -112,6 +123,8 @@ def _outcomes(reading: Reading, play: Play) -> Iterator[Reading]:
             g["hand"][other] = _ACE if other in waiting[stuck:] else _KING
         turns.play(g, SUITS * play.face.rank)
         gos = [by for kind, by, _, _ in read_log(g) if kind == SAID_GO]
+        if play.ends_count and g["count"] and g["phase"] == PLAY:
+            continue
         # People also say go as they take the point, and for a seat that has no cards.
         if g["count"] and play.gos > order.index(g["turn"]):
             continue
@@ -173,6 +186,12 @@ def noting(errors: list[CribbageError]) -> Iterator[None]:
         errors.append(error)
 
 
+def _no_go_after(play: Play) -> str:
+    if play.ends_count:
+        return f"a / starts a new count, but this one cannot end after {play.face.typed}"
+    return f"nobody can say go after {play.face.typed}"
+
+
 def follow(
     plays: Sequence[Play],
     hands: Sequence[Hand],
@@ -202,7 +221,7 @@ def follow(
                         if gos_written and not (play.gos or reading.games[0]["said_go"]):
                             break
         if not found:
-            why = errors[0] if errors else f"nobody can say go after {play.face.typed}"
+            why = errors[0] if errors else _no_go_after(play)
             raise CribbageError(f"card {len(readings[0].seats) + 1} of the play: {why}")
         readings = sorted(found, key=lambda reading: reading.misfit)
     return readings

@@ -10,58 +10,54 @@ from cribbage_env.replay import GameRecord, Miscount, PlayedDeal, game_of, gathe
 from cribbage_env.rules import Rules
 from cribbage_env.typed.counting import NONE, go_on_from
 from cribbage_env.typed.deal import Context, CountedDeal, read_deal
-from cribbage_env.typed.lines import (
-    NO_LINE,
-    Line,
-    WrittenDeal,
-    WrittenGame,
-    at_line,
-    name_key,
-    written_games,
-)
-from cribbage_env.typed.settings import Scores, read_changes, read_scores
+from cribbage_env.typed.layout import WrittenDeal, WrittenGame, written_games
+from cribbage_env.typed.lines import NO_LINE, Line, at_line, name_key
+from cribbage_env.typed.players import read_side_scores
+from cribbage_env.typed.settings import Scores, read_changes
 
 
 def _rules(game: WrittenGame) -> Rules:
-    with at_line(line := game.headings.get("rules", NO_LINE)):
-        words = re.split(r"[\s,;]+(?=[^\W\d])", re.sub(r"\s*=\s*(\w)", r"=\1", line.text))
-        preset = "standard" if "=" in words[0] else words.pop(0) or "standard"
-        return Rules.preset(preset, **read_changes("a rule", words) | {"players": len(game.names)})
-
-
-def _scores(line: Line, rules: Rules) -> Scores:
+    line = game.headings.get("rules", NO_LINE)
+    words = re.split(r"[\s,;]+(?=[^\W\d])", re.sub(r"\s*=\s*(\w)", r"=\1", line.text))
+    preset = next((word for word in words if word and "=" not in word), "standard")
     with at_line(line):
-        points, starred = read_scores("a score", line.text)
-        if len(points) != rules.sides:
-            raise CribbageError(
-                f"a score is {rules.sides} numbers, one for each side, not {quoted(line.text)}"
-            )
+        changes = read_changes("a rule", [word for word in words if word not in ("", preset)])
+        return Rules.preset(preset, **changes | {"players": len(game.players.names)})
+
+
+def _scores(line: Line, players: Sequence[str], rules: Rules) -> Scores:
+    with at_line(line):
+        points, starred = read_side_scores(line.text, players, rules.sides)
     return Scores(tuple(min(score, rules.target) for score in points), starred)
 
 
 def _dealer(deal: WrittenDeal, players: Sequence[str], rules: Rules, passed_to: int | None) -> int:
     """As it is named or starred, or else the seat that the deal has passed to."""
-    starred = _scores(deal["start"], rules).starred if "start" in deal else None
+    keys = [name_key(name) for name in players]
+    starred = _scores(deal["start"], players, rules).starred if "start" in deal else None
     if line := deal.get("dealer"):
         with at_line(line):
-            if (key := name_key(line.text)) not in (keys := list(map(name_key, players))):
+            if name_key(line.text) not in keys:
                 raise CribbageError(unknown("dealer", line.text, players))
-            if starred not in (None, keys.index(key) % rules.sides):
+            seat = keys.index(name_key(line.text))
+            if starred not in (None, seat % rules.sides):
                 raise CribbageError(f"the star on line {deal['start'].number} is not the dealer's")
-        return keys.index(key)
+        return seat
     if starred is None and passed_to is None and "score" in deal:
-        starred = _scores(deal["score"], rules).starred
+        starred = _scores(deal["score"], players, rules).starred
     if starred is not None and rules.players == rules.sides:
         return starred
-    if passed_to is None:
-        first = min(line.number for line in deal.values())
-        raise CribbageError(f"line {first}: say who deals first, as in 'dealer: {players[-1]}'")
-    return passed_to
+    if passed_to is not None:
+        return passed_to
+    if "dealer" in keys:
+        return keys.index("dealer")
+    first = min(line.number for line in deal.values())
+    raise CribbageError(f"line {first}: say who deals first, as in 'dealer: {players[-1]}'")
 
 
 def _first_deal(deal: WrittenDeal, players: Sequence[str], rules: Rules) -> Games:
     dealer = _dealer(deal, players, rules, None)
-    scores = _scores(deal["start"], rules).points if "start" in deal else None
+    scores = _scores(deal["start"], players, rules).points if "start" in deal else None
     with at_line(deal.get("start", NO_LINE)):
         return position.blank(rules, dealer=dealer, scores=scores)
 
@@ -77,18 +73,41 @@ def _next_deal(last: PlayedDeal, deal: WrittenDeal, players: Sequence[str], rule
     return games
 
 
-def _score_line(deal: WrittenDeal, following: WrittenDeal, rules: Rules) -> Line | None:
+def _score_line(
+    deal: WrittenDeal, following: WrittenDeal, players: Sequence[str], rules: Rules
+) -> Line | None:
     """The line with the score after a deal, which may stand at the top of the next."""
     own, start = deal.get("score"), following.get("start")
-    if own and start and _scores(own, rules).points != _scores(start, rules).points:
+    if not (own and start):
+        return own or start
+    if _scores(own, players, rules).points != _scores(start, players, rules).points:
         with at_line(start):
             raise CribbageError(f"the deal before ends on another score, {quoted(own.text)}")
-    return own or start
+    return own
+
+
+def _check_last_lines(game: WrittenGame, rules: Rules) -> None:
+    """A dealer or a score that stands alone between two games could be meant for either."""
+    last = game.deals[-1]
+    if (
+        not game.runs_into_next
+        or len(game.deals) == 1
+        or last.keys() - {"dealer", "start", "score"}
+    ):
+        return
+    score = last.get("score")
+    if score and rules.target in _scores(score, game.players.names, rules).points:
+        return
+    with at_line(min(last.values())):
+        raise CribbageError(
+            "this could belong to the game above or to the one below; put a line like 'Deal 5' "
+            "over it, or move it under the next 'players:'"
+        )
 
 
 def _settle(counted: CountedDeal, line: Line, context: Context) -> list[Miscount]:
     """Go on from the written score, whether or not the cards give it."""
-    g, written = counted.played.end[0], _scores(line, context.rules).points
+    g, written = counted.played.end[0], _scores(line, context.players, context.rules).points
     miscounts = [
         Miscount(
             line=line.number,
@@ -105,20 +124,22 @@ def _settle(counted: CountedDeal, line: Line, context: Context) -> list[Miscount
 
 
 def _read_game(game: WrittenGame) -> GameRecord:
-    rules, players = _rules(game), game.names
+    rules = _rules(game)
+    players = game.players.names
+    _check_last_lines(game, rules)
     deals: list[PlayedDeal] = []
     miscounts, notes = [], []
     leeway = exact = (NONE,) * rules.sides
     plays = " ".join(deal.get("play", NO_LINE).text for deal in game.deals)
     undealt = _first_deal(game.deals[0], players, rules)
     for deal, following in zip(game.deals, [*game.deals[1:], {}], strict=True):
-        line = _score_line(deal, following, rules)
+        line = _score_line(deal, following, players, rules)
         context = Context(
             rules=rules,
             players=players,
             undealt=_next_deal(deals[-1], deal, players, rules) if deals else undealt,
             leeway=leeway,
-            score=_scores(line, rules).points if line else None,
+            score=_scores(line, players, rules).points if line else None,
             is_last=not following,
             says_go=bool(re.search(r"\bgo\b", plays, re.IGNORECASE)),
         )
@@ -133,12 +154,12 @@ def _read_game(game: WrittenGame) -> GameRecord:
             )
         leeway = exact if line else counted.leeway
     return GameRecord(
-        line=game.headings["players"].number,
+        line=game.line,
         bots=tuple(players),
         game=game_of(rules, deals),
         _deals=tuple(deals),
         miscounts=tuple(miscounts),
-        notes=tuple(notes),
+        notes=(*game.notes, *notes),
     )
 
 

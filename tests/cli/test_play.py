@@ -14,6 +14,7 @@ import pytest
 import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.cli.play.prompts import _discard
+from helpers import DATA
 
 CARD = r"\b[A2-9TJQK][CDHS]\b"
 PLAY = [sys.executable, "-c", "from cribbage_agents.cli.main import main; main()", "play"]
@@ -170,6 +171,24 @@ def test_a_game_that_is_carried_on_with_its_seed_ends_as_an_unbroken_one(play, p
         play("--resume", "g", "--seed", 3, moves=3)
     assert Path("g").read_text() == Path("whole").read_text()
     play("--resume", "g")[0].refused("is over")
+
+
+def test_the_saved_game_gives_no_card_away_until_it_is_over(play):
+    play("greedy", "--seed", 1, "--rule", "target=20", "--records", "g", moves=1)
+    assert len(saved().game.view(1).hand) in (3, 4)
+    assert not re.search(CARD, Path("g").read_text())
+    play("--resume", "g")
+    assert "concealed" not in Path("g").read_text()
+
+
+@pytest.mark.parametrize("sample", ["unfinished-1.jsonl", "unfinished-2.jsonl"])
+def test_a_game_saved_in_each_format_is_carried_on(play, sample):
+    Path("g").write_text((DATA / sample).read_text().replace("champion", "greedy"))
+    before = saved().game
+    assert (before.scores, before.view(1).discards) == ((8, 7), ("7C", "9C"))
+    play("--resume", "g", moves=1)
+    assert saved().game.events[: len(before.events)] == before.events
+    assert len(saved().game.events) > len(before.events)
 
 
 def test_carrying_on_deals_new_cards(play):

@@ -89,7 +89,8 @@ def swap_plays(record):
         (lambda r: r.update(winner=1 - r["winner"]), "has winner"),
         (lambda r: r.update(winner=None, deals=r["deals"][:1], unfinished=False), "stop before"),
         (lambda r: r.update(deals=r["deals"][:1]), "has winner"),
-        (lambda r: r.update(format=2), "format 2"),
+        (lambda r: r.update(format=3), "format 3"),
+        (lambda r: r.update(format=2, deals=[{"concealed": "7b"}]), "concealed deal is damaged"),
         (lambda r: r.pop("rules"), "'rules' is missing"),
     ],
 )

@@ -51,7 +51,8 @@ class _Session:
             self._opponents.pop().close()
 
     def save(self) -> None:
-        files.write(self.path, records.game_line(self.game, [saved_game.YOU, *self.bots]))
+        line = records.game_line(self.game, [saved_game.YOU, *self.bots])
+        files.write(self.path, line if self.game.over else records.concealed(line))
 
     def _show_board(self) -> None:
         console = Console()

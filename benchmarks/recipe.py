@@ -22,7 +22,7 @@ SEED = 777  # These figures chose the recipe, so they are not on the seed that i
 CHANGES = {
     "None": "seed=0",
     "No lookahead": "learner.lookahead=false",
-    "No lookahead and no heads": "learner.network=mlp learner.optimiser=soap",
+    "No lookahead and no heads": "learner.network=mlp",
     "AdamW in place of SOAP": "learner.optimiser=adamw",
     "A teacher": "learner.teacher=champion-v1",
 }

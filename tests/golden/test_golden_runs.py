@@ -54,7 +54,7 @@ def check_folder(name):
         load_file("run/weights.safetensors"),
     )
     assert 0 < max(np.abs(new[key] - old[key]).max() for key in old) < 0.01
-    expected, found = settings(GOLDEN / name) | {"steps": 42}, settings(Path("run"))
+    expected, found = settings(GOLDEN / name) | {"steps": 42, "format": 2}, settings(Path("run"))
     assert {key: found[key] for key in expected} == expected
 
 
@@ -82,5 +82,5 @@ def test_a_ppo_run_keeps_its_networks_critic_and_pool(cli):
 def test_a_stored_config_starts_a_new_run(cli, name):
     done = cli("train", "--config", GOLDEN / name / "config.toml", "--steps", 1, "--out", "run")
     assert done.status == 0, done.err
-    expected, found = settings(GOLDEN / name) | {"steps": 1}, settings(Path("run"))
+    expected, found = settings(GOLDEN / name) | {"steps": 1, "format": 2}, settings(Path("run"))
     assert {key: found[key] for key in expected} == expected

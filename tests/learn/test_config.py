@@ -33,6 +33,17 @@ def test_files_as_people_save_them(tmp_path, encoding):
     assert config_file.load(path) == config_file.load(clean)
 
 
+@pytest.mark.parametrize("preset", ["default", "three-players", "ranks-small"])
+@pytest.mark.parametrize("name", ["rollout", "ppo", "mine.py:Learner"])
+def test_choosing_another_learner_starts_from_its_own_defaults(preset, name):
+    path = config_file.locate(preset)
+    as_written = config_file.load(path)
+    chosen = config_file.load(path, [f"learner.name={name}"])
+    defaults = config_file.parse(f"learner.name = '{name}'", "")
+    assert chosen.learner == (as_written if as_written.learner_name == name else defaults).learner
+    assert chosen.rules == as_written.rules
+
+
 def test_overrides():
     loaded = config_file.parse(
         "", "", ["rules.preset=kitty", "rules.players=4", "learner.play_hidden=[8, 8]", "minutes=2"]
@@ -55,6 +66,7 @@ def test_overrides():
         ("[learner]\nname = 'pop'", "did you mean 'ppo'"),
         ("[learner]\nnetwork = 'mpl'", "did you mean 'mlp'"),
         ("[learner]\nplay_hidden = [8]", "learner.play_hidden"),
+        ("[learner]\nname = 'ppo'\nrounds = 2", "rounds is only for the learner rollout"),
         ("[lerner]\nshards = 1", "did you mean 'learner'"),
         ("minutes = 'three'", "minutes cannot be 'three'"),
         ("minutes = nan", "finite"),
@@ -67,7 +79,7 @@ def test_overrides():
         ("opponent = 'exprt'", "did you mean 'expert'"),
         ("start_from = 'nowhere'", "nowhere"),
         ("device = 'cuda:99'", "'cuda:99' is not available"),
-        ("format = 2", "format 2"),
+        ("format = 3", "format 3"),
         ("seed = ", "not valid TOML"),
         ("a = " + "[" * 5000, "nested"),
         ("a." * 20_000 + "b = 1", "nested"),

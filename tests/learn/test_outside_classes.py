@@ -11,7 +11,7 @@ import torch
 import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.learn import config_file
-from cribbage_agents.util import nested_state, tensor_files
+from cribbage_agents.util import nested_state, tensor_files, user_code
 from helpers import DATA, ROOT
 
 QUIET = {"evaluation.times": 0, "evaluation.final_games": 0, "threads": 1}
@@ -98,6 +98,44 @@ def test_the_class_that_is_imported_is_the_one_that_the_user_names(cli):
     assert config_file.load(Path("again/config.toml")).learner.encoding == "tokens"
 
 
+@pytest.mark.parametrize("classes", [GRU, {"learner.encoding": "raw.py:Encoding"}, LEARNER])
+def test_weights_go_only_with_the_code_that_they_were_trained_with(cli, classes):
+    settings = (QUIET if classes is LEARNER else SMALL["pegging"]) | classes
+    ((key, name),) = classes.items()
+    file = Path(name.partition(":")[0])
+    ca.train("pegging", out="run", steps=1, set=settings)
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert ca.evaluate(f"run+{name}", "random", games=2, task="pegging")["games"] == 2
+
+    file.write_text(file.read_text() + "SCALE = 2\n")
+    cli("evaluate", f"run+{name}", "random").refused("changed", "code/")
+    cli("train", "--resume", "--out", "run", f"--set={key}={name}").refused("changed")
+    (folder,) = Path("run/code").iterdir()
+    ca.train(out="run", resume=True, steps=2, set={key: f"{folder}/{name}"})
+    assert ca.evaluate(f"run+{folder}/{name}", "random", games=2, task="pegging")["games"] == 2
+
+
+def test_an_edited_network_can_start_a_new_run_from_its_old_weights():
+    ca.train("ppo", out="old", steps=1, set=SMALL["ppo"] | GRU)
+    Path("gru.py").write_text(Path("gru.py").read_text() + "SCALE = 2\n")
+    ca.train("ppo", out="new", steps=1, set=SMALL["ppo"] | GRU | {"start_from": "old"})
+    assert ca.Bot("new+gru.py:Network")
+
+
+@pytest.mark.parametrize("spec", ["net.py:Network", "net:Network"])
+def test_a_class_has_changed_with_its_arguments_or_any_file_that_it_imports(spec):
+    Path("parts").mkdir()
+    Path("net.py").write_text("import torch\ndef build():\n    from parts import layers")
+    Path("parts/layers.py").write_text("from .scale import SCALE")
+    Path("parts/scale.py").write_text("SCALE = 1")
+    before = user_code.digest(spec)
+    Path("raw.py").write_text("Not imported.")
+    assert not user_code.has_changed(spec, before)
+    assert user_code.has_changed(f"{spec}(layers=2)", before)
+    Path("parts/scale.py").write_text("SCALE = 2")
+    assert user_code.has_changed(spec, before)
+
+
 @pytest.mark.parametrize(
     ("key", "source", "words"),
     [
@@ -123,6 +161,7 @@ def test_a_faulty_class_gets_one_line_and_no_folder(cli, key, source, words):
 
 def test_a_nested_state_comes_back_with_its_types():
     state = {"a": [1, (2.5, None)], 3: {"tensor": torch.tensor(4.0), "list": np.arange(2)}}
+    state |= {"3.list": np.arange(3), "structure": np.arange(4)}  # Their paths are taken.
     assert repr(nested_state.unflatten(nested_state.flatten(state))) == repr(state)
 
 

@@ -28,7 +28,9 @@ def test_the_curve_ends_at_the_exact_exploitability_of_the_mixed_policy(cli):
     final = json.loads(Path("run/evaluation.json").read_text())
     assert final["exploitability"] == pytest.approx(exact)
     points = curve("run", "exploitability")
-    assert (list(points), points[20]) == ([10, 20], pytest.approx(exact))
+    assert (list(points), points[20]) == ([0, 10, 20], pytest.approx(exact))
+    assert final["before"]["exploitability"] == pytest.approx(points[0])
+    assert f"from {points[0]:.4f} before training" in done.out
 
     (env := ce.BatchEnv(64, seed=0, task="ranks", ranks=DECK, reward="points")).reset()
     with pytest.warns(UserWarning, match="pegging alone"):

@@ -1,17 +1,23 @@
+import contextlib
 import dataclasses
+import json
+import re
 import shutil
 import signal
+import time
 import tomllib
 from pathlib import Path
 
 import pytest
 from tensorboard.backend.event_processing.event_file_loader import LegacyEventFileLoader
 
+import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.checkpoint import Checkpoint
 from cribbage_agents.learn.learners.rollout import Learner
+from cribbage_agents.util.stopwatch import Stopwatch
 from helpers import DATA
 
 SMALL = ["--config", DATA / "run-1/config.toml", "--threads", 1, "--out", "run"]
@@ -55,10 +61,20 @@ def test_new_weights_do_not_keep_the_old_evaluation(cli, monkeypatch):
     assert not Path("run/evaluation.json").exists()
 
 
-def test_a_fault_of_a_watched_opponent_saves_the_run(cli):
-    watched = ("--set", 'evaluation.opponents=["cmd:false"]', "--set", "evaluation.times=2")
-    assert "cmd:false" in cli("train", *SMALL, "--steps", 4, *watched).err
-    assert Checkpoint.load(Path("run")).step == 2
+def test_a_fault_of_a_watched_opponent_saves_the_run(tmp_path, monkeypatch):
+    class Breaks:
+        broken = False
+
+        def probabilities(self, observation, action_mask):
+            assert not self.broken
+            return action_mask
+
+    bot = Breaks()
+    before_step(monkeypatch, 1, lambda: setattr(bot, "broken", True))
+    watched = {"evaluation.opponents": [bot], "evaluation.times": 2, "evaluation.games": 2}
+    with pytest.raises(ce.CribbageError, match="Breaks"):
+        ca.train(DATA / "run-1/config.toml", out=tmp_path, steps=4, set=watched)
+    assert Checkpoint.load(tmp_path).step == 2
 
 
 def test_a_bare_resume_passes_over_a_solution(cli):
@@ -117,3 +133,38 @@ def test_only_tomllib_builds_its_errors(monkeypatch, text):
     monkeypatch.delattr(tomllib, "TOMLDecodeError")  # Python 3.14 wants other arguments for it.
     with pytest.raises(ce.CribbageError, match="not valid TOML"):
         config_file.parse(text, "c.toml")
+
+
+def test_the_time_that_a_run_is_suspended_is_not_spent(cli, monkeypatch):
+    monotonic = time.monotonic
+
+    def wake_an_hour_later():
+        monkeypatch.setattr(time, "monotonic", lambda: monotonic() + 3600)
+
+    before_step(monkeypatch, 2, wake_an_hour_later)
+    before_step(monkeypatch, 5, lambda: signal.raise_signal(signal.SIGINT))
+    assert cli("train", *SMALL, "--minutes", 30).status == 130
+    assert Checkpoint.load(Path("run")).seconds < 1800
+
+
+def test_the_stopwatch_counts_waiting_as_well_as_work():
+    with contextlib.closing(Stopwatch(5.0)) as stopwatch:
+        time.sleep(1.2)
+        assert stopwatch.read() >= 6.2
+
+
+def test_a_resumed_run_still_reports_its_step_0(cli):
+    watched = ("--set=evaluation.final_games=200", "--set=evaluation.opponents=['greedy']")
+    cli("train", *SMALL, "--steps", 1, "--set=snapshot_every=100")
+    done = cli(*RESUME, "--steps", 3, *watched)
+    before = json.loads(Path("run/evaluation.json").read_text())["before"]["against"]["greedy"]
+    again = ca.evaluate(
+        "run/snapshots/step-000000.safetensors",
+        "greedy",
+        games=200,
+        seed=before["seed"],
+        rules=ce.Rules(target=15),
+    )
+    assert before["bots"][0]["points_spread"] == again["bots"][0]["points_spread"]
+    assert re.search(rf"greedy +before +{again['bots'][0]['win_rate']:.2%}", done.out)
+    assert re.search("greedy +after", done.out)

@@ -64,7 +64,7 @@ def test_a_short_run_learns_and_leaves_a_complete_folder(cli, tmp_path):
     assert config_file.load(tmp_path / "run/config.toml").steps == 6
     assert "torch" in json.loads((tmp_path / "run/versions.json").read_text())
     curves = EventAccumulator(str(tmp_path / "run")).Reload()
-    assert [point.step for point in curves.Scalars("win_rate/expert")] == [3, 6]
+    assert [point.step for point in curves.Scalars("win_rate/expert")] == [0, 3, 6]
     before = weights_of(tmp_path / "run")
     cli("train", "--steps", 1, "--out", "run").refused("already exists")
     assert weights_of(tmp_path / "run") == before

@@ -1,6 +1,5 @@
 import json
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -13,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests/data"
 CASES = json.loads((DATA / "cases.json").read_text())
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
-TORCHRUN += ["--rdzv-backend=static", "--master-addr=127.0.0.1", "--local-addr=127.0.0.1"]
+TORCHRUN += ["--rdzv-backend=c10d", "--rdzv-conf=store_type=file", "--local-addr=127.0.0.1"]
 
 
 def cases(kind):
@@ -61,17 +60,16 @@ def script(name, *args):
 
 
 def torchrun(name, *args):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [*TORCHRUN, f"--master-port={port}", *script(name, *args)[1:]]
+    """`name` is a script at the top of the repository, or the path of another without its `.py`."""
+    command = [*TORCHRUN, *script(name, *args)[1:]]
     done = subprocess.run(command, capture_output=True, text=True, timeout=600, env=loopback())
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 def loopback():
-    return os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+    interface = "lo0" if sys.platform == "darwin" else "lo"
+    return os.environ | {"GLOO_SOCKET_IFNAME": interface, "TORCH_DISABLE_SHARE_RDZV_TCP_STORE": "1"}
 
 
 def wait_for(condition, seconds=120):

@@ -12,6 +12,7 @@ from cribbage_agents.arena import statistics
 from cribbage_agents.arena.block import MOST_SETS, Block, play_block
 from cribbage_agents.arena.lineup import Lineup, lined_up
 from cribbage_agents.arena.luck import frozen_luck
+from cribbage_agents.arena.packing import BLOCKS, Played
 from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.summary import is_finished
 from cribbage_agents.arena.tally import Tally
@@ -28,8 +29,6 @@ _EFFICIENT_SETS = 256  # In a smaller block, a slow bot is asked too few moves a
 _BLOCKS_PER_THREAD = 4  # At least, so that no thread waits long for the others.
 _MOST_BLOCKS_PER_THREAD = 32
 _MOST_RECORDED_SETS = 64
-
-_Played = tuple[Tally, str] | BotFault | StatefulBot | Stopped
 
 
 @contextlib.contextmanager
@@ -152,13 +151,13 @@ class Runner:
         blocks: Sequence[Block],
         lineup: Lineup,
         threads: Sequence[int],
-    ) -> list[_Played]:
+    ) -> list[Played]:
         """Each rank plays a run of the blocks, in proportion to its threads."""
         first = len(blocks) * sum(threads[: self.ranks.rank]) // sum(threads)
         last = len(blocks) * sum(threads[: self.ranks.rank + 1]) // sum(threads)
         faulted = threading.Event()
 
-        def play(block: Block) -> _Played:
+        def play(block: Block) -> Played:
             if self.stop.is_set() or faulted.is_set():
                 return Stopped()
             try:
@@ -168,7 +167,7 @@ class Runner:
                 return trouble
 
         own = list(pool.map(play, blocks[first:last]))
-        played = list(itertools.chain.from_iterable(self.ranks.gather(own)))
+        played = list(itertools.chain.from_iterable(self.ranks.gather(own, BLOCKS)))
         fault = next((found for found in played if isinstance(found, BotFault | StatefulBot)), None)
         return [(fault or result) if isinstance(result, Stopped) else result for result in played]
 

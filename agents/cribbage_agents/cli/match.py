@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from cribbage_agents.arena import wording
+from cribbage_agents.arena import packing, wording
 from cribbage_agents.arena.league import with_added
 from cribbage_agents.arena.plan import Plan, usual_games
 from cribbage_agents.arena.progress import (
@@ -179,7 +179,7 @@ def run(
         raise CribbageError(f"--records cannot be {records}: --out writes that file itself")
     with joined_ranks() as ranks, stop_requests() as stop, contextlib.ExitStack() as stack:
         progress, to_seat = ranks.lead(
-            lambda: _open(settings, records, out, resume, gate, trusted, stack)
+            lambda: _open(settings, records, out, resume, gate, trusted, stack), packing.START
         )
         try:
             players = stack.enter_context(seated(to_seat, stop))

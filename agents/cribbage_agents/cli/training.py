@@ -13,19 +13,28 @@ from cribbage_agents.learn.launch import Launch, launched
 from cribbage_agents.util.processes import stop_requests
 
 
+def _print_matches(after: Mapping[str, Any], before: Mapping[str, Any]) -> None:
+    """Each holds the results against each opponent. A run of 0.1.0 has none from `before`."""
+    print(f"{wording.headline(next(iter(after.values())))}; 95% intervals in brackets\n")
+    figures = (wording.WIN_RATE, wording.SPREAD)
+    rows = []
+    for name in after:
+        for when, against in (("before", before), ("after", after)):
+            if name in against:
+                agent = against[name]["bots"][0]
+                rows.append([name, when, *(wording.figure(agent, figure) for figure in figures)])
+    terminal.print_table(["Against", "Training", *(figure.label for figure in figures)], rows)
+
+
 def _print_results(final: Mapping[str, Any], launch: Launch) -> None:
-    if against := final["against"]:
-        print(f"{wording.headline(next(iter(against.values())))}; 95% intervals in brackets\n")
-        rows = (wording.WIN_RATE, wording.SPREAD)
-        terminal.print_table(
-            ["Against", *(row.label for row in rows)],
-            [
-                [name, *(wording.figure(found["bots"][0], row) for row in rows)]
-                for name, found in against.items()
-            ],
-        )
+    before = final["before"]
+    if final["against"]:
+        _print_matches(final["against"], before["against"])
     if "exploitability" in final:
-        print(f"Exploitability: {final['exploitability']:.4f} points a deal")
+        line = f"Exploitability: {final['exploitability']:.4f} points a deal"
+        if "exploitability" in before:
+            line += f", from {before['exploitability']:.4f} before training"
+        print(line)
     bot = "+".join([str(launch.folder), *launch.config.outside_classes.values()])
     how = repr(bot) if launch.config.outside_classes else "that folder"
     terminal.note(f"The agent is in {launch.folder}. Give {how} to evaluate as a bot.")

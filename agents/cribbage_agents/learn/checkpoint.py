@@ -1,12 +1,12 @@
 """A run's checkpoint: its config, how far it has got, and each rank's state."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from cribbage_agents.learn import config_file
-from cribbage_agents.learn.config import Config
+from cribbage_agents.learn import config_file, migrations
+from cribbage_agents.learn.config import FORMAT, Config
 from cribbage_agents.util import plugins, tensor_files
 from cribbage_env.errors import CribbageError, whole_number
 from cribbage_env.kernel.state import Array
@@ -25,11 +25,25 @@ _FREE_TO_CHANGE = {
 
 
 def _identity(config: Config) -> dict[str, Any]:
-    """What makes it the same run. A user's class may have moved to another file."""
-    learner = config.learner.model_dump() | {"name": config.learner_name}
-    learner |= {key: plugins.parse(name)[1:] for key, name in config.outside_classes.items()}
-    kept = {key: value for key, value in config if key not in _FREE_TO_CHANGE}
-    return kept | {"learner": learner, "opponent": config.opponents}
+    """What makes it the same run, by key."""
+    identity = {key: value for key, value in config if key not in _FREE_TO_CHANGE}
+    identity["opponent"] = config.opponents
+    del identity["learner"]
+    learner = {"name": config.learner_name} | config.learner.model_dump()
+    for key, name in config.outside_classes.items():
+        learner[key] = plugins.parse(name)[1:]  # A user's class may have moved to another file.
+    return identity | {f"learner.{key}": value for key, value in learner.items()}
+
+
+@dataclasses.dataclass(frozen=True)
+class Origin:
+    """How a run began. Every checkpoint hands it on."""
+
+    opponents: Sequence[str | None]  # The fingerprints of the bots that it learns against.
+    digests: Mapping[str, str]  # Of its teacher and the user's classes, by their keys.
+    weights: dict[str, Array]  # The agent's tensors at step 0. Releases 0.1.0 kept none.
+    exploitability: float | None = None  # At step 0, if it was found.
+    config_format: int = FORMAT
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,50 +52,84 @@ class Checkpoint:
     step: int
     seconds: float
     states: list[dict[str, Array]]
-    opponents: Sequence[str | None]  # The fingerprints of the bots that it learns against.
+    origin: Origin
 
-    def save(self, folder: Path) -> None:
-        tensors: dict[str, Array] = {}
+    def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        """As a header and tensors."""
+        header = {
+            "config": self.config.to_toml(),
+            "step": self.step,
+            "seconds": self.seconds,
+            "ranks": len(self.states),
+            "opponents": self.origin.opponents,
+            "digests": self.origin.digests,
+            "initial_exploitability": self.origin.exploitability,
+            "first_format": self.origin.config_format,
+        }
+        tensors = tensor_files.prefixed("initial", self.origin.weights)
         for rank, state in enumerate(self.states):
             tensors |= tensor_files.prefixed(f"rank{rank}", state)
-        header = {"config": self.config.to_toml(), "step": self.step, "seconds": self.seconds}
-        header |= {"ranks": len(self.states), "opponents": self.opponents}
-        tensor_files.save(folder / FILE_NAME, KIND, header, tensors)
+        return header, tensors
+
+    @classmethod
+    def unpack(cls, header: dict[str, Any], tensors: dict[str, Array]) -> "Checkpoint":
+        config = config_file.parse(header["config"], FILE_NAME)
+        exploitability = header["initial_exploitability"]
+        origin = Origin(
+            opponents=list(header["opponents"]),
+            digests=dict(header["digests"]),
+            weights=tensor_files.under("initial", tensors),
+            exploitability=None if exploitability is None else float(exploitability),
+            config_format=whole_number("first_format", header["first_format"], 1, FORMAT),
+        )
+        if len(origin.opponents) != len(config.opponents):
+            raise ValueError("its opponents are not those of its config")
+        ranks = whole_number("ranks", header["ranks"], 1, 2**16)
+        return cls(
+            config=config,
+            step=whole_number("step", header["step"], 0, 2**63),
+            seconds=float(header["seconds"]),
+            states=[tensor_files.under(f"rank{rank}", tensors) for rank in range(ranks)],
+            origin=origin,
+        )
+
+    def save(self, folder: Path) -> None:
+        tensor_files.save(folder / FILE_NAME, KIND, *self.pack())
 
     @classmethod
     def load(cls, folder: Path) -> "Checkpoint":
         path = folder / FILE_NAME
         header, tensors = tensor_files.load(path, KIND)
         try:
-            ranks = range(whole_number("ranks", header["ranks"], 1, 2**16))
-            config = config_file.parse(header["config"], path.name)
-            # A checkpoint from before there were lists has one fingerprint, or none.
-            opponents = list(header.get("opponents", [header.get("opponent")]))
-            if len(opponents) != len(config.opponents):
-                raise ValueError("its opponents are not those of its config")
-            return cls(
-                config=config,
-                step=whole_number("step", header["step"], 0, 2**63),
-                seconds=float(header["seconds"]),
-                states=[tensor_files.under(f"rank{rank}", tensors) for rank in ranks],
-                opponents=opponents,
-            )
+            migrations.upgrade_checkpoint(header, tensors)
+            return cls.unpack(header, tensors)
         except (KeyError, TypeError, ValueError) as error:
             raise CribbageError(f"{path} is not a usable checkpoint: {error}") from None
 
     def check_continues(self, config: Config, ranks: int) -> None:
         """Refuse to carry on as what would be another run."""
-        first = _identity(self.config)
-        for key, value in _identity(config).items():
-            if value != first[key]:
+        before = _identity(self.config)
+        now = _identity(config)
+        for key in now | before:
+            if now.get(key) != before.get(key):
                 raise CribbageError(
                     f"--resume cannot change {key}; start a new run, with --set start_from=RUN"
                 )
-        spent = self.step if config.steps else self.seconds / 60
-        budget, before = (c.steps or c.minutes for c in (config, self.config))
-        # The last step overruns a budget in minutes, so one that is unchanged is never too small.
-        if budget < spent and (config.steps, budget) != (self.config.steps, before):
-            unit = "steps" if config.steps else "minutes"
-            raise CribbageError(f"this run has already taken {spent:g} {unit}, over {budget:g}")
+        self._check_budget(config)
         if ranks != len(self.states):
             raise CribbageError(f"this run was started on {len(self.states)} ranks, not {ranks}")
+
+    def _check_budget(self, config: Config) -> None:
+        if config.steps:
+            if config.steps < self.step:
+                raise CribbageError(
+                    f"this run has already taken {self.step} steps, over {config.steps}"
+                )
+            return
+        # The last step overruns a budget in minutes, so one that is unchanged is never too small.
+        unchanged = not self.config.steps and config.minutes == self.config.minutes
+        spent = self.seconds / 60
+        if config.minutes < spent and not unchanged:
+            raise CribbageError(
+                f"this run has already taken {spent:g} minutes, over {config.minutes:g}"
+            )

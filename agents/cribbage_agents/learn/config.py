@@ -10,7 +10,8 @@ from cribbage_agents.util import plugins
 from cribbage_env.batch import BatchEnv
 from cribbage_env.rules import Rules
 
-FORMAT = 1
+FORMAT = 2  # migrations.py reads format 1.
+TASKS_WITH_DISCARDS = ("game", "deal")
 
 
 class Section(pydantic.BaseModel):
@@ -69,7 +70,7 @@ class Config(Section):
 
     @property
     def has_discards(self) -> bool:
-        return self.task in ("game", "deal")
+        return self.task in TASKS_WITH_DISCARDS
 
     @property
     def opponents(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import pkgutil
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,7 @@ from typing import Any, TypeVar
 
 import pydantic
 
-from cribbage_agents.learn import learners
+from cribbage_agents.learn import learners, migrations
 from cribbage_agents.learn.config import FORMAT, Config, Evaluation, OutsideSettings, Section
 from cribbage_agents.util import plugins
 from cribbage_env import files, position
@@ -130,16 +131,30 @@ def _checked(model: type[S], table: Mapping[str, Any], prefix: str, keys: Sequen
     raise CribbageError(f"{key} cannot be {quoted(error['input'])}: {why}")
 
 
+def _check_keys_are_its_own(section: Table, settings: type[Section]) -> None:
+    """Say so if a key belongs to another of our learners."""
+    for key in section:
+        if key in settings.model_fields:
+            continue
+        for module in pkgutil.iter_modules(learners.__path__):
+            if key in plugins.find(learners, "learner", module.name).Settings.model_fields:
+                raise CribbageError(
+                    f"learner.{key} is only for the learner {module.name}; take it out, or set "
+                    f'learner.name = "{module.name}"'
+                )
+
+
 def _validate(table: Table) -> Config:
     if table.get("format", FORMAT) != FORMAT:
         raise CribbageError(
-            f"format {quoted(table['format'])} is not {FORMAT}, which this version reads"
+            f"format {quoted(table['format'])} is not 1 or {FORMAT}, which this version reads"
         )
     rules, learner = _section(table, "rules"), _section(table, "learner")
     if plugins.names_a_class(str(learner.get("name"))):
         settings = OutsideSettings
     else:
         settings = plugins.find(learners, "learner", learner.pop("name", "rollout")).Settings
+        _check_keys_are_its_own(learner, settings)
     keys = [*Config.model_fields, "rules.preset", "learner.name"]
     keys += [f"rules.{field.name}" for field in dataclasses.fields(Rules)]
     keys += [f"learner.{key}" for key in settings.model_fields]
@@ -162,13 +177,25 @@ def _check_task(config: Config) -> None:
     position.blank(config.rules, config.task, ranks=config.ranks or None)
 
 
+def _is_for_another_learner(section: object, chosen: object) -> bool:
+    """Whether a file's `[learner]` names one of our learners, and an override chooses another."""
+    if chosen is None or not isinstance(section, dict) or "name" not in section:
+        return False
+    named = str(section["name"])
+    return not plugins.names_a_class(named) and named.lower() != str(chosen).lower()
+
+
 def parse(text: str, source: object, overrides: Sequence[Override] = ()) -> Config:
     try:
         table = _parse(text)
     except ValueError as error:
         raise CribbageError(f"{source} is not valid TOML: {error}") from None
-    for override in overrides:
-        _override(table, *read_override(override))
+    migrations.upgrade_config(table)
+    changes = [read_override(override) for override in overrides]
+    if _is_for_another_learner(table.get("learner"), dict(changes).get("learner.name")):
+        del table["learner"]
+    for key, value in changes:
+        _override(table, key, value)
     try:
         return _validate(table)
     except CribbageError as error:

@@ -4,18 +4,19 @@ import contextlib
 import dataclasses
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from cribbage_agents.agent.weights import Weights
-from cribbage_agents.learn import config_file, stored_code
+from cribbage_agents.learn import config_file, migrations, stored_code
 from cribbage_agents.learn.checkpoint import FILE_NAME, KIND, Checkpoint
 from cribbage_agents.learn.config import Config
 from cribbage_agents.learn.config_file import Override
 from cribbage_agents.learn.start_from import as_started, starting_weights
 from cribbage_agents.util import outputs, tensor_files
-from cribbage_agents.util.processes import Ranks, joined_ranks
+from cribbage_agents.util.processes import Packing, Ranks, joined_ranks
 from cribbage_env.errors import CribbageError
 
-_FIRST_DEFAULTS = {"network": "mlp", "discard_batches": 4, "play_batches": 16}  # Of release 0.1.0.
+_Claimed = tuple[Path, Checkpoint | None]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,7 +39,7 @@ def _latest_run() -> Path:
 
 def _claim(
     config: Path | None, out: Path | None, resume: bool, stack: contextlib.ExitStack
-) -> tuple[Path, Checkpoint | None]:
+) -> _Claimed:
     """Claim the run's folder. Returns it, and its checkpoint if there is one to carry on from."""
     if out is None and not resume:
         stem = config.stem if config else "default"
@@ -54,20 +55,29 @@ def _claim(
     return folder, Checkpoint.load(folder) if resume else None
 
 
-def _stored_config(checkpoint: Checkpoint, overrides: Sequence[Override]) -> Config:
-    return config_file.parse(checkpoint.config.to_toml(), FILE_NAME, overrides)
+def _pack(claimed: _Claimed) -> dict[str, Any]:
+    folder, checkpoint = claimed
+    return {"folder": str(folder), "checkpoint": checkpoint.pack() if checkpoint else None}
 
 
-def _with_first_defaults(config: Config, first: Config) -> Config:
+def _unpack(data: dict[str, Any]) -> _Claimed:
+    checkpoint = Checkpoint.unpack(*data["checkpoint"]) if data["checkpoint"] else None
+    return Path(data["folder"]), checkpoint
+
+
+def _with_first_defaults(config: Config, checkpoint: Checkpoint, given: Sequence[str]) -> Config:
     """A run keeps the defaults that it began with, though a later release has changed them."""
-    if config.learner_name != "rollout" or first.learner_name != "rollout":
+    first = checkpoint.config
+    both_rollout = config.learner_name == first.learner_name == "rollout"
+    if checkpoint.origin.config_format != 1 or not both_rollout:
         return config
-    kept = [
-        (f"learner.{key}", value)
-        for key, value in _FIRST_DEFAULTS.items()
-        if getattr(first.learner, key) == value
-        and getattr(config.learner, key) == type(config.learner).model_fields[key].default
-    ]
+    defaults = type(config.learner)()
+    kept: list[Override] = []
+    for key, value in migrations.FORMAT_1_DEFAULTS.items():
+        began_with_it = getattr(first.learner, key) == value
+        is_default = getattr(config.learner, key) == getattr(defaults, key)
+        if began_with_it and is_default and f"learner.{key}" not in given:
+            kept.append((f"learner.{key}", value))
     return config_file.parse(config.to_toml(), FILE_NAME, kept)
 
 
@@ -79,7 +89,7 @@ def launched(
     with joined_ranks() as ranks, contextlib.ExitStack() as stack:
         path = config_file.locate(source or "default")
         folder, checkpoint = ranks.lead(
-            lambda: _claim(path if source else None, out, resume, stack)
+            lambda: _claim(path if source else None, out, resume, stack), Packing(_pack, _unpack)
         )
         start = None
         if checkpoint is None:
@@ -87,13 +97,13 @@ def launched(
             if config.start_from:
                 config, start = starting_weights(config)
         else:
+            given = [config_file.read_override(override)[0] for override in overrides]
             if source is None:
-                config = _stored_config(checkpoint, overrides)
+                config = config_file.parse(checkpoint.config.to_toml(), FILE_NAME, overrides)
                 if not trust:
-                    given = [config_file.read_override(override)[0] for override in overrides]
                     ranks.lead(lambda: stored_code.check(folder, config, given))
             else:
                 config = as_started(config_file.load(path, overrides), checkpoint.config)
-                config = _with_first_defaults(config, checkpoint.config)
+                config = _with_first_defaults(config, checkpoint, given)
             checkpoint.check_continues(config, ranks.size)
         yield Launch(config, folder, ranks, checkpoint, start)

@@ -28,6 +28,7 @@ class LearnerContext:
     pool: Executor
     opponents: Sequence[Policy | None]  # None is the agent itself.
     start_from: Weights | None
+    resumed: bool
 
     def start_torch(self, work: Callable[..., T], *args: object) -> Callable[[], T]:
         """Start work that calls torch. Returns a function that waits for its result.

@@ -1,13 +1,13 @@
 """The training loop that every learner shares: budget, logging, evaluation and checkpoints."""
 
 import contextlib
+import dataclasses
 import importlib.metadata
 import json
 import math
 import os
 import platform
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -21,17 +21,18 @@ from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions
 from cribbage_agents.bots.specs import Spec
 from cribbage_agents.bots.trained import trained_policy
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.learn import learners, stored_code
-from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint
+from cribbage_agents.learn import inputs, learners, stored_code
+from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint, Origin
 from cribbage_agents.learn.evaluation import Evaluator
 from cribbage_agents.learn.launch import Launch
 from cribbage_agents.learn.learner import Learner, LearnerContext
 from cribbage_agents.learn.metrics import MetricsWriter
 from cribbage_agents.learn.opponents import Opponents, seat_opponents
 from cribbage_agents.learn.outside_learner import OutsideLearner
-from cribbage_agents.util import plugins
+from cribbage_agents.util import plugins, tensor_files
 from cribbage_agents.util.processes import cores
 from cribbage_agents.util.progress import Progress
+from cribbage_agents.util.stopwatch import Stopwatch
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted
 
@@ -53,21 +54,31 @@ def _device(name: str) -> torch.device:
 
 class Run:
     def __init__(
-        self, launch: Launch, learner: Learner, opponents: Opponents, stop: threading.Event
+        self,
+        launch: Launch,
+        learner: Learner,
+        opponents: Opponents,
+        origin: Origin,
+        stop: threading.Event,
     ) -> None:
-        self._config, self._folder, self._ranks = launch.config, launch.folder, launch.ranks
-        self._learner, self._stop, self._fingerprints = learner, stop, opponents.fingerprints
+        self._config = launch.config
+        self._folder = launch.folder
+        self._ranks = launch.ranks
+        self._learner = learner
+        self._origin = origin
+        self._stop = stop
         self._evaluator = Evaluator(launch.config, opponents.watched, launch.ranks, stop)
-        self.step, self.seconds = 0, 0.0
+        self.step = 0
+        self.seconds = 0.0
         self._saved_step = 0
         self._curves: MetricsWriter | None = None  # Only the leader has one.
 
     @property
     def progress(self) -> float:
-        config = self._config
-        return min(
-            self.step / config.steps if config.steps else self.seconds / 60 / config.minutes, 1.0
-        )
+        """The share of the budget that is spent."""
+        if self._config.steps:
+            return min(self.step / self._config.steps, 1.0)
+        return min(self.seconds / 60 / self._config.minutes, 1.0)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         try:
@@ -76,37 +87,41 @@ class Run:
             raise CribbageError(
                 f"{self._folder / FILE_NAME} does not fit its run: {error}"
             ) from None
-        self.step, self.seconds = checkpoint.step, checkpoint.seconds
+        self.step = checkpoint.step
+        self.seconds = checkpoint.seconds
         self._saved_step = self.step
 
     def train(self, show: Progress) -> bool:
         """Learn until the budget is spent, or save and return False when asked to stop."""
-        config, ranks = self._config, self._ranks
-        began = time.monotonic() - self.seconds
-        self._save()
-        ranks.lead(self._begin_files)
-        remark, saved_at = "", self.seconds
-        while self.progress < 1 and not any(ranks.gather(self._stop.is_set())):
-            before = self.progress
-            self._improve(began)
-            if config.snapshot_every and self.step % config.snapshot_every == 0:
-                ranks.lead(self._snapshot)
-            remark = self._watch(before) or remark
-            show(self.progress, remark)
-            if self.seconds - saved_at >= config.checkpoint_seconds:
-                self._save()
-                saved_at = self.seconds
+        with contextlib.closing(Stopwatch(self.seconds)) as stopwatch:
+            self._save()
+            self._ranks.lead(self._begin_files)
+            remark = ""
+            saved_at = self.seconds
+            while self.progress < 1 and not any(self._ranks.gather(self._stop.is_set())):
+                if self.step == 0:
+                    remark = self._watch_start()
+                before = self.progress
+                self._improve(stopwatch)
+                self._snapshot_if_due()
+                remark = self._watch_progress(before) or remark
+                show(self.progress, remark)
+                if self.seconds - saved_at >= self._config.checkpoint_seconds:
+                    self._save()
+                    saved_at = self.seconds
         self._save()
         return self.progress >= 1
 
-    def _improve(self, began: float) -> None:
+    def _improve(self, stopwatch: Stopwatch) -> None:
         metrics = self._learner.improve(self.step, self.progress)
         self._check_finite(metrics)
-        seconds = self._ranks.lead(lambda: time.monotonic() - began)
+        # The least, since the other ranks only wait while one is suspended.
+        seconds = min(self._ranks.gather(stopwatch.read()))
         if "deals" in metrics:
             deals = metrics.pop("deals") * self._ranks.size
             metrics["speed/deals_per_second"] = deals / (seconds - self.seconds)
-        self.step, self.seconds = self.step + 1, seconds
+        self.step += 1
+        self.seconds = seconds
         self._log(metrics)
 
     def close(self) -> None:
@@ -121,27 +136,44 @@ class Run:
         if self._curves is not None:
             self._curves.log(self.step, metrics)
 
-    def _agent(self) -> Policy:
-        options = BotOptions(self._config.rules)
-        return trained_policy(str(self._folder), self._learner.weights(), options)
+    def _agent(self, agent_weights: weights.Weights) -> Policy:
+        return trained_policy(str(self._folder), agent_weights, BotOptions(self._config.rules))
 
-    def _matches(self, games: int) -> dict[str, Results]:
-        return self._evaluator.matches(str(self._folder), self._agent(), games) if games else {}
+    def _matches(self, agent_weights: weights.Weights, games: int) -> dict[str, Results]:
+        if not games:
+            return {}
+        return self._evaluator.matches(str(self._folder), self._agent(agent_weights), games)
 
-    def _watch(self, before: float) -> str:
-        """Log the results that have fallen due. Returns them as a remark for the progress bar."""
+    def _watch_start(self) -> str:
+        """Begin each curve with the agent as it is before any training."""
+        evaluation = self._config.evaluation
+        self._snapshot_if_due()
+        return self._watch(evaluation.times > 0, evaluation.exploit_times > 0)
+
+    def _watch_progress(self, before: float) -> str:
+        """Log the results that have fallen due since the progress was `before`."""
 
         def due(times: int) -> bool:
             return int(self.progress * times) > int(before * times)
 
         evaluation = self._config.evaluation
+        # `finish` finds the last exploitability, when the weights have been saved.
+        return self._watch(
+            due(evaluation.times), due(evaluation.exploit_times) and self.progress < 1
+        )
+
+    def _watch(self, matches: bool, exploitability: bool) -> str:
+        """Log these results. Returns them as a remark for the progress bar."""
+        remarks = []
         try:
-            remarks = self._watch_matches() if due(evaluation.times) else []
-            # `finish` adds the last point, when the weights have been saved.
-            if self.progress < 1 and due(evaluation.exploit_times):
-                self._save()  # It may take minutes, or more memory than there is.
+            if matches:
+                remarks += self._watch_matches()
+            if exploitability:
+                if self.step:
+                    self._save()  # It may take minutes, or more memory than there is.
                 found = self._watch_exploitability()
-                remarks += [] if found is None else [f"exploitability {found:.3f}"]
+                if found is not None:
+                    remarks.append(f"exploitability {found:.3f}")
         except BotFault:
             self._save()
             raise
@@ -149,7 +181,8 @@ class Run:
 
     def _watch_matches(self) -> list[str]:
         remarks = []
-        for name, results in self._matches(self._config.evaluation.games).items():
+        against = self._matches(self._learner.weights(), self._config.evaluation.games)
+        for name, results in against.items():
             if results["complete"]:
                 agent = results["bots"][0]
                 self._log({f"{key}/{name}": agent[key] for key in ("win_rate", "points_spread")})
@@ -157,10 +190,17 @@ class Run:
         return remarks
 
     def _watch_exploitability(self) -> float | None:
-        found = self._evaluator.exploitability(self._agent())
+        found = self._evaluator.exploitability(self._agent(self._learner.weights()))
         if found is not None:
             self._log({"exploitability": found})
+        if self.step == 0:
+            self._origin = dataclasses.replace(self._origin, exploitability=found)
         return found
+
+    def _snapshot_if_due(self) -> None:
+        every = self._config.snapshot_every
+        if every and self.step % every == 0:
+            self._ranks.lead(self._snapshot)
 
     def _snapshot(self) -> None:
         folder = self._folder / _SNAPSHOTS
@@ -180,7 +220,7 @@ class Run:
 
     def _save(self) -> None:
         states = self._ranks.gather(self._learner.state())
-        checkpoint = Checkpoint(self._config, self.step, self.seconds, states, self._fingerprints)
+        checkpoint = Checkpoint(self._config, self.step, self.seconds, states, self._origin)
         self._ranks.lead(lambda: self._write(checkpoint))
         self._saved_step = self.step
 
@@ -189,23 +229,42 @@ class Run:
             (self._folder / _EVALUATION).unlink(missing_ok=True)
         checkpoint.save(self._folder)
         self._flush_curves()
-        self._learner.weights().save(self._folder / weights.FILE_NAME)
+        if self.step != self._saved_step or not self._weights_are_saved():
+            self._learner.weights().save(self._folder / weights.FILE_NAME)
+
+    def _weights_are_saved(self) -> bool:
+        """A resume that learns nothing leaves the file alone, unless a kill left it behind."""
+        try:
+            _, saved = tensor_files.load(self._folder / weights.FILE_NAME, "weights")
+        except CribbageError:
+            return False
+        tensors = self._learner.weights().tensors
+        return all(np.array_equal(tensor, tensors.get(name, ())) for name, tensor in saved.items())
 
     def _begin_files(self) -> None:
         versions = {"format": 1, "python": platform.python_version(), "system": platform.platform()}
         versions |= {package: importlib.metadata.version(package) for package in _PACKAGES}
         files.write(self._folder / "config.toml", self._config.to_toml())
         files.write(self._folder / "versions.json", json.dumps(versions, indent=2) + "\n")
+        inputs.keep_code(self._config, self._folder)
         stored_code.sign(self._folder, self._config)
         self._curves = MetricsWriter(self._folder, self.step)
 
     def finish(self) -> dict[str, Any] | None:
         """What evaluation.json holds, unless finding it is interrupted."""
         evaluation = self._config.evaluation
-        against = self._matches(evaluation.final_games)
-        if not all(results["complete"] for results in against.values()):
+        trained = self._learner.weights()
+        against = self._matches(trained, evaluation.final_games)
+        before: dict[str, Any] = {"against": {}}
+        if self._origin.weights:
+            untrained = dataclasses.replace(trained, tensors=self._origin.weights)
+            before["against"] = self._matches(untrained, evaluation.final_games)
+        if self._origin.exploitability is not None:
+            before["exploitability"] = self._origin.exploitability
+        played = [*against.values(), *before["against"].values()]
+        if not all(results["complete"] for results in played):
             return None
-        final: dict[str, Any] = {"format": 1, "against": against}
+        final: dict[str, Any] = {"format": 1, "against": against, "before": before}
         if evaluation.exploit_times:
             final["exploitability"] = self._watch_exploitability()
             if final["exploitability"] is None:
@@ -232,7 +291,11 @@ def opened(launch: Launch, objects: Mapping[str, Spec], stop: threading.Event) -
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(1)  # The products are small: threads do better with a task each.
-        known = checkpoint.opponents if checkpoint else None
+        known = None
+        if checkpoint is not None:
+            known = checkpoint.origin.opponents
+            inputs.check_unchanged(config, checkpoint.origin.digests, launch.folder)
+        digests = inputs.digests(config)
         opponents = seat_opponents(config, objects, known, stack)
         context = LearnerContext(
             config=config,
@@ -241,10 +304,18 @@ def opened(launch: Launch, objects: Mapping[str, Spec], stop: threading.Event) -
             pool=stack.enter_context(ThreadPoolExecutor(config.threads or cores())),
             opponents=opponents.trained_against,
             start_from=launch.start_from,
+            resumed=checkpoint is not None,
         )
         stack.enter_context(torch.random.fork_rng(devices=[]))  # The caller's is left as it was.
         torch.manual_seed(config.seed)
-        run = Run(launch, _new_learner(context), opponents, stop)
+        learner = _new_learner(context)
+        if checkpoint is None:
+            origin = Origin(opponents.fingerprints, digests, learner.weights().tensors)
+        else:
+            origin = dataclasses.replace(
+                checkpoint.origin, opponents=opponents.fingerprints, digests=digests
+            )
+        run = Run(launch, learner, opponents, origin, stop)
         stack.callback(run.close)
         if checkpoint is not None:
             run.restore(checkpoint)

@@ -10,7 +10,7 @@ from torch import nn
 
 from cribbage_agents.agent.weights import MAX_LAYERS, MAX_WIDTH, PHASES, Weights
 from cribbage_agents.engine.play import play_deals
-from cribbage_agents.learn.config import Config, NameOrClass, Section
+from cribbage_agents.learn.config import AnyCase, Config, NameOrClass, Section
 from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.optimisers import new_optimiser, optimiser_arrays, restore_optimiser
 from cribbage_agents.neural.architecture import (
@@ -30,6 +30,7 @@ from cribbage_env.kernel.state import DISCARD, PLAY, Array
 
 _WARM_UP = 0.01
 
+Optimiser = Annotated[Literal["adamw", "soap"], AnyCase]
 Widths = Annotated[
     list[Annotated[int, Field(ge=1, le=MAX_WIDTH)]], Field(min_length=1, max_length=MAX_LAYERS)
 ]
@@ -40,13 +41,29 @@ class NetworkSettings(Section):
     encoding: NameOrClass = ""
     discard_hidden: Widths = Field([128, 64])
     play_hidden: Widths = Field([192, 64])
-    optimiser: Literal["", "adamw", "soap"] = ""
+    optimiser: Optimiser = "adamw"
     learning_rate: float = Field(0.005, gt=0, le=1)
     weight_decay: float = Field(0.01, ge=0, le=1)
 
 
+def _joined(tensors: Sequence[torch.Tensor]) -> torch.Tensor:
+    """One vector on the CPU, which gloo sends as one message."""
+    return torch.cat([tensor.flatten() for tensor in tensors]).cpu()
+
+
+def _copy_back(vector: torch.Tensor, tensors: Sequence[torch.Tensor]) -> None:
+    parts = vector.split([tensor.numel() for tensor in tensors])
+    for tensor, part in zip(tensors, parts, strict=True):
+        tensor.copy_(part.view(tensor.shape))
+
+
 class TrainState:
-    """A network with its optimiser. Under torchrun, gradients are averaged over the ranks."""
+    """A network with its optimiser.
+
+    Under torchrun, the leader alone steps the optimiser, on the ranks' mean gradient, and sends
+    out the weights. Ranks that each stepped SOAP would drift apart on unlike processors, since the
+    last bits of a gradient can decide which eigenvectors it finds.
+    """
 
     def __init__(
         self,
@@ -58,8 +75,10 @@ class TrainState:
         self.network = network.to(context.device)
         self._parameters = list(network.parameters())
         self._optimiser = new_optimiser(optimiser, self._parameters, weight_decay)
+        self._leads = context.ranks.leads
         # A group of its own, because networks train side by side on threads.
         self._group = torch.distributed.new_group() if context.ranks.size > 1 else None
+        self._share_weights()
 
     def anneal(self, learning_rate: float, progress: float) -> None:
         warm = min(0.1 + progress / _WARM_UP, 1.0)
@@ -69,16 +88,26 @@ class TrainState:
         """One gradient step."""
         self._optimiser.zero_grad()
         loss.backward()
-        if self._group is not None:
-            gradients = [p.grad for p in self._parameters if p.grad is not None]
-            flat = torch.cat([gradient.flatten() for gradient in gradients])
-            torch.distributed.all_reduce(flat, group=self._group)
-            flat /= self._group.size()
-            for gradient, mean in zip(
-                gradients, flat.split([g.numel() for g in gradients]), strict=True
-            ):
-                gradient.copy_(mean.view_as(gradient))
-        self._optimiser.step()
+        self._average_gradients()
+        if self._leads:
+            self._optimiser.step()
+        self._share_weights()
+
+    def _average_gradients(self) -> None:
+        if self._group is None:
+            return
+        gradients = [p.grad for p in self._parameters if p.grad is not None]
+        total = _joined(gradients)
+        torch.distributed.reduce(total, dst=0, group=self._group)
+        _copy_back(total / self._group.size(), gradients)
+
+    def _share_weights(self) -> None:
+        if self._group is None:
+            return
+        tensors = list(self.network.state_dict().values())
+        leaders = _joined(tensors)
+        torch.distributed.broadcast(leaders, src=0, group=self._group)
+        _copy_back(leaders, tensors)
 
     def arrays(self) -> dict[str, Array]:
         return to_arrays(self.network.state_dict())
@@ -97,7 +126,9 @@ class TrainState:
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self.start_from(tensor_files.under("network", state))
-        restore_optimiser(self._optimiser, tensor_files.under("optimiser", state))
+        if self._leads:
+            restore_optimiser(self._optimiser, tensor_files.under("optimiser", state))
+        self._share_weights()
 
 
 def fast_precision(device: torch.device) -> torch.autocast:
@@ -156,8 +187,7 @@ class Networks:
             raise
         except ValueError as error:
             raise CribbageError(f"learner.{PHASES[phase]}_hidden: {error}") from None
-        optimiser = settings.optimiser or ("soap" if settings.network == "reply_mlp" else "adamw")
-        train_state = TrainState(network, context, optimiser, settings.weight_decay)
+        train_state = TrainState(network, context, settings.optimiser, settings.weight_decay)
         if context.start_from is not None:
             train_state.start_from(tensor_files.under(PHASES[phase], context.start_from.tensors))
         return train_state

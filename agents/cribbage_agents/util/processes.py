@@ -1,11 +1,12 @@
 """This process among others: its cores, its rank under torchrun, and requests to stop."""
 
 import contextlib
+import dataclasses
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from cribbage_agents.util import signals
 from cribbage_env.errors import CribbageError, whole_number
@@ -37,6 +38,20 @@ def in_threads(work: Callable[[U], T], items: Iterable[U], threads: int) -> Iter
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+@dataclasses.dataclass(frozen=True)
+class Packing(Generic[T]):
+    """Turns an object into plain data for another rank, and back.
+
+    Plain data is numbers, text and arrays, in dicts, lists and tuples.
+    """
+
+    pack: Callable[[T], Any]
+    unpack: Callable[[Any], T]
+
+
+_PLAIN: Packing[Any] = Packing(pack=lambda data: data, unpack=lambda data: data)
+
+
 class Ranks:
     """The processes that torchrun started together. Alone, a process never imports torch."""
 
@@ -47,27 +62,30 @@ class Ranks:
     def leads(self) -> bool:
         return self.rank == 0
 
-    def gather(self, value: T) -> list[T]:
+    def gather(self, value: T, packing: Packing[T] = _PLAIN) -> list[T]:
         """Every rank's value, in order, on every rank."""
         if self.size == 1:
             return [value]
-        import torch.distributed
+        from cribbage_agents.util import distributed
 
-        values: list[Any] = [None] * self.size
-        torch.distributed.all_gather_object(values, value)
-        return values
+        return [packing.unpack(data) for data in distributed.all_gather(packing.pack(value))]
 
-    def lead(self, work: Callable[[], T]) -> T:
+    def lead(self, work: Callable[[], T], packing: Packing[T] = _PLAIN) -> T:
         """Do something on the leader alone. Every rank gets its result, or its error."""
-        result: Any = None
-        if self.leads:
-            try:
-                result = work()
-            except CribbageError as error:
-                result = error
-        result = self.gather(result)[0]
-        if isinstance(result, CribbageError):
-            raise result
+        if self.size == 1:
+            return work()
+        if not self.leads:
+            nothing: dict[str, Any] = {}
+            outcome = self.gather(nothing)[0]
+            if "error" in outcome:
+                raise CribbageError(outcome["error"])
+            return packing.unpack(outcome["result"])
+        try:
+            result = work()
+        except CribbageError as error:
+            self.gather({"error": str(error)})
+            raise
+        self.gather({"result": packing.pack(result)})
         return result
 
 
@@ -78,7 +96,9 @@ def joined_ranks() -> Iterator[Ranks]:
         return
     import torch.distributed
 
-    torch.distributed.init_process_group("gloo")
+    from cribbage_agents.util import distributed
+
+    distributed.join()
     try:
         yield Ranks(torch.distributed.get_rank(), torch.distributed.get_world_size())
     finally:

@@ -24,6 +24,7 @@ from cribbage_agents.learn.learners.rollout.stored import (
     resume_games,
 )
 from cribbage_agents.learn.learners.rollout.tables import FittedTables
+from cribbage_agents.learn.start_from import game_differences
 from cribbage_agents.learn.train_state import Networks, fast_precision, minibatches
 from cribbage_agents.util import tensor_files
 from cribbage_env import position
@@ -31,19 +32,25 @@ from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.outcome import POINTS, REWARDS
 from cribbage_env.kernel.state import Array
-from cribbage_env.rules import Rules
 
 _START, _PLAY, _SHUFFLE, _BOARD = range(4)  # Streams of random numbers.
 
 
-def _load_teacher(name: str, rules: Rules) -> Agent | None:
+def _load_teacher(name: str, context: LearnerContext) -> Agent | None:
     if not name:
         return None
-    teacher = Weights.load(champions.find(name, rules.players) or Path(name))
-    teacher.check_fit(name, rules, discards=False)
+    config = context.config
+    teacher = Weights.load(champions.find(name, config.rules.players) or Path(name))
     if teacher.encoding not in ("features", "replies"):  # Other agents' values are not in points.
         raise CribbageError(
             f"learner.teacher must be a champion or a rollout run, and {name} is not"
+        )
+    if context.resumed:  # Release 0.1.0 let a run begin with a teacher of another game.
+        teacher.check_fit(name, config.rules, config.has_discards)
+    elif differences := game_differences(teacher, config):
+        raise CribbageError(
+            f"learner.teacher must have learned this run's game, and {name} was trained with "
+            f"{', '.join(differences)}. To adapt it to this game, give it as start_from"
         )
     return teacher.policy()
 
@@ -59,7 +66,7 @@ class Learner:
         self._games = self._blank.repeat(self._settings.shards * self._settings.games_per_shard)
         start_all(self._games, int(context.random(_START).integers(2**63)), 0)
         self._tables = FittedTables(context, config.learner, self._blank)
-        self._teacher = _load_teacher(config.learner.teacher, config.rules)
+        self._teacher = _load_teacher(config.learner.teacher, context)
 
     def improve(self, step: int, progress: float) -> dict[str, float]:
         """Play a few rounds. While each is played, the networks train on the round before."""

@@ -3,13 +3,14 @@
 from pydantic import Field
 
 from cribbage_agents.learn.config import NameOrClass
-from cribbage_agents.learn.train_state import NetworkSettings
+from cribbage_agents.learn.train_state import NetworkSettings, Optimiser
 
 
 class Settings(NetworkSettings):
     """configs/default.toml explains each key."""
 
     network: NameOrClass = "reply_mlp"
+    optimiser: Optimiser = "soap"
     temperature: float = Field(0.05, ge=0, le=10)
     lookahead: bool = True
     book_iterations: int = Field(0, ge=0, le=1000)

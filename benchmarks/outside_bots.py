@@ -1,25 +1,21 @@
-"""Games a CPU-second for trivial outside bots, in this checkout and in another.
+"""Games a CPU-second for trivial outside bots, as a ratio to `expert` in the same run.
 
-    git worktree add ../released 1c3fe67
-    python benchmarks/outside_bots.py ../released
-
-Each bot picks the first legal move, and plays `greedy` on one thread. The time is that of the whole
-command and of the bot's process, less that of a two-game match, which is nearly all start-up.
+Each bot picks the first legal move, and plays `greedy` on one thread. The time is that of the arena
+and of the bot's process, less that of a two-game match, which is nearly all start-up.
 """
 
-import json
 import os
 import shlex
-import subprocess
+import statistics
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
-HERE = Path(__file__).resolve().parents[1]
+import cribbage_agents as ca
+
 SEED = 2026
-SHARED_GAMES = 600  # Both checkouts play these, and must agree on the results.
-GAMES_HERE = 6000  # Enough to outweigh the noise of starting.
+GAMES = 6000  # Enough to outweigh the noise of starting.
+ROUNDS = 3
 
 PROGRAM = """
 import json, sys
@@ -34,42 +30,36 @@ class First:
 """
 
 
-def children_seconds() -> float:
+def cpu_seconds() -> float:
     times = os.times()
-    return times.children_user + times.children_system
+    return times.user + times.system + times.children_user + times.children_system
 
 
-def match(checkout: Path, bot: str, games: int) -> tuple[float, dict[str, Any]]:
-    """Its CPU time, and the bot's figures."""
-    paths = os.pathsep.join([str(checkout), str(checkout / "agents")])
-    command = [sys.executable, str(checkout / "evaluate.py"), bot, "greedy", "--games", str(games)]
-    command += ["--seed", str(SEED), "--threads", "1", "--no-luck", "--json"]
-    began = children_seconds()
-    output = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": paths})
-    return children_seconds() - began, json.loads(output)["bots"][0]
+def match_seconds(bot: str, games: int) -> float:
+    began = cpu_seconds()
+    ca.evaluate(bot, "greedy", games=games, seed=SEED, threads=1, luck=False)
+    return cpu_seconds() - began
 
 
-def compare(other: Path, label: str, bot: str) -> None:
-    start = {path: min(match(path, bot, 2)[0] for _ in range(2)) for path in (other, HERE)}
-    seconds, theirs = match(other, bot, SHARED_GAMES)
-    ours = match(HERE, bot, SHARED_GAMES)[1]
-    same = all(ours[key] == theirs[key] for key in ("win_rate", "points_spread", "pone_pegging"))
-    before = SHARED_GAMES / (seconds - start[other])
-    now = GAMES_HERE / (match(HERE, bot, GAMES_HERE)[0] - start[HERE])
-    print(f"| {label} | {before:,.0f} | {now:,.0f} | {now / before:.1f}x | {same} |", flush=True)
+def games_a_second(bot: str) -> float:
+    start_up = min(match_seconds(bot, 2) for _ in range(2))
+    return GAMES / (match_seconds(bot, GAMES) - start_up)
 
 
 def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    other = Path(sys.argv[1]).resolve()
-    print(f"| Bot | {other.name} | This checkout | Ratio | Same results |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        program, module = Path(folder, "program.py"), Path(folder, "first.py")
-        program.write_text(PROGRAM)
+        module = Path(folder, "first.py")
         module.write_text(CLASS)
-        compare(other, "`cmd:`", "cmd:" + shlex.join([sys.executable, str(program)]))
-        compare(other, "`View`", f"{module}:First")
+        bots = {
+            "`expert`": "expert",
+            "`cmd:`": "cmd:" + shlex.join([sys.executable, "-c", PROGRAM]),
+            "`View`": f"{module}:First",
+        }
+        rounds = [[games_a_second(bot) for bot in bots.values()] for _ in range(ROUNDS)]
+    speeds = [statistics.median(own) for own in zip(*rounds, strict=True)]
+    print("| Bot | Games a CPU-second | Ratio to `expert` |\n|---|---|---|")
+    for label, speed in zip(bots, speeds, strict=True):
+        print(f"| {label} | {speed:,.0f} | {speed / speeds[0]:.3f} |")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import threading
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import cribbage_env as ce
@@ -69,6 +70,20 @@ def test_a_closed_bot_says_so():
 def test_a_bot_that_is_never_closed_is_ended():
     assert moves_rightly(Bot(GOOD), 1)
     gc.collect()
+    wait_for(none_left, 5)
+
+
+@pytest.mark.parametrize("method", ["environ", "children"])
+def test_a_bot_is_ended_though_psutil_fails_as_on_macos(monkeypatch, method):
+    def fail(process, **options):
+        if method == "children" or process.pid == os.getpid():
+            raise SystemError("returned a result with an exception set")
+        return works(process, **options)
+
+    works = getattr(psutil.Process, method)
+    monkeypatch.setattr(psutil.Process, method, fail)
+    with Bot(misbehaving("illegal", 0)) as bot, pytest.raises(BotFault):
+        bot.move(ce.Game(seed=1))
     wait_for(none_left, 5)
 
 

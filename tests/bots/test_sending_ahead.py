@@ -1,7 +1,7 @@
+import contextlib
 import json
 import random
 import re
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -11,18 +11,18 @@ import cribbage_env as ce
 from bot_processes import MISBEHAVIOURS, misbehaving, none_left, program
 from cribbage_agents import BotFault, evaluate
 from cribbage_agents.arena.runner import next_round_size
+from cribbage_agents.bots.loading import load_policy
 from cribbage_agents.bots.process import protocol, subprocess_policy
 from cribbage_agents.bots.process.answers import Fault, with_surplus
 from cribbage_agents.bots.process.child import Child
 from cribbage_agents.bots.process.requests import write_requests
+from cribbage_agents.bots.process.subprocess_policy import BotOptions
+from cribbage_env import position
 from cribbage_env.game import position_of
+from cribbage_env.kernel.deal import start_all
 from helpers import figures, random_rules, wait_for
 
 QUICK = {"luck": False, "threads": 1}
-FIRST = """
-for line in sys.stdin:
-    print(json.dumps({"cards": json.loads(line)["legal"][0]}), flush=True)
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +65,7 @@ def test_a_fault_is_charged_to_the_move_that_caused_it(sent, how, cause, statefu
     request = json.loads(Path("misbehaved").read_text())
     assert f"scores {'-'.join(map(str, request['scores']))}" in str(fault.value)
     assert f"hand {' '.join(request['hand'])}" in str(fault.value)
-    assert (sent[-1] > 1) != stateful
+    assert sent[-1] == 1 if stateful else max(sent) > 1
     wait_for(none_left, 5)
 
 
@@ -84,6 +84,45 @@ def test_forfeits_are_those_of_one_request_at_a_time(monkeypatch, sent):
     monkeypatch.setattr(subprocess_policy, "MOST_AHEAD", 1)
     assert figures(ahead) == figures(evaluate(bot, "greedy", games=40, forfeit=True, **QUICK))
     assert 2 < ahead["bots"][0]["forfeits"] < 20
+
+
+# It answers all that is waiting before it flushes. Each trouble strikes in one request in 40.
+TROUBLED = """
+    unread = b""
+    while chunk := os.read(0, 1 << 20):
+        *lines, unread = (unread + chunk).split(b"\\n")
+        for request in map(json.loads, lines):
+            troubled = request["seed"] % 40 == 0
+            if troubled:
+                {before}
+            sys.stdout.write(json.dumps({{"cards": request["legal"][0]}}) + "\\n")
+            if troubled:
+                {after}
+        sys.stdout.flush()
+"""
+TROUBLES = {
+    "a crash with answers unsent": ("os._exit(1)", "pass"),
+    "a hang with answers unsent": ("time.sleep(600)", "pass"),
+    "a line before the answer": ("print('{}')", "pass"),
+    "a line after the answer": ("pass", "print('done')"),
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*forfeits")
+@pytest.mark.parametrize("trouble", TROUBLES)
+def test_only_the_games_in_which_it_fails_are_forfeited(sent, trouble):
+    before, after = TROUBLES[trouble]
+    bot = program(TROUBLED.format(before=before, after=after))
+    games = position.blank(ce.Rules()).repeat(100)
+    start_all(games, 1, 0)
+    rows = np.arange(len(games))
+    requests = write_requests(games, rows, ce.Rules()).splitlines()
+    troubled = [json.loads(line)["seed"] % 40 == 0 for line in requests]
+    options = BotOptions(ce.Rules(), time_limit=0.3, forfeit=True)
+    with contextlib.closing(load_policy(bot, options)) as policy:
+        forfeited = policy.probabilities(games, rows).sum(axis=1) == 0
+    assert forfeited.tolist() == troubled
+    assert any(troubled) and max(sent) > 4
 
 
 def test_a_stray_line_is_not_blamed_on_two_answers_that_happen_to_agree():
@@ -111,16 +150,13 @@ def test_each_answer_has_its_own_allowance_of_logging(capsys):
     assert evaluate(bot, "greedy", games=400, task="deal", **QUICK)["complete"]
 
 
-def test_a_bot_that_takes_each_read_for_one_request_still_plays():
+def test_a_bot_that_takes_each_read_for_one_request_is_told_so():
     bot = program("""
         while line := os.read(0, 65536):
             print(json.dumps({"cards": json.loads(line)["legal"][0]}), flush=True)
     """)
-    with pytest.warns(UserWarning, match="one at a time"):
-        found = evaluate(bot, "greedy", games=20, **QUICK)
-    with warnings.catch_warnings(action="error"):
-        usual = evaluate(program(FIRST), "greedy", games=20, **QUICK)
-    assert figures(found) == figures(usual)
+    with pytest.raises(BotFault, match=r"cannot read two requests at once.*a line at a time"):
+        evaluate(bot, "greedy", games=20, **QUICK)
 
 
 def test_blocks_grow_for_a_bot_that_never_has_a_quick_round():

@@ -44,8 +44,9 @@ def _mark_legal(games: Games, rows: Array, cards: Array, out: Array, marked: Arr
 
 def _spread(g: Record, given: Any, out: Array) -> None:
     """Put each of the probabilities at its action. `legal` lists the moves in that order."""
-    write_mask(g, g["turn"], mask := np.empty(len(out), np.int8))
-    (actions,) = mask.nonzero()
+    mask = np.empty(len(out), np.int8)
+    write_mask(g, g["turn"], mask)
+    actions = np.flatnonzero(mask)
     if not isinstance(given, list) or not {*map(type, given)} <= {int, float}:
         raise CribbageError(f"gave the probabilities {quoted(given)}, not a list of numbers")
     if len(given) != len(actions):
@@ -57,7 +58,8 @@ def _spread(g: Record, given: Any, out: Array) -> None:
 
 
 def _read(g: Record, line: bytes, out: Array) -> None:
-    answer, claims = protocol.read_object(line) or {}, g["phase"] == SHOW
+    answer = protocol.read_object(line) or {}
+    claims = g["phase"] == SHOW
     move = answer.get("points" if claims else "cards")
     if isinstance(move, (str, int) if claims else (str, list)):
         try:
@@ -73,31 +75,39 @@ def _read(g: Record, line: bytes, out: Array) -> None:
 def read_answers(games: Games, rows: Array, lines: Sequence[bytes], out: Array) -> Fault | None:
     """Fill in a row of `out` for each line. Those from a fault on mean nothing."""
     cards = [_plain_cards(line) if len(line) <= _LONGEST_CACHED else 0 for line in lines]
-    _mark_legal(games, rows, np.array(cards, np.int64), out, marked := np.empty(len(lines), bool))
+    marked = np.empty(len(lines), bool)
+    _mark_legal(games, rows, np.array(cards, np.int64), out, marked)
     if marked.all():
         return None
-    weights, faults = out[: len(lines)].astype(float), []
+    weights = out[: len(lines)].astype(float)
+    faults = []
     for place in np.flatnonzero(~marked).tolist():
         try:
             _read(games[rows[place]], lines[place], weights[place])
         except CribbageError as error:
-            weights, faults = weights[:place], [Fault(place, str(error))]
+            faults.append(Fault(place, str(error)))
+            weights = weights[:place]
             break
-    out[: len(weights)], causes = normalised(weights, np.ones(weights.shape, bool))
-    return min([*faults, *map(Fault._make, causes.items())], default=None)
+    probabilities, causes = normalised(weights, np.ones(weights.shape, bool))
+    out[: len(weights)] = probabilities
+    faults += [Fault(place, cause) for place, cause in causes.items()]
+    return min(faults, default=None)
 
 
 def last_repeat(lines: Sequence[bytes], bad: int) -> int | None:
     """The place of an answer that came twice, if that could be why a later one is out of step."""
-    if not (protocol.read_object(lines[bad]) or {}).keys() & {"cards", "points", "probabilities"}:
+    answer = protocol.read_object(lines[bad]) or {}
+    if answer.keys().isdisjoint({"cards", "points", "probabilities"}):
         return None
-    return max((place for place in range(bad) if lines[place] == lines[place + 1]), default=None)
+    repeats = [place for place in range(bad) if lines[place] == lines[place + 1]]
+    return max(repeats, default=None)
 
 
 def with_surplus(lines: Sequence[bytes], asked: int, fault: Fault | None) -> Fault:
     """The fault of a bot that gave more lines than it was asked for."""
     bad = fault.place if fault else asked
-    if (place := last_repeat(lines, bad)) is None:
+    place = last_repeat(lines, bad)
+    if place is None:
         place = min(bad, asked - 1)
     first = quoted(lines[place].decode(errors="replace"))
     return Fault(place, f"flooded its output with more than one line, starting {first}")

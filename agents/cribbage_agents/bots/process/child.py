@@ -27,6 +27,14 @@ _PAUSE_SECONDS = 0.0004  # Between reads, while more than a few answers are owed
 _FEW = 8
 
 
+def _time_waited(began: float, limit: float) -> float:
+    """A far longer wait than was asked for means that we were suspended, as by Ctrl-Z."""
+    elapsed = time.monotonic() - began
+    if elapsed < 2 * _POLL_SECONDS:
+        return elapsed
+    return min(_POLL_SECONDS, limit / 2)
+
+
 class Child:
     """Misbehaviour raises `CribbageError`, with a message that reads on from the bot's name."""
 
@@ -38,9 +46,12 @@ class Child:
         self._stop = stop
         self._requests: SimpleQueue[bytes | None] = SimpleQueue()  # None ends either stream.
         self._answers: SimpleQueue[list[bytes] | CribbageError | None] = SimpleQueue()
-        self._sent = self.answered = self._stderr_for_answer = 0
+        self._sent = 0
+        self.answered = 0
+        self._stderr_for_answer = 0
         self._last_words = ""
-        self._stderr_ended, self._killed = threading.Event(), threading.Event()
+        self._stderr_ended = threading.Event()
+        self._killed = threading.Event()
         for work, pipe in (
             (self._write_requests, self._process.stdin),
             (self._read_answers, self._process.stdout),
@@ -54,32 +65,34 @@ class Child:
 
     def receive(self, seconds: float) -> list[bytes]:
         """The next answer, for which the bot has so long from now, and any that came with it."""
-        waited, ended = 0.0, False
-        while not (self._stop.is_set() or (waited > STUCK_SECONDS and STOP_REQUESTED.is_set())):
+        waited = 0.0
+        ended = False
+        while not self._should_stop(waited):
             began = time.monotonic()
             try:
                 answer = self._answers.get(timeout=min(seconds - waited, _POLL_SECONDS))
             except Empty:
-                # A far longer wait than was asked for means that we were suspended, as by Ctrl-Z.
-                elapsed = time.monotonic() - began
-                waited += (
-                    elapsed if elapsed < 2 * _POLL_SECONDS else min(_POLL_SECONDS, seconds / 2)
-                )
+                waited += _time_waited(began, seconds)
                 if ended:
                     raise self._crash() from None  # Something that it started holds the pipe open.
-                # If it has ended, its last answers get one more wait in which to arrive.
-                if ended := self._process.poll() is not None:
-                    waited = 0.0
+                ended = self._process.poll() is not None
+                if ended:
+                    waited = 0.0  # Its last answers get one more wait in which to arrive.
                 if waited >= seconds:
                     late = f"gave no answer within the time limit of {seconds:g} s"
                     raise CribbageError(late) from None
                 continue
-            if not isinstance(answer, list):
-                raise answer or self._crash()
+            if answer is None:
+                raise self._crash()
+            if isinstance(answer, CribbageError):
+                raise answer
             self.answered += len(answer)
             return answer
         self._stop.set()  # Or each of the bot's other requests would be waited for in turn.
         raise Stopped
+
+    def _should_stop(self, waited: float) -> bool:
+        return self._stop.is_set() or (waited > STUCK_SECONDS and STOP_REQUESTED.is_set())
 
     def _write_requests(self, pipe: IO[bytes]) -> None:
         with contextlib.suppress(OSError), pipe:  # Reading will find out why.
@@ -88,19 +101,24 @@ class Child:
                     unsent = unsent[pipe.write(unsent) :]
 
     def _read_answers(self, pipe: IO[bytes]) -> None:
-        unread, count = b"", 0
+        unread = b""
+        count = 0
         with pipe:
             while chunk := pipe.read(MAX_ANSWER):
                 unread += chunk
-                *lines, rest = unread.split(b"\n")
-                if lines := [line for line in lines if line.strip()]:
-                    unread, count, self._stderr_for_answer = rest, count + len(lines), 0
+                *ended_lines, rest = unread.split(b"\n")
+                lines = [line for line in ended_lines if line.strip()]
+                if lines:  # Blank lines stay unread, so that a flood of them is noticed.
+                    unread = rest
+                    count += len(lines)
+                    self._stderr_for_answer = 0
                 if max(map(len, [unread, *lines])) > MAX_ANSWER:
                     return self._flooded()  # Only the first line can be, so no answer is lost.
-                if lines and count + bool(unread.strip()) > max(self._sent, 1):
-                    self._answers.put([*lines, unread] if unread.strip() else lines)
-                    return self._flooded()
                 if lines:
+                    begun = [unread] if unread.strip() else []
+                    if count + len(begun) > max(self._sent, 1):
+                        self._answers.put(lines + begun)
+                        return self._flooded()
                     self._answers.put(lines)
                 if self._sent - count > _FEW:  # Waking for each costs more than a quick bot's move.
                     time.sleep(_PAUSE_SECONDS)
@@ -111,12 +129,14 @@ class Child:
         with pipe:
             while chunk := pipe.read(MAX_ANSWER):
                 lines = chunk.decode(errors="replace").splitlines()
-                self._last_words = next(filter(str.strip, reversed(lines)), self._last_words)
+                if said := [line for line in lines if line.strip()]:
+                    self._last_words = said[-1]
                 if shown < _STDERR_SHOWN:
                     shown += len(chunk)
                     with contextlib.suppress(OSError):
                         sys.stderr.write("".join(printable(line) + "\n" for line in lines))
-                self._stderr_for_answer += len(chunk) * (self._sent > self.answered)
+                if self._sent > self.answered:
+                    self._stderr_for_answer += len(chunk)
                 if self._stderr_for_answer > MAX_STDERR:
                     time.sleep(_POLL_SECONDS)  # An answer that has not been read yet may reset it.
                 if self._stderr_for_answer > MAX_STDERR:

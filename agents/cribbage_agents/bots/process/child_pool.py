@@ -15,7 +15,6 @@ from cribbage_env.errors import CribbageError
 
 START_SECONDS = 5  # Added to the time limit for a program's first answer.
 LOAD_SECONDS = 60  # For a Python bot to be imported and built.
-_STRAGGLER_SECONDS = 0.5
 
 
 class _ThreadState(threading.local):
@@ -33,7 +32,9 @@ class ChildPool:
     def __init__(
         self, command: Sequence[str], time_limit: float, stop: threading.Event, hosted: bool
     ) -> None:
-        self._command, self._time_limit, self._stop = command, time_limit, stop
+        self._command = command
+        self._time_limit = time_limit
+        self._stop = stop
         self._hosted = hosted
         self.greeting: protocol.Json = {}  # What a Python bot's host says when it is ready.
         self._thread = _ThreadState()
@@ -54,28 +55,39 @@ class ChildPool:
         except BaseException:
             self.end_child()  # It may owe an answer, which the next request would be given.
             raise
-        child, self._thread.child = self._thread.child, None
+        child = self._release()
         if child is not None:
             self._spare.setdefault(os.getpid(), []).append(child)
 
     def child(self) -> Child:
         """The process that this thread is asking."""
-        thread = self._thread
-        if thread.child is None:
-            try:
-                thread.child = self._spare[os.getpid()].pop()
-            except LookupError:
-                thread.child = Child(self._command, self._stop)
-                self._owners[thread.child] = os.getpid()
-                if self.closed:  # By another thread, which will not have seen this process.
-                    raise Stopped from None
-                if self._hosted:
-                    thread.child.send(b"", answers_owed=1)
-                    self.greeting = protocol.read_receipt(thread.child.receive(LOAD_SECONDS)[0])
-        return thread.child
+        if self._thread.child is not None:
+            return self._thread.child
+        try:
+            self._thread.child = self._spare[os.getpid()].pop()
+        except LookupError:
+            return self._start()
+        return self._thread.child
+
+    def _start(self) -> Child:
+        child = Child(self._command, self._stop)
+        self._thread.child = child
+        self._owners[child] = os.getpid()
+        if self.closed:  # By another thread, which will not have seen this process.
+            raise Stopped from None
+        if self._hosted:
+            child.send(b"", answers_owed=1)
+            self.greeting = protocol.read_receipt(child.receive(LOAD_SECONDS)[0])
+        return child
+
+    def _release(self) -> Child | None:
+        """Take this thread's process from it."""
+        child = self._thread.child
+        self._thread.child = None
+        return child
 
     def end_child(self) -> None:
-        child, self._thread.child = self._thread.child, None
+        child = self._release()
         if child is not None:
             child.end()
             self._owners.pop(child, None)
@@ -100,10 +112,10 @@ class ChildPool:
         self._thread.thinking += time.perf_counter_ns() - began
         return lines, None
 
-    def stragglers(self) -> list[bytes]:
-        """Any lines that follow the last answer shortly."""
+    def stray_lines(self, seconds: float) -> list[bytes]:
+        """Any lines that follow the last answer within so long."""
         with contextlib.suppress(CribbageError):
-            return self.child().receive(_STRAGGLER_SECONDS)
+            return self.child().receive(seconds)
         return []
 
     def thinking_nanoseconds(self) -> int:

@@ -18,6 +18,8 @@ from subprocess import DEVNULL, PIPE
 import psutil
 
 _MARK = "CRIBBAGE_RL_BOT"
+# On macOS, psutil can raise the last two for a process that is ending or is not ours to read.
+_UNREADABLE = (psutil.Error, OSError, SystemError)
 
 
 def _name(process: psutil.Process) -> str:
@@ -56,18 +58,22 @@ def start(command: Sequence[str]) -> tuple[subprocess.Popen[bytes], set[str]]:
     """The process, with pipes for its three streams, and the names of its tree."""
     mark = _watch(os.urandom(8).hex())
     process = _popen(command, PIPE, mark)
-    return process, {mark, _watch(_name(psutil.Process(process.pid)))}
+    names = {mark}
+    with contextlib.suppress(*_UNREADABLE):
+        names.add(_watch(_name(psutil.Process(process.pid))))
+    return process, names
 
 
 def _members(names: Collection[str]) -> set[psutil.Process]:
-    since, found = psutil.Process().create_time(), set()
+    since = psutil.Process().create_time()  # An older process cannot have the mark.
+    found = set()
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error):
+        with contextlib.suppress(*_UNREADABLE):
             process = psutil.Process(pid)
-            if _name(process) in names or (
-                process.create_time() >= since and process.environ().get(_MARK) in names
-            ):
-                found |= {process, *process.children(recursive=True)}
+            is_new = process.create_time() >= since
+            if _name(process) in names or (is_new and process.environ().get(_MARK) in names):
+                found.add(process)
+                found.update(process.children(recursive=True))
     return found
 
 
@@ -75,7 +81,7 @@ def kill(names: Collection[str]) -> None:
     killed: set[psutil.Process] = set()
     while found := _members(names) - killed:  # One may start another in the meantime.
         for process in found:
-            with contextlib.suppress(psutil.Error):
+            with contextlib.suppress(*_UNREADABLE):
                 process.kill()
         killed |= found
 

@@ -70,9 +70,16 @@ def read_object(line: bytes) -> Json | None:
     return answer if isinstance(answer, dict) else None
 
 
+def says_stateful(line: bytes) -> bool:
+    answer = read_object(line) or {}
+    return answer.get("stateful") is True
+
+
 def refusal(line: bytes, example: str) -> CribbageError:
     """Why this line is no answer. A bot may say {"error": TEXT} to give its own reason."""
-    if isinstance(reason := (read_object(line) or {}).get("error"), str):
+    answer = read_object(line) or {}
+    reason = answer.get("error")
+    if isinstance(reason, str):
         return CribbageError(f"failed: {reason[:500]}")
     return CribbageError(f"answered {quoted(_text(line))}, which is not JSON like {example}")
 

@@ -7,6 +7,8 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from cribbage_agents.bots.process import protocol
 from cribbage_agents.bots.process.answers import Fault, last_repeat, read_answers, with_surplus
 from cribbage_agents.bots.process.child_pool import ChildPool
@@ -20,6 +22,9 @@ from cribbage_env.view import View, view_of
 
 MOST_AHEAD = 64  # So many requests fit in a pipe, where a bot finds only whole lines.
 _MOST_AHEAD_OF_HOST = 512
+_STRAY_SECONDS = 0.5  # The wait for a line too many, from a bot that seems to have written one.
+_NEAR_A_FAULT = 3  # So many answers up to a fault are watched for one, when they are asked again.
+_WATCH_SECONDS = 0.1
 
 
 class BotFault(CribbageError):
@@ -68,9 +73,13 @@ class SubprocessPolicy(Policy):
     def __init__(
         self, name: str, command: Sequence[str], options: BotOptions, hosted: bool
     ) -> None:
-        self._name, self._command, self._options, self._hosted = name, command, options, hosted
+        self._name = name
+        self._command = command
+        self._options = options
+        self._hosted = hosted
         self._pool = ChildPool(command, options.time_limit, options.stop, hosted)
-        self._clock, self._warned = _Clock(), False
+        self._clock = _Clock()
+        self._warned = False
         self._ahead = 1  # How many requests are sent together.
         self._most_ahead = _MOST_AHEAD_OF_HOST if hosted else MOST_AHEAD
         self._takes_several = hosted
@@ -92,7 +101,8 @@ class SubprocessPolicy(Policy):
         self._clock.asking += time.perf_counter_ns() - began
 
     def probabilities(self, games: Games, rows: Array) -> Array:
-        probabilities, done = no_probabilities(games, rows), 0
+        probabilities = no_probabilities(games, rows)
+        done = 0
         with self._asking():
             while done < len(rows):
                 part = slice(done, done + self._ahead)
@@ -102,24 +112,46 @@ class SubprocessPolicy(Policy):
     def _ask(self, games: Games, rows: Array, out: Array) -> int:
         """Fill in `out`, up to a fault. Returns how many of the rows are dealt with."""
         began = time.monotonic()
-        if (fault := self._exchange(games, rows, out)) is None:
+        fault = self._exchange(games, rows, out)
+        if fault is None:
             self._pace(len(rows), time.monotonic() - began)
             return len(rows)
         self._pool.end_child()
-        if len(rows) > 1 and not self._takes_several:
-            # It may be taking each read for one request. If it is truly at fault, it fails again.
-            out[:], self._ahead, self._most_ahead = 0, 1, 1
-            cause = "failed when it was sent two requests at once, so it now gets one at a time"
-            warnings.warn(f"bot {self._name!r} {cause}", stacklevel=2)
-            return 0
-        out[fault.place :], g = 0, games[rows[fault.place]]
+        if len(rows) > 1 and not self._hosted:  # A host answers strictly in turn.
+            fault = self._locate(fault, games, rows, out)
+        out[fault.place :] = 0
+        g = games[rows[fault.place]]
         view = view_of(g, int(g["turn"]), self._options.rules)
         self._charge(f"{fault.cause} [{describe_position(g, view)}]")
         return fault.place + 1
 
+    def _locate(self, seen: Fault, games: Games, rows: Array, out: Array) -> Fault:
+        """Ask a new process for each move alone, to find the one in which a program fails.
+
+        Where a fault shows proves little. A crash loses the answers that were not yet flushed, and
+        a line too few or too many pairs the later answers with the wrong requests.
+        """
+        answers = np.zeros_like(out)
+        for place in range(len(rows)):
+            one = slice(place, place + 1)
+            watched = seen.place - _NEAR_A_FAULT < place <= seen.place
+            if fault := self._request(games, rows[one], answers[one], watched):
+                self._pool.end_child()
+                out[:] = answers
+                return Fault(place, fault.cause)
+        out[:] = answers
+        if self._takes_several:
+            return seen  # It does not fail in the same way twice.
+        return Fault(
+            seen.place,
+            "cannot read two requests at once, though it answers each alone; it must read a line "
+            f"at a time. Sent two, it {seen.cause}",
+        )
+
     def _pace(self, answered: int, seconds: float) -> None:
         """Send twice as many next time, unless the answers took a good part of the time limit."""
-        self._takes_several |= answered > 1
+        if answered > 1:
+            self._takes_several = True
         if seconds < self._options.time_limit / 4:
             self._ahead = min(max(self._ahead, 2 * answered), self._most_ahead)
         else:
@@ -134,14 +166,21 @@ class SubprocessPolicy(Policy):
             )
         return fault
 
-    def _request(self, games: Games, rows: Array, out: Array) -> Fault | None:
-        lines, trouble = self._pool.ask(write_requests(games, rows, self._options.rules), len(rows))
+    def _request(
+        self, games: Games, rows: Array, out: Array, watched: bool = False
+    ) -> Fault | None:
+        """Ask for these moves together. If `watched`, wait a little for a line too many."""
+        requests = write_requests(games, rows, self._options.rules)
+        lines, trouble = self._pool.ask(requests, len(rows))
         fault = read_answers(games, rows, lines[: len(rows)], out)
-        if fault and len(lines) == len(rows) and last_repeat(lines, fault.place) is not None:
-            lines += self._pool.stragglers()
+        if len(lines) == len(rows):
+            if fault and last_repeat(lines, fault.place) is not None:
+                lines += self._pool.stray_lines(_STRAY_SECONDS)
+            elif watched and not fault:
+                lines += self._pool.stray_lines(_WATCH_SECONDS)
         if len(lines) > len(rows):
             return with_surplus(lines, len(rows), fault)
-        if fault and (protocol.read_object(lines[fault.place]) or {}).get("stateful") is True:
+        if fault and protocol.says_stateful(lines[fault.place]):
             self._stateful = True
         return fault or trouble
 
@@ -182,7 +221,8 @@ class _Instance(SubprocessPolicy):
 
     def _tell(self) -> str | None:
         """Send the notices that are waiting. Returns the cause of any fault."""
-        if not (notices := self._notices.take()):
+        notices = self._notices.take()
+        if not notices:
             return None
         lines, trouble = self._pool.ask(b"".join(notices), len(notices))
         if len(lines) > len(notices):

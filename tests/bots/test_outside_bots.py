@@ -89,7 +89,7 @@ def test_requests_are_complete_and_commands_get_no_shell(cli, tmp_path):
     assert len(requests) == len(views)
     for view in views:  # Only a claim's request has these.
         assert (view.pop("showing"), view.pop("showing_crib")) == ([], False)
-        assert (view.pop("task"), view.pop("ranks")) == ("game", None)
+        assert (view["task"], view.pop("ranks")) == ("game", None)
     for request in requests:
         assert (request.pop("format"), type(request.pop("seed"))) == (1, int)
         assert {"phase": request.pop("type"), **request} in views

@@ -17,10 +17,13 @@ from cribbage_agents.bots.process.answers import Fault, with_surplus
 from cribbage_agents.bots.process.child import Child
 from cribbage_agents.bots.process.requests import write_requests
 from cribbage_agents.bots.process.subprocess_policy import BotOptions
+from cribbage_agents.engine.play import play_deals
+from cribbage_agents.engine.policy import Baseline
 from cribbage_env import position
 from cribbage_env.game import position_of
 from cribbage_env.kernel.deal import start_all
-from helpers import figures, random_rules, wait_for
+from cribbage_env.kernel.state import PLAY
+from helpers import ROOT, figures, random_rules, wait_for
 
 QUICK = {"luck": False, "threads": 1}
 
@@ -54,6 +57,46 @@ def test_a_request_holds_the_seats_view(players):
             assert line == json.dumps(request).encode() + b"\n"
             assert protocol.read_view(request, ce.Rules(**request["rules"])) == game.view(game.turn)
             game.move(rng.choice(game.legal_moves()))
+
+
+NOTES_THE_TASK = """
+class Bot:
+    def play(self, view):
+        print(json.dumps([view.task, view.ranks]), file=open("told", "w"), flush=True)
+        return view.legal[0]
+
+if __name__ == "__main__":
+    for request in map(json.loads, sys.stdin):
+        told = [request["task"], request.get("ranks")]
+        print(json.dumps(told), file=open("told", "w"), flush=True)
+        print(json.dumps({"cards": request["legal"][0]}), flush=True)
+"""
+
+
+@pytest.mark.parametrize("as_class", [False, True])
+def test_a_bot_is_told_the_task(as_class):
+    command = program(NOTES_THE_TASK)
+    bot = load_policy("bot.py:Bot" if as_class else command, BotOptions(ce.Rules()))
+    with contextlib.closing(bot):
+        for task, ranks in {"game": None, "deal": None, "pegging": None, "ranks": "A 5 K"}.items():
+            blank = position.blank(ce.Rules(), task, ranks=ranks)
+            games = play_deals(blank, Baseline("random"), 1, seed=1, until=PLAY)
+            bot.probabilities(games, np.arange(1))
+            assert json.loads(Path("told").read_text()) == [task, ranks and ranks.split()]
+
+
+def test_the_requests_in_the_manual_are_ones_that_are_sent():
+    page = (ROOT / "docs/protocol.md").read_text().partition("## Answers")[0]
+    shown = [json.loads(block) for block in re.findall(r"```json\n(.*?)```", page, re.DOTALL)]
+    game = ce.Game(seed=0)
+    requests = []
+    while len(requests) < 10:
+        request = json.loads(write_requests(position_of(game), np.arange(1), game.rules))
+        requests.append(request | {"rules": {"players": 2, "target": 121}})
+        game.move(game.legal_moves()[0])
+    assert [request["type"] for request in shown] == ["discard", "play"]
+    assert all(request in requests for request in shown)
+    assert "go" in [card for _, card in shown[1]["plays"]]
 
 
 @pytest.mark.parametrize("stateful", [False, True])

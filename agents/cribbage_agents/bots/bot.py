@@ -1,5 +1,6 @@
 """`Bot`: any bot, asked about a user's own games."""
 
+import math
 from collections.abc import Callable
 from typing import Self
 
@@ -44,7 +45,8 @@ class Bot(HasSpec):
     """A bot in any of the arena's forms. It sees only the view of the seat in turn."""
 
     def __init__(self, bot: Spec, rules: Rules | str | None = None) -> None:
-        self.spec, self._rules = bot, as_rules(rules)
+        self.spec = bot
+        self._rules = as_rules(rules)
         self._policy = load_policy(bot, BotOptions(self._rules))
 
     def move(self, game: Game) -> tuple[str, ...]:
@@ -81,19 +83,23 @@ class Bot(HasSpec):
         answers = no_probabilities(games, np.arange(len(games)))
         for phase in np.unique(games["phase"]):
             waiting = np.flatnonzero(games["phase"] == phase)
-            for rows in np.array_split(waiting, -(-len(waiting) // _AT_ONCE)):
+            for rows in np.array_split(waiting, math.ceil(len(waiting) / _AT_ONCE)):
                 answers[rows] = ask(games, rows)
         return answers[0] if isinstance(given, Game) else answers
 
     def _probabilities(self, games: Games, rows: Array) -> Array:
         """As in the arena, the bot is not asked for a forced move."""
         found = Baseline("random").probabilities(games, rows)
-        if (free := (found.max(axis=1) < 1) | (phase_of(games, rows) == SHOW)).any():
+        if phase_of(games, rows) == SHOW:
+            return self._policy.probabilities(games, rows)
+        free = found.max(axis=1) < 1
+        if free.any():
             found[free] = self._policy.probabilities(games, rows[free])
         return found
 
     def _values(self, games: Games, rows: Array) -> Array:
-        phase, policy = phase_of(games, rows), self._policy
+        phase = phase_of(games, rows)
+        policy = self._policy
         while isinstance(policy, Composite):
             policy = policy.part(phase)
         if not isinstance(policy, Agent):

@@ -60,7 +60,8 @@ def _python_class(spec: str, options: BotOptions) -> Policy:
 
 def _program(spec: str, options: BotOptions) -> Policy:
     words = shlex.shlex(spec[len("cmd:") :], posix=True)
-    words.whitespace_split, words.commenters = True, ""
+    words.whitespace_split = True
+    words.commenters = ""
     words.escape = words.escape.replace(os.sep, "")  # On Windows, a backslash is part of a path.
     try:
         command = list(words)
@@ -150,7 +151,8 @@ def load_policy(spec: Spec, options: BotOptions) -> Policy:
     spec = checked_spec(spec)
     if isinstance(spec, Policy):  # An agent that is being trained.
         return spec
-    if wrapper := wrapper_of(parts := parts_of(spec)):
+    parts = parts_of(spec)
+    if wrapper := wrapper_of(parts):
         return _wrapped(wrapper, parts[wrapper], options)
     if parts or isinstance(spec, Mapping):
         return _composite(parts, options)

@@ -14,7 +14,8 @@ from cribbage_env.view import Move, as_move
 
 class Opponent:
     def __init__(self, bot: Spec, rules: Rules, seat: int) -> None:
-        self._stack, self._seat = contextlib.ExitStack(), seat
+        self._stack = contextlib.ExitStack()
+        self._seat = seat
         self._bot = load_policy(bot, BotOptions(rules))
         self._stack.callback(self._bot.close)
         self._sit_down()

@@ -32,7 +32,8 @@ def _load(spec: str) -> Any:
     if _has(build.func, "probabilities") and not _has(build.func, "discard", "play"):
         return None
     seed_all(0)  # So that every process builds the same bot.
-    if not _has(bot := build(), "discard", "play"):
+    bot = build()
+    if not _has(bot, "discard", "play"):
         raise TypeError(
             f"{type(bot).__name__} needs the methods discard(view) and play(view), "
             "or probabilities(observation, action_mask)"
@@ -96,7 +97,8 @@ def _read_rules(fields: str) -> Rules:
 
 class _Host:
     def __init__(self, bot: Any) -> None:
-        self._bot, self._rules = bot, Rules()
+        self._bot = bot
+        self._rules = Rules()
         self.stateful = getattr(bot, "stateful", False) is True
         self._generators = Generators(may_repeat=not self.stateful)
 
@@ -114,7 +116,8 @@ class _Host:
         return self._generators.seeded(message["seed"], _decide, self._bot, view)
 
     def _tell(self, notice: Json) -> None:
-        bot, kind = self._bot, notice["type"]
+        bot = self._bot
+        kind = notice["type"]
         if kind == "start" and _has(bot, "start_game"):
             bot.start_game(notice["seat"], self._rules)
         elif kind == "event" and _has(bot, "observe"):

@@ -2,7 +2,7 @@
 
 import json
 
-from cribbage_agents.bots.process.protocol import FORMAT, Json
+from cribbage_agents.bots.process.protocol import FORMAT, Json, game_fields
 from cribbage_env.events import Event, deal_events
 from cribbage_env.kernel.outcome import skunk
 from cribbage_env.kernel.state import NOBODY, OVER, Record
@@ -13,7 +13,8 @@ class Notices:
     """Those for one seat, in one game after another."""
 
     def __init__(self, seat: int, rules: Rules) -> None:
-        self._seat, self._rules = seat, rules
+        self._seat = seat
+        self._rules = rules
         self._events: list[Event] = []  # The current deal's so far. Between games, none.
         self._unsent: list[Json] = []
         self._dropped = False
@@ -23,12 +24,15 @@ class Notices:
         told = self._events
         if not told:
             scores = tuple(g["first_scores"][: self._rules.sides].tolist())
-            self._unsent.append({"type": "start", "seat": self._seat, "rules": vars(self._rules)})
+            self._unsent.append(
+                {"type": "start", "seat": self._seat, **game_fields(g, self._rules)}
+            )
             self._dropped = False
         elif told[0].deal == g["deal"]:
             scores = told[0].scores
         else:
-            scores, told = told[-1].scores, []
+            scores = told[-1].scores
+            told = []
         self._events = list(deal_events(g, self._rules, scores))
         self._unsent += map(self._event, self._events[len(told) :])
         if g["phase"] == OVER:
@@ -65,5 +69,6 @@ class Notices:
 
     def take(self) -> list[bytes]:
         """The lines that have not been sent yet."""
-        unsent, self._unsent = [] if self._dropped else self._unsent, []
+        unsent = [] if self._dropped else self._unsent
+        self._unsent = []
         return [json.dumps(notice | {"format": FORMAT}).encode() + b"\n" for notice in unsent]

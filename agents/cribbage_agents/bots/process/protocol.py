@@ -3,24 +3,26 @@
 requests.py writes the requests, and notices.py what a stateful bot is told.
 """
 
-import dataclasses
-import functools
 import json
 from typing import Any
 
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.events import Event
+from cribbage_env.kernel.state import TASKS, Record
 from cribbage_env.rules import Rules
-from cribbage_env.view import CLAIM_MOVES, View
+from cribbage_env.view import CLAIM_MOVES, View, deck_ranks
 
 FORMAT = 1
 
 Json = dict[str, Any]
 
 
-@functools.cache
-def rules_json(rules: Rules) -> bytes:
-    return json.dumps(dataclasses.asdict(rules)).encode()
+def game_fields(g: Record, rules: Rules) -> Json:
+    """The fields that say what is being played."""
+    fields = {"rules": vars(rules), "task": TASKS[g["task"]]}
+    if ranks := deck_ranks(g):
+        fields["ranks"] = ranks
+    return fields
 
 
 def read_view(request: Json, rules: Rules) -> View:
@@ -40,6 +42,8 @@ def read_view(request: Json, rules: Rules) -> View:
         rules=rules,
         showing=tuple(request["showing"]) if claims else (),
         showing_crib=claims and request["showing_crib"],
+        task=request["task"],
+        ranks=tuple(request["ranks"]) if "ranks" in request else None,
     )
 
 

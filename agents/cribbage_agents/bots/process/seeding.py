@@ -10,8 +10,10 @@ import numpy as np
 
 def _seed_torch(seed: int) -> None:
     torch = sys.modules["torch"]
-    # `manual_seed` also seeds every kind of device, which is slow.
-    (torch if torch.cuda.is_initialized() else torch.default_generator).manual_seed(seed)
+    if torch.cuda.is_initialized():
+        torch.manual_seed(seed)
+    else:  # `torch.manual_seed` also seeds every kind of device, which is slow.
+        torch.default_generator.manual_seed(seed)
 
 
 def seed_all(seed: int) -> None:
@@ -29,7 +31,8 @@ class Generators:
 
     def __init__(self, may_repeat: bool) -> None:
         self._may_repeat = may_repeat
-        self._numpy, self._torch = not may_repeat, "torch" in sys.modules
+        self._numpy = not may_repeat
+        self._torch = "torch" in sys.modules
         # This keeps in step with numpy's global generator for as long as the bot leaves that alone.
         self._twin = np.random.RandomState()
         self._twin.set_state(np.random.get_state(legacy=False))

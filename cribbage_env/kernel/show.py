@@ -50,30 +50,41 @@ def combinations(ranks: NDArray[np.int32]) -> dict[str, NDArray[np.int32]]:
 
 
 def rank_sets(cards: int) -> NDArray[np.int32]:
-    """Every multiset of so many ranks, each ascending, in the order of `rank_index`."""
-    sets = itertools.combinations_with_replacement(range(RANKS), cards)
-    return np.array(sorted(sets, key=lambda ranks: ranks[::-1]), np.int32)
+    """Every hand of so many ranks, each ascending, in the order of `rank_index`.
+
+    Hands with nothing under a given rank come first, so a go only shortens the list of those that
+    a seat may hold. Stored strategies, books and lookahead tables depend on this order.
+    """
+    hands = list(itertools.combinations_with_replacement(range(RANKS), cards))
+    return np.array(hands[::-1], np.int32)
 
 
-PLACE = np.array(
-    [[math.comb(rank + i, i + 1) for rank in range(RANKS)] for i in range(MAX_HAND)], np.int32
+# By the cards above one in a hand, and its rank: the ways to hold that many and one, all higher.
+_HIGHER_HANDS = np.array(
+    [
+        [math.comb(RANKS - 1 - rank + above, above + 1) for rank in range(RANKS)]
+        for above in range(MAX_HAND)
+    ],
+    np.int32,
 )
 
 
 @inlined
 def rank_index(cards: int) -> int:
-    """The row of `rank_sets` that has these cards' ranks."""
-    index = position = 0
+    """The number of a hand: the row of `rank_sets` that has these cards' ranks."""
+    index = 0
+    above = size(cards)
     while cards:
-        index += int(PLACE[position, rank_of(lowest(cards))])
+        above -= 1
+        index += int(_HIGHER_HANDS[above, rank_of(lowest(cards))])
         cards = without_lowest(cards)
-        position += 1
     return index
 
 
 def rank_indexes(ranks: NDArray[np.integer]) -> NDArray[np.int64]:
     """`rank_index` for each row of ranks, which must be in order."""
-    return PLACE[np.arange(ranks.shape[1]), ranks].sum(axis=1)
+    above = np.arange(ranks.shape[1])[::-1]
+    return _HIGHER_HANDS[above, ranks].sum(axis=1)
 
 
 def _tabulate() -> NDArray[np.int8]:

@@ -13,6 +13,7 @@ from cribbage_env.kernel.cards import (
     suit_of,
     value_of,
 )
+from cribbage_env.kernel.go import call_points, last_player_leads, stop_points
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on, peg_points
 from cribbage_env.kernel.show import show_points
@@ -117,18 +118,19 @@ def _pass_turn(g: Record, last: int) -> bool:
             g["turn"] = seat
             return True
         if g["hand"][seat] and not has_said_go(g, seat):
-            first_call = g["said_go"] == 0
+            points = call_points(g, g["count"], g["said_go"] != 0)
             note_go(g, seat)
-            if first_call and g["go_on_call"] and peg(g, GO_POINT, last, NO_CARD, 1):
+            if points and peg(g, GO_POINT, last, NO_CARD, points):
                 return True
-    if g["said_go"]:
-        return not g["go_on_call"] and peg(g, GO_POINT, last, NO_CARD, 1)
-    return g["last_card"] and peg(g, LAST_CARD, last, NO_CARD, 1)
+    points = stop_points(g, g["count"], g["said_go"] != 0)
+    if not points:
+        return False
+    return peg(g, GO_POINT if g["said_go"] else LAST_CARD, last, NO_CARD, points)
 
 
 @inlined
 def _reset_count(g: Record, last: int) -> None:
-    first = 0 if g["go_scorer_leads"] and g["count"] < MAX_COUNT else 1
+    first = 0 if last_player_leads(g, g["count"]) else 1
     g["count"] = 0
     g["pile"] = EMPTY_PILE
     g["said_go"] = 0
@@ -140,7 +142,7 @@ def _reset_count(g: Record, last: int) -> None:
             return
     g["phase"] = SHOW
     if g["muggins"]:
-        g["turn"] = after(g, g["dealer"], 1)
+        g["turn"] = show_owner(g, 0)
 
 
 @inlined
@@ -180,11 +182,19 @@ def _close_deal(g: Record) -> None:
 
 
 @inlined
-def nth_show(g: Record, nth: int) -> tuple[int, int, int]:
-    """A show's kind, owner and cards: the hands clockwise from the pone's, then the crib."""
+def show_owner(g: Record, nth: int) -> int:
+    """The seat that counts a show: the hands go clockwise from the pone's, and the crib is last."""
     if nth == g["players"]:
-        return CRIB, int(g["dealer"]), int(g["crib"])
-    seat = after(g, g["dealer"], nth + 1)
+        return int(g["dealer"])
+    return after(g, g["dealer"], nth + 1)
+
+
+@inlined
+def nth_show(g: Record, nth: int) -> tuple[int, int, int]:
+    """A show's kind, owner and cards."""
+    seat = show_owner(g, nth)
+    if nth == g["players"]:
+        return CRIB, seat, int(g["crib"])
     return HAND, seat, int(g["kept"][seat])
 
 
@@ -230,7 +240,7 @@ def claim(g: Record, points: int) -> None:
     if kind == CRIB:
         _close_deal(g)
     else:
-        g["turn"] = nth_show(g, nth + 1)[1]
+        g["turn"] = show_owner(g, nth + 1)
 
 
 @inlined

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.agent import exact_replies
+from cribbage_agents.agent.migrations import upgrade_tables
 from cribbage_agents.agent.policy import Agent, Encode
 from cribbage_agents.engine.board_knots import from_stored
 from cribbage_agents.engine.board_values import BoardValues
@@ -100,6 +101,7 @@ class Weights:
         if path.is_dir() and not file.exists():
             raise CribbageError(f"{path} is not a run: it has no {FILE_NAME}")
         header, tensors = tensor_files.load(file, "weights")
+        upgrade_tables(header, tensors)
         if not all(isinstance(header.get(key, ""), str) for key in _MAY_NAME_A_CLASS):
             raise CribbageError(f"{file} does not hold a usable agent: a name in it is not text")
         loaded = _load_classes(header, classes, path)

@@ -39,6 +39,7 @@ _IN_REACH = 18
 _GOING_OUT_BONUS = 16.0
 _PEGGING_RANGE = 5
 _TRAP_SHARE = 0.5  # Some points would have come anyway, and the rival is wary.
+_ESTIMATED_GO = 1  # What it expects of a go or a last card, whatever the house rules say.
 _HIGH_CARD_BONUS = 0.02  # Other things being equal, save the low cards.
 
 
@@ -115,7 +116,7 @@ def _play_value(g: Record, card: int, caution: float) -> float:
     reply, answer, stuck = reply_odds(g, card)
     left = g["hand"][g["turn"]] & ~only(card)
     pile, count = laid_on(g["pile"], rank), g["count"] + value_of(rank)
-    alone = 1 + best_peg(g, pile, count, left)
+    alone = _ESTIMATED_GO + best_peg(g, pile, count, left)
     if g["players"] == 2:
         trap = (1 - stuck) * _trap(g, pile, count, left)
         later = answer + _TRAP_SHARE * trap + stuck * alone

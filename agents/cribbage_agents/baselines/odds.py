@@ -23,9 +23,11 @@ from cribbage_env.kernel.cards import (
 )
 from cribbage_env.kernel.hidden import ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.pegging import laid_on, peg_points
+from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on, peg_points
 from cribbage_env.kernel.show import RANK_POINTS, rank_index, rank_sets, show_points, suit_points
 from cribbage_env.kernel.state import (
+    PLAYED,
+    RESET,
     Array,
     Record,
     after,
@@ -34,6 +36,8 @@ from cribbage_env.kernel.state import (
     starter_is_up,
 )
 
+FAR = 121  # The points to go, for an agent that is not shown the scores.
+_MOST_PASSED_UP = 4  # In points.
 _OVER_ALL_STARTERS = SUITS * RANK_POINTS.sum(axis=1, dtype=np.int32)
 
 
@@ -73,6 +77,32 @@ def may_hold(g: Record, seat: int) -> int:
 
 
 @inlined
+def write_passed_up(g: Record, seat: int, out: Array) -> None:
+    """By rank: how much more it would have pegged than a card that the seat chose to play.
+
+    The seat is unlikely to hold a rank that it has passed up in this way.
+    """
+    for rank in range(RANKS):
+        out[rank] = 0
+    pile = EMPTY_PILE
+    count = 0
+    for event in range(g["logged"]):
+        if g["log_kind"][event] == RESET:
+            pile = EMPTY_PILE
+            count = 0
+        if g["log_kind"][event] != PLAYED:
+            continue
+        if count and g["log_seat"][event] == seat:
+            for rank in range(RANKS):
+                if of_rank(rank) & playable(count):
+                    more = peg_points(pile, count, rank, g["ordered_runs"]) - g["log_points"][event]
+                    out[rank] = max(out[rank], min(more, _MOST_PASSED_UP))
+        played = rank_of(g["log_card"][event])
+        pile = laid_on(pile, played)
+        count += value_of(played)
+
+
+@inlined
 def own_show(g: Record) -> int:
     """The points of the hand that the seat in turn kept, once the starter is up."""
     return show_points(g["kept"][g["turn"]], g["starter"], False, g["flushes"])
@@ -82,6 +112,12 @@ def own_show(g: Record) -> int:
 def need(g: Record, steps: int) -> int:
     """The points that the side so many seats on still needs."""
     return int(g["target"] - g["scores"][side_after(g, g["turn"], steps)])
+
+
+@inlined
+def to_go(g: Record, steps: int, use_scores: bool) -> int:
+    """`need`, for an agent that may have been trained without the scores."""
+    return need(g, steps) if use_scores else FAR
 
 
 @inlined

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from cribbage_agents.agent.migrations import upgrade_tables
 from cribbage_agents.learn import config_file, migrations
 from cribbage_agents.learn.config import FORMAT, Config
 from cribbage_agents.util import plugins, tensor_files
@@ -100,6 +101,7 @@ class Checkpoint:
     def load(cls, folder: Path) -> "Checkpoint":
         path = folder / FILE_NAME
         header, tensors = tensor_files.load(path, KIND)
+        upgrade_tables(header, tensors)
         try:
             migrations.upgrade_checkpoint(header, tensors)
             return cls.unpack(header, tensors)

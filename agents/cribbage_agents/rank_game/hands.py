@@ -1,6 +1,7 @@
-"""Hands of ranks, numbered so that those with nothing under a given rank come first.
+"""Tables of hands of ranks, by the kernel's `rank_index`.
 
-A go puts such a floor under a seat's cards, and so only shortens the list of its possible hands.
+Hands with nothing under a given rank come first. A go puts such a floor under a seat's cards, and
+so only shortens the list of its possible hands.
 """
 
 import math
@@ -8,10 +9,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from cribbage_env.kernel.bits import lowest
-from cribbage_env.kernel.cards import KEPT, RANKS, rank_of, without_lowest
+from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.show import MAX_SHOW, RANK_POINTS, rank_indexes, rank_sets
+from cribbage_env.kernel.show import MAX_SHOW, RANK_POINTS, rank_index, rank_sets
 from cribbage_env.kernel.state import Array
 from cribbage_env.notation import RANK_LETTERS
 
@@ -32,7 +32,7 @@ def _tables() -> tuple[Array, Array]:
     added = np.zeros((KEPT, RANKS, AFTER_A_CARD), np.int16)
     smaller: list[list[int]] = [[]]
     for held in range(1, KEPT + 1):
-        hands = (KING - rank_sets(held)[:, ::-1]).tolist()
+        hands = rank_sets(held).tolist()
         ranks[held, : len(hands), :held] = hands
         number = {tuple(hand): i for i, hand in enumerate(hands)}
         for rank in range(RANKS):
@@ -47,13 +47,7 @@ def _tables() -> tuple[Array, Array]:
 RANKS_IN, WITH_RANK = _tables()
 
 
-@inlined
-def hand_number(cards: int) -> int:
-    hand = held = 0
-    while cards:
-        hand = int(WITH_RANK[held, rank_of(lowest(cards)), hand])
-        cards, held = without_lowest(cards), held + 1
-    return hand
+hand_number = rank_index
 
 
 @inlined
@@ -86,13 +80,13 @@ def _by_cards_held() -> tuple[Array, Array]:
 OF_RANK, ORDERS = _by_cards_held()
 # By hand of four cards and the starter's rank: its fifteens, pairs and runs. The clip is for
 # five of a kind.
-SHOW_POINTS = RANK_POINTS[rank_indexes(RANKS_IN[KEPT])].clip(0, MAX_SHOW)
+SHOW_POINTS = RANK_POINTS.clip(0, MAX_SHOW)
 
 
 @compiled
 def number_hands(hands: Array, numbers: Array) -> None:
     for i in range(len(hands)):
-        numbers[i] = hand_number(hands[i])
+        numbers[i] = rank_index(hands[i])
 
 
 def joined(held: int, hands: Array, ranks: Iterable[int]) -> Array:

@@ -10,8 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.baselines.odds import RANK_SET, own_show
-from cribbage_agents.neural.encodings.engineered import to_go
+from cribbage_agents.baselines.odds import RANK_SET, own_show, to_go
 from cribbage_agents.rank_game import book
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, rank_of, value_of, without_lowest

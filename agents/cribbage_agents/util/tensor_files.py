@@ -15,10 +15,14 @@ from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.kernel.state import Array
 
-FORMAT = 1
+_LATEST_FORMATS = {"weights": 2, "checkpoint": 2}  # Every other kind is still of format 1.
 MAX_BYTES = 2**31
 _TOO_BIG_TO_COPY = 2**28
 _DAMAGE = (safetensors.SafetensorError, KeyError, ValueError, TypeError, RecursionError)
+
+
+def _latest_format(kind: str) -> int:
+    return _LATEST_FORMATS.get(kind, 1)
 
 
 def _digest(header: str, tensors: Mapping[str, Array]) -> str:
@@ -29,7 +33,7 @@ def _digest(header: str, tensors: Mapping[str, Array]) -> str:
 
 
 def save(path: Path, kind: str, header: Mapping[str, Any], tensors: Mapping[str, Array]) -> None:
-    text = json.dumps({"kind": kind, "format": FORMAT, **header})
+    text = json.dumps({"kind": kind, "format": _latest_format(kind), **header})
     tensors = {name: np.asarray(tensor, order="C") for name, tensor in tensors.items()}
     metadata = {"cribbage-rl": text, "sha256": _digest(text, tensors)}
     if sum(tensor.nbytes for tensor in tensors.values()) < _TOO_BIG_TO_COPY:
@@ -65,7 +69,7 @@ def checksum(path: Path) -> str:
 
 
 def load(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:
-    """The header and the tensors of a file that `save` wrote as this kind."""
+    """The header and the tensors of a file that `save` wrote as this kind, in any format."""
     with files.explained("read", path):
         if path.stat().st_size > MAX_BYTES or not path.is_file():
             raise CribbageError(f"{path} is not a file of at most {MAX_BYTES:,} bytes")
@@ -78,10 +82,11 @@ def load(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:
             raise CribbageError(f"{path} is damaged, or is not a cribbage-rl {kind} file") from None
     if header.get("kind") != kind:
         raise CribbageError(f"{path} holds {quoted(header.get('kind'))}, not {kind!r}")
-    if header.get("format") != FORMAT:
+    latest = _latest_format(kind)
+    if header.get("format") not in range(1, latest + 1):
         raise CribbageError(
-            f"{path} has format {quoted(header.get('format'))}, and this version reads {FORMAT}; "
-            "upgrade cribbage-rl"
+            f"{path} has format {quoted(header.get('format'))}, and this version reads up to "
+            f"{latest}; upgrade cribbage-rl"
         )
     if metadata.get("sha256") != _digest(metadata["cribbage-rl"], tensors):
         raise CribbageError(f"{path} is damaged: its checksum does not match")

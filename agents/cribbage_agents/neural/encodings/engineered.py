@@ -18,6 +18,7 @@ from cribbage_agents.baselines.odds import (
     own_show,
     reply_odds,
     show_total,
+    to_go,
     unseen,
 )
 from cribbage_agents.engine.moves import list_moves, most_moves
@@ -72,13 +73,7 @@ _BIG_HAND = 18
 _NEAR_MISSES = 8
 _PILE_DEPTH = 3
 _USUAL_CRIB = 4.7
-_FAR = 121
 SHOW_FEATURES = _BIG_HAND + 1 + _NEAR_MISSES + 2  # A discard ends with its chances, and two means.
-
-
-@inlined
-def to_go(g: Record, steps: int, use_scores: bool) -> int:
-    return need(g, steps) if use_scores else _FAR
 
 
 @compiled

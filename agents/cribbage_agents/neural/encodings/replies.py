@@ -14,9 +14,9 @@ from cribbage_agents.baselines.odds import (
     chance_of_none,
     may_hold,
     point_worth,
+    to_go,
 )
 from cribbage_agents.neural.encodings import engineered, third_player
-from cribbage_agents.neural.encodings.engineered import to_go
 from cribbage_agents.neural.features import Features, blank_features
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, only, playable, rank_of, value_of

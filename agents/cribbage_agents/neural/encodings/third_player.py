@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.baselines.odds import RANK_SET, chance_of_none, may_hold, own_show
-from cribbage_agents.neural.encodings.engineered import to_go
+from cribbage_agents.baselines.odds import RANK_SET, chance_of_none, may_hold, own_show, to_go
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import (
     MAX_COUNT,

@@ -9,12 +9,11 @@ from cribbage_agents.rank_game import book
 from cribbage_agents.rank_game.cfr import Solver, StoppingRule
 from cribbage_agents.rank_game.game import Choices, RankGame
 from cribbage_agents.rank_game.hand_odds import sampled_odds
-from cribbage_agents.rank_game.hands import DEALER, FITTING, RANKS_IN, WITH_RANK
+from cribbage_agents.rank_game.hands import DEALER, FITTING, WITH_RANK
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tree import NO_NODE, Tree, build_tree, child_of
 from cribbage_agents.util.memory import check_memory
 from cribbage_env.kernel.cards import RANKS
-from cribbage_env.kernel.show import rank_indexes
 from cribbage_env.kernel.state import Array
 from cribbage_env.rules import Rules
 
@@ -47,11 +46,10 @@ def write_book(game: RankGame, strategy: Array) -> Array:
     parts = []
     for played, left in enumerate(book.CARDS_LEFT):
         hands = FITTING[left, 0]
-        order = rank_indexes(RANKS_IN[left, :hands, :left])
         losses = np.zeros((RANKS**played, RANKS, hands), np.float32)
         for at, line in _lines(game.tree, played):
             by_hand = _losses(game.choices(strategy, at), game.tree.nodes[at]["turn"] == DEALER)
-            losses[line][:, order] = by_hand[WITH_RANK[left, :, :hands], np.arange(RANKS)[:, None]]
+            losses[line] = by_hand[WITH_RANK[left, :, :hands], np.arange(RANKS)[:, None]]
         parts.append(np.digitize(losses.ravel(), (book.LOSS[:-1] + book.LOSS[1:]) / 2))
     return np.concatenate(parts).astype(np.uint8)
 

@@ -61,7 +61,7 @@ for line in sys.stdin:
 
 def games_a_second(bot: Any, games: int) -> float:
     began = time.perf_counter()
-    ca.evaluate(bot, "greedy", games=games, luck=False, threads=1)
+    ca.evaluate(bot, "greedy", games=games, seed=2026, luck=False, threads=1)
     return games / (time.perf_counter() - began)
 
 

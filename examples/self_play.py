@@ -69,7 +69,7 @@ def train(updates: int) -> Network:
 
 def main(updates: int = 300) -> None:
     network = train(updates)
-    match = ca.evaluate(network, "random", task="ranks", games=2000)["bots"][0]
+    match = ca.evaluate(network, "random", task="ranks", games=2000, seed=2026)["bots"][0]
     low, high = match["points_spread_ci95"]
     print(f"Points a deal against random, on the whole deck: {low:+.2f} to {high:+.2f}")
     for bot in ("random", "greedy", network):

@@ -22,6 +22,14 @@ def _own_data_folder(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _repeatable_matches():
+    """Where a match in this process would draw a fresh seed, it draws 0, so no test is flaky."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("cribbage_agents.arena.plan._FRESH_SEEDS", [0])
+        yield
+
+
 class Done(NamedTuple):
     status: int
     out: str

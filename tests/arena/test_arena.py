@@ -22,7 +22,7 @@ def test_the_baselines_stand_in_order():
 
 
 def test_the_baselines_never_change():
-    results = evaluate("expert", "greedy", "random", games=1000)
+    results = evaluate("expert", "greedy", "random", games=1000, seed=0)
     assert [bot["points_spread"] for bot in results["bots"]] == pytest.approx(
         [24.69, 17.434, -42.124]
     )
@@ -140,7 +140,7 @@ def test_the_sequential_test_stops_at_the_same_game_on_any_threads():
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_tournament_resumes_with_nothing_lost(cli, tmp_path, how):
-    args = ("expert", "greedy", "random", "--rules", "short", "--json", "--games")
+    args = ("expert", "greedy", "random", "--rules", "short", "--seed", 0, "--json", "--games")
     kept = ("--out", "kept", "--records", "kept/games.jsonl")
     process = subprocess.Popen(
         script("evaluate", *args, 10**7, *kept, "--threads", 1), stdout=subprocess.PIPE
@@ -165,7 +165,7 @@ def test_progress_of_format_1_still_resumes(cli, tmp_path):
     (tmp_path / "old").mkdir()
     (tmp_path / "old/progress.json").write_bytes((DATA / "progress-1.json").read_bytes())
     resumed = cli("evaluate", "--resume", "--out", "old", "--games", 200, "--json").json
-    assert figures(resumed) == figures(evaluate("expert", "greedy", games=200))
+    assert figures(resumed) == figures(evaluate("expert", "greedy", games=200, seed=0))
     cli("evaluate", "--resume", "--out", "old", "--games", 10).refused("already played more")
     (tmp_path / "old/progress.json").write_text('{"format": 1, "plan": ')
     cli("evaluate", "--resume", "--out", "old").refused("progress.json", "damaged")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -73,22 +74,82 @@ def test_the_differences_can_be_worked_out_from_the_records(cli, players):
     scored = {"expert": {}, "random": {}}
     for number, record in enumerate(ce.read_records("g")):
         events = record.game.events
-        dealers = {e.deal: e.seat % 2 for e in events if e.kind == "deal"}
-        pegged_out = {e.deal for e in events if e.kind == "hand"}
-        for e in events:
-            source = e.kind if e.kind in ("hand", "crib") else "pegging"
-            if e.kind != "heels" and e.deal in pegged_out:
-                name = f"{'dealer' if e.seat % 2 == dealers[e.deal] else 'pone'}_{source}"
-                key = (name, number // 2, e.deal)
-                scored[record.bots[e.seat]].setdefault(key, []).append(e.points)
-    for name in (row.key for row in wording.DIFFERENCE_ROWS):
-        gain = cases = 0
-        for key in scored["expert"].keys() & scored["random"].keys():
-            ours, theirs = scored["expert"][key], scored["random"][key]
-            if key[0] == name and (name.endswith("pegging") or len(ours) == len(theirs)):
-                gain += sum(ours) - sum(theirs)
-                cases += 1 if name.endswith("pegging") else len(ours)
-        assert paired[name] == pytest.approx(gain / cases), name
+        finished = {e.deal for e in events if e.kind == "crib"}
+        for dealt in (e for e in events if e.kind == "deal" and e.deal in finished):
+            if 61 - max(dealt.scores) <= {2: 30, 4: 45}[players]:
+                continue
+            for e in (e for e in events if e.deal == dealt.deal and e.kind != "heels"):
+                source = e.kind if e.kind in ("hand", "crib") else "pegging"
+                name = f"{'dealer' if e.seat % 2 == dealt.seat % 2 else 'pone'}_{source}"
+                key = (number // 2, e.deal, e.seat % 2)
+                scored[record.bots[e.seat]].setdefault(key, Counter())[name] += e.points
+    both = scored["expert"].keys() & scored["random"].keys()
+    gains = Counter()
+    for key in both:
+        gains.update(scored["expert"][key])
+        gains.subtract(scored["random"][key])
+    deals = len(both) / 2
+    assert len(gains) == 5
+    for name, gain in gains.items():
+        seats = players // 2 if name.endswith("hand") else 1
+        assert paired[name] == pytest.approx(gain / deals / seats), name
+    assert paired["total"] == pytest.approx(gains.total() / deals)
+
+
+@pytest.mark.parametrize("task", ["deal", "pegging"])
+def test_the_total_is_the_spread_of_one_deal_from_each_seat(task):
+    results = evaluate("expert", "greedy", games=400, task=task)
+    paired, bot = results["differences"], results["bots"][0]
+    assert paired["total"] == pytest.approx(2 * bot["points_spread"])
+    assert paired["total_ci95"][0] < paired["total"] < paired["total_ci95"][1]
+
+
+def test_no_differences_are_given_for_games_that_start_near_the_end(cli):
+    match = ("evaluate", "expert", "greedy", "--games", 400, "--no-luck")
+    assert not any(cli(*match, "--scores", "112,112", "--json").json["differences"].values())
+    assert "Total" in cli(*match).out
+
+
+def test_a_league_fits_in_100_columns_and_keeps_every_figure(cli):
+    long = "discard=greedy,pegging=" + " " * 60 + "expert"
+    league = ("evaluate", long, *["greedy", "expert"] * 4, "--games", 4, "--task", "deal")
+    out = cli(*league).out
+    assert max(map(len, out.splitlines()[:-2])) <= 100
+    assert f"#1 is {long}" in out
+    matrix = out.partition("each column")[2].partition("Points a deal")[0]
+    assert matrix.count("[") == 9 * 8
+
+
+CRASHING = """
+class Bot:
+    def probabilities(self, observation, action_mask):
+        if open("health").read() == "bad":
+            raise RuntimeError
+        return action_mask / action_mask.sum(axis=1, keepdims=True)
+"""
+
+
+def test_a_fault_fails_the_gate_though_a_verdict_is_stored(cli, monkeypatch):
+    Path("bot.py").write_text(CRASHING)
+    Path("health").write_text("good")
+    gate = ("evaluate", "greedy", "bot.py:Bot", *NO_WORSE, "--gate", "--resume", "--out", "m")
+    assert cli(*gate).status == 0
+    Path("health").write_text("bad")
+    assert cli(*gate).status == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*forfeits")
+@pytest.mark.parametrize("first", ["bot.py:Bot", "greedy"])
+def test_a_gate_does_not_pass_on_a_rivals_forfeits(cli, first):
+    Path("bot.py").write_text(CRASHING)
+    Path("health").write_text("bad")
+    test = ("--sprt=-0.1,0", "--no-luck", "--forfeit", "--gate")
+    done = cli("evaluate", first, "bot.py:Bot", *test)
+    assert done.status == 3
+    assert "cannot pass, because bot.py:Bot" in done.out
+    results = evaluate(first, "bot.py:Bot", sprt=(-0.1, 0), forfeit=True, luck=False)
+    assert (results["sprt"]["accepted"], results["complete"]) == (None, True)
+    assert "margin" not in results["sprt"]
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,12 @@ import pytest
 
 import cribbage_env as ce
 from cribbage_agents import evaluate
+from cribbage_agents.arena.plan import Plan
 from helpers import DATA, figures
 
 SHORT = ("--rule", "target=31", "--no-luck", "--json")
-ADD = ("evaluate", "--resume", "--out", "league", "--json", "--add")
+RESUME = ("evaluate", "--resume", "--out", "league", "--json")
+ADD = (*RESUME, "--add")
 MIXED = "discard=expert,pegging=greedy"
 
 
@@ -70,7 +72,7 @@ def test_progress_of_format_2_resumes(cli):
     shutil.copy(DATA / "progress-2.json", "league/progress.json")
     resumed = cli("evaluate", "--resume", "--out", "league", "--games", 20, "--json").json
     whole = evaluate(
-        "expert", "greedy", "random", games=20, task="deal", gauntlet=True, same_deals=True
+        "expert", "greedy", "random", games=20, seed=0, task="deal", gauntlet=True, same_deals=True
     )
     assert figures(resumed) == figures(whole)
     assert [bot["name"] for bot in resumed["bots"]] == ["new", "old", "base"]
@@ -84,6 +86,48 @@ def test_a_broken_newcomer_can_be_mended(cli):
     for answer, status in (("None", 1), ("view.legal[0]", 0)):
         Path("new.py").write_text(f"class New:\n    discard = play = lambda _, view: {answer}\n")
         assert cli(*ADD, "new.py:New", "--threads", 1).status == status
+
+
+def test_a_failed_add_leaves_the_league_as_it_was(cli):
+    kept = ("--games", 40, "--out", "league", "--records", "league/g")
+    before = cli("evaluate", "expert", "greedy", *SHORT, *kept).json
+    stored = {path: path.read_bytes() for path in Path("league").iterdir()}
+    Path("new.py").write_text(
+        "moves = iter(range(100))\n"
+        "class New:\n    discard = play = lambda _, view: view.legal[next(moves) * 0]\n"
+    )
+    done = cli(*ADD, "new.py:New", "--threads", 1)
+    assert (done.status, done.json["bots"]) == (1, before["bots"])
+    assert "as it was" in done.err
+    assert {path: path.read_bytes() for path in Path("league").iterdir()} == stored
+    assert cli(*RESUME).json == before
+
+
+@pytest.mark.parametrize("players", [2, 3, 4])
+def test_a_bot_can_be_removed_and_the_other_matches_keep_their_deals(cli, players):
+    bots = ("expert", "random", "greedy", MIXED)
+    partners = [word for bot in bots for word in ("--partner", bot)] if players == 4 else []
+    league = ("evaluate", *bots, *partners, "--names", "a,b,c,d", "--players", players, *SHORT)
+    cli(*league, "--games", 6, "--out", "league", "--records", "g")
+    smaller = cli(*RESUME, "--remove", "b").json
+    assert [bot["name"] for bot in smaller["bots"]] == ["a", "c", "d"]
+    assert all(bot["rating"] is not None for bot in smaller["bots"])
+    whole = cli(*league, "--games", 12).json["matches"]
+    longer = cli(*RESUME, "--games", 12).json["matches"]
+    assert list(map(figures, longer)) == [figures(m) for m in whole if 1 not in m["seated"]]
+    grown = cli(*ADD, "random", *partners[:2]).json
+    assert grown["matches"][: len(longer)] == longer
+    plan = Plan.from_json(grown["plan"])
+    assert len({plan.game_number(m, 0) for m in range(len(plan.matches))}) == len(plan.matches)
+
+
+def test_removing_a_broken_bot_mends_a_league(cli):
+    league = ("evaluate", "expert", "greedy", "cmd:false", *SHORT, "--games", 4, "--out", "league")
+    assert cli(*league).status == 1
+    Path("league/signatures.json").unlink()  # What is removed is not run, so needs no trust.
+    cli(*RESUME, "--remove", "gredy").refused("did you mean 'greedy'")
+    assert cli(*RESUME, "--remove", "cmd:false").json["best"] is not None
+    cli(*RESUME, "--remove", "greedy").refused("too few bots")
 
 
 def test_a_gauntlet_plays_only_the_first_bots_matches(cli):
@@ -154,6 +198,7 @@ def test_a_partner_makes_the_moves_of_its_seat(cli):
         ("greedy random --names a,a", "given to two bots"),
         (f"greedy random --names a,{'b' * 101}", "100 characters"),
         ("greedy random --add expert", "--add needs --resume"),
+        ("greedy random --remove greedy", "--remove needs --resume"),
         ("--resume --out nowhere --add expert", "progress.json"),
         ("greedy random --partner expert", "four players"),
         ("greedy random expert --players 4 --partner expert --partner random", "one for each"),

@@ -6,11 +6,16 @@ from pathlib import Path
 
 import pytest
 
+import cribbage_agents as ca
 from cribbage_agents.agent import champions, weights
+from cribbage_agents.arena import plan
 from cribbage_agents.arena.runner import Runner
+from cribbage_agents.arena.tally import Tally
 from cribbage_agents.bots.fingerprint import fingerprint
 from helpers import DATA, figures
 
+SAMPLES = DATA / "released-matches"  # The number is the format of the progress.
+FRESH_SEEDS = plan._FRESH_SEEDS  # Before conftest.py narrows them.
 KEPT = ("--out", "m", "--records", "g")
 RESUME = ("evaluate", "--resume", "--out", "m", "--json")
 
@@ -18,7 +23,8 @@ RESUME = ("evaluate", "--resume", "--out", "m", "--json")
 def as_first_released(path="m/progress.json"):
     data = json.loads(Path(path).read_text())
     keys = ("format", "plan", "records", "recorded_bytes", "tallies")
-    Path(path).write_text(json.dumps({key: data[key] for key in keys}))
+    del data["plan"]["champion"]
+    Path(path).write_text(json.dumps({key: data[key] for key in keys} | {"format": 1}))
 
 
 def other_weights(source, path):
@@ -61,7 +67,7 @@ def test_a_killed_match_drops_only_its_own_unsaved_games(cli, old, match):
     cli("evaluate", "cmd:false", "greedy", "--out", "empty")
     (empty,) = json.loads(Path("empty/progress.json").read_text())["tallies"]
     progress |= {"tallies": [empty] * len(progress["tallies"]), "playing": True}
-    progress |= {"recorded_bytes": 0, "records_crc32": 0}
+    progress |= {"recorded_games": 0, "recorded_bytes": 0, "records_crc32": 0}
     Path("m/progress.json").write_text(json.dumps(progress))
     as_first_released() if old else None
     shutil.copy("other", "g")
@@ -178,3 +184,77 @@ def test_one_command_starts_a_match_or_carries_it_on(cli):
     first, again = (cli(*RESUME, "greedy", "random", "--games", 4, "--records", "g") for _ in "12")
     assert first.json == again.json
     assert len(Path("g").read_text().splitlines()) == 4
+
+
+def test_a_match_is_not_resumed_once_a_file_that_its_bot_imports_has_changed(cli):
+    for name in ("bot.py", "choice.py"):
+        shutil.copy(SAMPLES / name, name)
+    cli("evaluate", "bot.py:Bot", "greedy", "--games", 2, "--task", "deal", "--out", "m")
+    Path("choice.py").write_text("PLACE = -1")
+    cli(*RESUME, "--games", 4).refused("bot.py:Bot", "changed")
+
+
+@pytest.mark.parametrize("file", ["net.py", "layers.py"])
+def test_a_runs_fingerprint_follows_its_network(cli, file):
+    shutil.copytree(DATA / "run-1", "run")
+    Path("net.py").write_text("import layers")
+    Path("layers.py").touch()
+    before = fingerprint("run+net.py:Network", 2)
+    Path(file).write_text("import layers, math")
+    assert fingerprint("run+net.py:Network", 2) != before
+
+
+@pytest.mark.parametrize("junk", ["[]", '{"sets": 0}'])
+def test_an_overfull_progress_file_is_refused_without_being_parsed(cli, monkeypatch, junk):
+    Path("m").mkdir()
+    Path("m/progress.json").write_text('{"format": 2, "tallies": [' + f"{junk}," * 600_000 + "0]}")
+    monkeypatch.delattr(json, "loads")
+    cli(*RESUME).refused("progress.json", "past the limit")
+
+
+def test_without_a_seed_a_fresh_one_is_drawn_shown_and_stored(cli, monkeypatch):
+    monkeypatch.setattr(plan, "_FRESH_SEEDS", FRESH_SEEDS)
+    match = ("evaluate", "greedy", "random", "--games", 20)
+    shown = cli(*match, "--out", "m").out
+    stored = cli(*RESUME).json
+    assert f"seed {stored['seed']};" in shown
+    assert figures(cli(*match, "--seed", stored["seed"], "--json").json) == figures(stored)
+    drawn = [cli(*match, "--json").json["seed"]]
+    drawn += [ca.evaluate("greedy", "random", games=2)["seed"] for _ in range(2)]
+    assert len({0, stored["seed"], *drawn}) == 5
+
+
+def released_figures(results):
+    return [[bot["win_rate"], bot["points_spread"]] for bot in results["bots"]]
+
+
+@pytest.mark.parametrize("name", ["league-1", "league-2", "match-2"])
+def test_what_each_release_stored_resumes_to_its_own_results(cli, name):
+    shutil.copytree(SAMPLES, ".", dirs_exist_ok=True)
+    Path(name).rename("m")
+    if name == "league-2":
+        cli(*RESUME).refused("bot.py:Bot", "--trust")
+    done = cli(*RESUME, "--games", 40, *["--trust"] * (name == "league-2"))
+    expected = json.loads(Path("unbroken.json").read_text())[name]
+    assert released_figures(done.json) == [pytest.approx(bot) for bot in expected]
+    assert cli(*RESUME).json == done.json
+
+
+def test_a_champion_that_is_added_to_an_old_league_is_todays(cli):
+    shutil.copytree(SAMPLES / "league-1", "m")
+    begun_with = ("champion", "greedy", "expert")
+    grown = cli(*RESUME, *begun_with, "--add", "champion", "--games", 40).json
+    assert [bot["name"] for bot in grown["bots"]] == ["champion-v1", *begun_with[1:], "champion"]
+    assert grown["plan"]["champion"] == champions.LATEST[2]
+    assert grown["matches"][3]["seated"] == [0, 3]
+    assert grown["matches"][3]["differences"]["total"] != 0  # As it would be against itself.
+    assert cli(*RESUME, *begun_with).json == grown
+
+
+def test_a_killed_league_of_an_old_champion_drops_its_unsaved_games(cli):
+    shutil.copytree(SAMPLES / "league-1", "m")
+    whole = Path("m/games.jsonl").read_text().splitlines(keepends=True)
+    progress = json.loads(Path("m/progress.json").read_text())
+    progress |= {"tallies": [Tally.empty(2).to_json()] * 3, "recorded_bytes": 0}
+    Path("m/progress.json").write_text(json.dumps(progress))
+    assert cli(*RESUME).json["games"] == len(whole)

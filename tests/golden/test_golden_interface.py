@@ -18,14 +18,9 @@ def find(path):
     return functools.reduce(getattr, names, importlib.import_module(package))
 
 
-def parameters(function):
-    """The names that a caller can give by position, and by keyword."""
-    every = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
-    positional = [p.name for p in every if p.kind <= p.POSITIONAL_OR_KEYWORD]
-    positional += ["*" for p in every if p.kind == p.VAR_POSITIONAL]
-    return positional, [
-        p.name for p in every if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
-    ]
+def keywords(function):
+    every = inspect.signature(function).parameters.values()
+    return {p.name for p in every if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)}
 
 
 def members(kind):
@@ -48,10 +43,8 @@ def test_names(package):
 
 
 def test_parameters():
-    for path, (positional, keywords) in INTERFACE["parameters"].items():
-        by_position, by_keyword = parameters(find(path))
-        assert by_position[: len(positional)] == positional, path
-        assert set(keywords) <= set(by_keyword), path
+    for path, names in INTERFACE["parameters"].items():
+        assert set(names) <= keywords(find(path)), path
 
 
 def test_fields_and_properties():

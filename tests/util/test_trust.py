@@ -108,6 +108,13 @@ def test_naming_the_bots_does_not_let_a_discarder_in(cli):
     cli(*RESUME, "m", "expert", "greedy").refused(MINE, "--trust")
 
 
+def test_a_failed_replacement_does_not_sign_the_bot_that_it_puts_back(cli):
+    shutil.copytree(DATA / "golden/league", "m")
+    edit_match({"bots": ["expert", "greedy", MINE]})
+    cli(*RESUME, "m", "--remove", MINE, "--add", "cmd:false")
+    cli(*RESUME, "m").refused(MINE, "--trust")
+
+
 def test_someone_elses_match_does_not_write_outside_its_folder(cli):
     shutil.copytree(DATA / "golden/match", "m")
     edit_match(records="../profile", recorded_bytes=0)

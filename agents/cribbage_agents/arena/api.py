@@ -4,7 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from cribbage_agents.arena.plan import Plan, Sprt, usual_games
+from cribbage_agents.arena.plan import Plan, Sprt, fresh_seed, usual_games
 from cribbage_agents.arena.runner import play_all, seated
 from cribbage_agents.arena.summary import summarise
 from cribbage_agents.bots.specs import Spec, bot_name
@@ -15,7 +15,7 @@ from cribbage_env.rules import Rules, as_rules
 def evaluate(
     *bots: Spec,
     games: int | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     rules: Rules | str | None = None,
     task: str = "game",
     scores: Sequence[int] | None = None,
@@ -38,7 +38,7 @@ def evaluate(
     plan = Plan(
         bots=tuple(map(bot_name, bots)),
         games=usual_games(sprt) if games is None else games,
-        seed=seed,
+        seed=fresh_seed() if seed is None else seed,
         rules=as_rules(rules),
         task=task,
         scores=scores,

@@ -1,10 +1,10 @@
-"""Adding bots to a league that has begun."""
+"""Adding bots to a league that has begun, and taking them out."""
 
 import dataclasses
 from collections.abc import Sequence
 
-from cribbage_agents.arena.plan import Plan
-from cribbage_env.errors import CribbageError, quoted
+from cribbage_agents.arena.plan import Plan, told_apart
+from cribbage_env.errors import CribbageError, quoted, unknown
 
 
 def _all_partners(plan: Plan, bots: int, given: Sequence[str]) -> tuple[str, ...]:
@@ -51,3 +51,32 @@ def with_added(
                 "a new name with --names"
             )
     return grown
+
+
+def without(plan: Plan, name: str) -> tuple[Plan, list[int]]:
+    """The plan less the bot that the results call `name`, and the places of the matches left."""
+    names = told_apart([plan.name(bot) for bot in range(len(plan.bots))])
+    if name not in names:
+        raise CribbageError(unknown("bot of this league", name, names))
+    leaver = names.index(name)
+    spare = len(plan.bots) - 1 - plan.rules.sides
+    if spare < 0:
+        raise CribbageError(f"without {quoted(name)}, too few bots would be left for a match")
+    if plan.gauntlet and leaver == 0:
+        raise CribbageError(f"{quoted(name)} cannot go: it plays in every match of the gauntlet")
+
+    def others(each: Sequence[str]) -> tuple[str, ...]:
+        return (*each[:leaver], *each[leaver + 1 :])
+
+    founders = len(plan.bots) - plan.added
+    added = plan.added if leaver < founders else plan.added - 1
+    left = [match for match, seated in enumerate(plan.matches) if leaver not in seated]
+    smaller = dataclasses.replace(
+        plan,
+        bots=others(plan.bots),
+        names=others(plan.names) if plan.names else None,
+        partners=others(plan.partners) if len(plan.partners) > 1 else plan.partners,
+        added=min(added, spare),
+        match_numbers=tuple(map(plan.match_number, left)),
+    )
+    return smaller, left

@@ -1,6 +1,5 @@
 """What the ranks of a match send each other, as plain data."""
 
-import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -34,27 +33,24 @@ def _unpack_block(data: dict[str, Any]) -> Played:
     return Tally.from_json(**data["tally"]), data["records"]
 
 
-def _pack_start(start: tuple[MatchProgress, Plan]) -> dict[str, Any]:
-    progress, to_seat = start
+def _pack_start(progress: MatchProgress) -> dict[str, Any]:
     return {
-        "plan": dataclasses.asdict(progress.plan),
+        "plan": progress.plan.to_json(),
         "tallies": [_pack_tally(tally) for tally in progress.tallies],
         "records": str(progress.records.path) if progress.records else None,
-        "to_seat": dataclasses.asdict(to_seat),
     }
 
 
-def _unpack_start(data: dict[str, Any]) -> tuple[MatchProgress, Plan]:
-    progress = MatchProgress(
+def _unpack_start(data: dict[str, Any]) -> MatchProgress:
+    return MatchProgress(
         plan=Plan.from_json(data["plan"]),
         tallies=[Tally.from_json(**tally) for tally in data["tallies"]],
         records=RecordsFile(Path(data["records"])) if data["records"] else None,
     )
-    return progress, Plan.from_json(data["to_seat"])
 
 
 BLOCKS: Packing[list[Played]] = Packing(
     pack=lambda blocks: [_pack_block(block) for block in blocks],
     unpack=lambda blocks: [_unpack_block(block) for block in blocks],
 )
-START = Packing(_pack_start, _unpack_start)  # The progress so far, and the plan to seat.
+START = Packing(_pack_start, _unpack_start)  # The progress so far.

@@ -4,9 +4,12 @@ import dataclasses
 import functools
 import itertools
 import math
+import secrets
 from collections.abc import Sequence
 from typing import Any
 
+from cribbage_agents.agent import champions
+from cribbage_agents.bots.fingerprint import names_the_champion
 from cribbage_env import position
 from cribbage_env.errors import CribbageError, number_between, quoted, switch, whole_number
 from cribbage_env.kernel.state import TASKS, Games
@@ -17,8 +20,21 @@ MAX_GAMES = 10**11
 MAX_SECONDS = 100_000
 MAX_NAME = 100
 _MATCH_STRIDE = 1 << 40  # Each match of a league has deals of its own.
+_MOST_MATCH_NUMBERS = 1 << 22
+
+_FRESH_SEEDS = range(10**9, 10**10)  # Short enough to type, and above those that people choose.
 
 Sprt = float | Sequence[float]
+
+
+def fresh_seed() -> int:
+    """With a fixed default, a model that was trained on that seed would have seen the cards."""
+    return secrets.choice(_FRESH_SEEDS)
+
+
+def told_apart(names: Sequence[str]) -> list[str]:
+    """The bots' names, numbered where one is repeated."""
+    return [name if names.count(name) == 1 else f"{name} #{i + 1}" for i, name in enumerate(names)]
 
 
 def usual_games(sprt: Sprt | None) -> int:
@@ -58,7 +74,7 @@ class Plan:
 
     bots: tuple[str, ...]
     games: int
-    seed: int = 0
+    seed: int
     rules: Rules = dataclasses.field(default_factory=Rules)
     task: str = "game"
     scores: Sequence[int] | None = None
@@ -73,9 +89,10 @@ class Plan:
     gauntlet: bool = False
     same_deals: bool = False
     added: int = 0  # How many of the last bots joined the league later.
+    match_numbers: tuple[int, ...] = ()  # Of the first matches, if a bot has left the league.
 
     def __post_init__(self) -> None:
-        for bot in (*self.seated_bots, self.discarder or ""):
+        for bot in self.all_bots:
             if not isinstance(bot, str):
                 raise CribbageError(f"a bot is named by text or a path, not {quoted(bot)}")
         g = self.blank()[0]
@@ -90,6 +107,8 @@ class Plan:
             "gauntlet": switch("gauntlet", self.gauntlet),
             "same_deals": switch("same_deals", self.same_deals),
         }
+        for number in self.match_numbers:
+            whole_number("a match's number", number, 0, _MOST_MATCH_NUMBERS)
         if self.names is not None:
             checked["names"] = _checked_names(self.names, len(self.bots))
         if self.sprt is not None:
@@ -147,7 +166,9 @@ class Plan:
         """What the results call a bot, with its partner."""
         if self.names and self.names[bot]:
             return self.names[bot]
-        return " + ".join(self.seated_bots[i] for i in dict.fromkeys([bot, self.partner(bot)]))
+        if self.partners:
+            return f"{self.bots[bot]} + {self.seated_bots[self.partner(bot)]}"
+        return self.bots[bot]
 
     @functools.cached_property
     def matches(self) -> list[tuple[int, ...]]:
@@ -169,9 +190,19 @@ class Plan:
         names = dict(enumerate(self.names or ()))
         return [names.get(bot) or self.seated_bots[bot] for bot in seating]
 
+    def match_number(self, match: int) -> int:
+        """Its place, unless a bot has left the league: a match keeps the number it began with."""
+        kept = self.match_numbers
+        if match < len(kept):
+            return kept[match]
+        first_free = max(kept, default=-1) + 1
+        return first_free + match - len(kept)
+
     def game_number(self, match: int, set_number: int) -> int:
         """With the seed, it decides a set's cards."""
-        return set_number + (0 if self.same_deals else match * _MATCH_STRIDE)
+        if self.same_deals:
+            return set_number
+        return set_number + self.match_number(match) * _MATCH_STRIDE
 
     @property
     def sprt_bounds(self) -> tuple[float, float] | None:
@@ -187,15 +218,27 @@ class Plan:
     @property
     def sets(self) -> int:
         """How many each match has: the games, rounded up to whole sets."""
-        return -(-self.games // self.games_per_set)
+        return math.ceil(self.games / self.games_per_set)
 
     @property
     def measures_luck(self) -> bool:
         return bool(self.luck) and self.task == "game"
 
+    @property
+    def champion(self) -> str | None:
+        """The numbered champion that plays wherever a bot is named `champion`."""
+        if any(map(names_the_champion, self.all_bots)):
+            return champions.LATEST[self.rules.players]
+        return None
+
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self) | {"champion": self.champion}
+
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Plan":
         fields = dict(data)
-        fields["bots"], fields["rules"] = tuple(data["bots"]), Rules(**data["rules"])
-        fields["partners"] = tuple(data.get("partners", ()))
+        fields.pop("champion", None)
+        fields["rules"] = Rules(**data["rules"])
+        for key in ("bots", "partners", "match_numbers"):
+            fields[key] = tuple(data.get(key, ()))
         return cls(**fields)

@@ -108,7 +108,7 @@ def _differences(results: Results) -> Plot:
 
 def _points(results: Results) -> Plot | None:
     bots, labels = _played(results)
-    rows = [r for r in wording.DIFFERENCE_ROWS if all(bot[r.key] is not None for bot in bots)]
+    rows = [r for r in wording.SOURCE_ROWS if all(bot[r.key] is not None for bot in bots)]
     if not rows:
         return None
 

@@ -2,24 +2,56 @@
 
 import dataclasses
 import json
+import math
 import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from cribbage_agents.arena.plan import Plan
+from cribbage_agents.arena import league
+from cribbage_agents.arena.plan import MAX_BOTS, Plan
 from cribbage_agents.arena.records_file import RecordsFile, games_to_come
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.arena.tally import Tally
+from cribbage_agents.bots import fingerprint
 from cribbage_agents.bots.code import code_in
-from cribbage_agents.bots.fingerprint import fingerprint, same_bot
 from cribbage_agents.util import trust
 from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted, whole_number
+from cribbage_env.kernel.state import MAX_SIDES
 
-FORMAT = 2  # Format 1 had no names, partners, added bots or paired differences.
+# Format 1 had no names, partners, added bots, fingerprints or paired differences. Format 2 had no
+# numbered champion, and no bot could leave its leagues.
+FORMAT = 3
 FILE_NAME = "progress.json"
 _REPORTS = ("results.json", "results.csv", "report.html")
 OWN_FILES = (FILE_NAME, trust.FILE_NAME, *_REPORTS)
+
 _MAX_CHARACTERS = 64_000_000
+_MOST_MATCHES = math.comb(MAX_BOTS, MAX_SIDES)
+_MOST_VALUES_OF_A_PLAN = 1_000_000  # Any character of a bot's name may look like one.
+_MOST_VALUES_OF_A_MATCH = 10_000
+
+
+def _parse(text: str) -> Any:
+    """Counting is far quicker than parsing, so a file too full for its matches is not parsed."""
+    matches = text.count('"sets"')
+    values = sum(map(text.count, ",[{"))
+    if matches > _MOST_MATCHES:
+        raise ValueError(f"it is past the limit of {_MOST_MATCHES:,} matches")
+    if values > _MOST_VALUES_OF_A_PLAN + matches * _MOST_VALUES_OF_A_MATCH:
+        raise ValueError("it is past the limit on size for its number of matches")
+    return json.loads(text)
+
+
+def _champions_meant(data: Mapping[str, Any], plan: Plan) -> dict[str, str]:
+    """For each bot that names `champion`, the numbered one that it meant."""
+    bots = filter(fingerprint.names_the_champion, plan.all_bots)
+    if data["format"] == FORMAT:
+        return dict.fromkeys(bots, data["plan"]["champion"])
+    known = dict(data.get("fingerprints", {}))
+    players = plan.rules.players
+    return {bot: fingerprint.champion_that_played(bot, players, known.get(bot)) for bot in bots}
 
 
 @dataclasses.dataclass
@@ -29,6 +61,9 @@ class MatchProgress:
     records: RecordsFile | None = None
     fingerprints: dict[str, str] = dataclasses.field(default_factory=dict)  # By the bots' names.
     playing: bool = True  # At the last save. If so, the records may have run on past it.
+    # The names that were typed when `champion` meant an older one, and what they are now.
+    renamed: dict[str, str] = dataclasses.field(default_factory=dict)
+    before_adding: "MatchProgress | None" = None  # To go back to if an added bot fails. Not saved.
 
     @classmethod
     def new(cls, plan: Plan, records: Path | None) -> "MatchProgress":
@@ -40,28 +75,64 @@ class MatchProgress:
         path = folder / FILE_NAME
         text = files.read_text(path, _MAX_CHARACTERS)
         try:
-            data = json.loads(text)
-            if data["format"] not in (1, FORMAT):
-                raise ValueError(f"it has format {quoted(data['format'])}, not 1 or {FORMAT}")
-            plan = Plan.from_json(data["plan"])
-            tallies = [
-                Tally.from_json(tally, len(seated))
-                for seated, tally in zip(plan.matches, data["tallies"], strict=True)
-            ]
-            if plan.same_deals and any(tally.sets and not tally.groups for tally in tallies):
-                raise ValueError("it lacks the wins of each group of deals")
-            found = cls(plan, tallies, None, dict(data.get("fingerprints", {})))
-            found.playing = bool(data.get("playing", True))
-            if data["records"]:
-                size = whole_number("recorded_bytes", data["recorded_bytes"], 0, 2**63)
-                found.records = RecordsFile(
-                    folder / data["records"], size, data.get("records_crc32")
-                )
-            return found
+            return cls._from_json(_parse(text), folder)
         except (KeyError, TypeError, ValueError, RecursionError) as error:
             raise CribbageError(
                 f"{path} is damaged, or is not a match's progress: {error}"
             ) from None
+
+    @classmethod
+    def _from_json(cls, data: dict[str, Any], folder: Path) -> "MatchProgress":
+        if data["format"] not in range(1, FORMAT + 1):
+            raise ValueError(f"it has format {quoted(data['format'])}, not 1 to {FORMAT}")
+        plan = Plan.from_json(data["plan"])
+        if len(data["tallies"]) != len(plan.matches):
+            raise ValueError("its tallies are not those of its matches")
+        tallies = [Tally.from_json(tally, plan.rules.sides) for tally in data["tallies"]]
+        if plan.same_deals and any(tally.sets and not tally.groups for tally in tallies):
+            raise ValueError("it lacks the wins of each group of deals")
+        progress = cls(
+            plan=plan,
+            tallies=tallies,
+            fingerprints=dict(data.get("fingerprints", {})),
+            playing=bool(data.get("playing", True)),
+            renamed={typed: str(now) for typed, now in dict(data.get("renamed", {})).items()},
+        )
+        if data["records"]:
+            games = data.get("recorded_games", progress.games)
+            progress.records = RecordsFile(
+                path=folder / data["records"],
+                size=whole_number("recorded_bytes", data["recorded_bytes"], 0, 2**63),
+                games=whole_number("recorded_games", games, 0, 2**63),
+                crc32=data.get("records_crc32"),
+            )
+        progress._number_old_champions(_champions_meant(data, plan))
+        return progress
+
+    def _number_old_champions(self, meant: Mapping[str, str]) -> None:
+        """Call an older champion by its number, so that `champion` always means today's."""
+        plan = self.plan
+        new_names = {}
+        for name, numbered in meant.items():
+            new_name = fingerprint.with_champion(name, plan.rules.players, numbered)
+            if new_name != name:
+                new_names[name] = new_name
+
+        def rename(name: str) -> str:
+            return new_names.get(name, name)
+
+        self.plan = dataclasses.replace(
+            plan,
+            bots=tuple(map(rename, plan.bots)),
+            partners=tuple(map(rename, plan.partners)),
+            discarder=None if plan.discarder is None else rename(plan.discarder),
+        )
+        self.fingerprints = {rename(name): known for name, known in self.fingerprints.items()}
+        self.renamed = new_names | self.renamed
+
+    def name_now(self, typed: str) -> str:
+        """What the plan calls a bot that was given this name when the match began."""
+        return self.renamed.get(typed, typed)
 
     @property
     def games(self) -> int:
@@ -72,50 +143,54 @@ class MatchProgress:
         self.plan = plan
         self.tallies += [Tally.empty(plan.rules.sides) for _ in plan.matches[len(self.tallies) :]]
 
-    def pin_bots(self) -> Plan:
-        """Note each bot's fingerprint. Returns a plan that seats the bots who played so far."""
-        plan, players = self.plan, self.plan.rules.players
-        discarders = [plan.discarder] if plan.discarder else []
-        played = set(discarders) if self.games else set()
-        for match, tally in enumerate(self.tallies):
-            played |= {plan.seated_bots[bot] for bot in plan.seatings(match)[0] if tally.sets}
-        specs = {
-            name: same_bot(name, players, self.fingerprints.get(name)) if name in played else name
-            for name in (*plan.seated_bots, *discarders)
-        }
-        self.fingerprints = {name: fingerprint(spec, players) for name, spec in specs.items()}
-        return dataclasses.replace(
-            plan,
-            bots=tuple(specs[name] for name in plan.bots),
-            partners=tuple(specs[name] for name in plan.partners),
-            discarder=plan.discarder and specs[plan.discarder],
-        )
+    def remove(self, name: str) -> None:
+        """Take a bot and its matches out of the league. Its games stay in the records."""
+        self.plan, matches_left = league.without(self.plan, name)
+        self.tallies = [self.tallies[match] for match in matches_left]
 
-    def actions_to_trust(self, folder: Path) -> list[str]:
-        """What carrying on would do, beyond playing bots that are only data."""
+    def _bots_that_have_played(self) -> set[str]:
+        plan = self.plan
+        played = set()
+        for match, tally in enumerate(self.tallies):
+            if tally.sets:
+                played |= {plan.seated_bots[bot] for bot in plan.seatings(match)[0]}
+        if played and plan.discarder is not None:
+            played.add(plan.discarder)
+        return played
+
+    def pin_bots(self) -> None:
+        """Note each bot's fingerprint, and refuse one that has changed since it played."""
+        players = self.plan.rules.players
+        for bot in sorted(self._bots_that_have_played()):
+            fingerprint.check_unchanged(bot, players, self.fingerprints.get(bot))
+        self.fingerprints = {
+            bot: fingerprint.fingerprint(bot, players) for bot in self.plan.all_bots
+        }
+
+    def actions(self, folder: Path) -> list[str]:
+        """What the match does beyond playing bots that are only data, and writing to its folder."""
         actions = trust.running(code_in(*self.plan.all_bots))
-        # Records that have begun are checked against their file. Others could name any path.
-        if self.records is not None and not self.records.size:
-            path = self.records.path.resolve()
-            if path.parent != folder.resolve():
-                actions.append(writing(path))
+        if self.records and not self.records.path.resolve().is_relative_to(folder.resolve()):
+            actions.append(writing(self.records.path))
         return actions
 
     def rewind_records(self) -> None:
         if self.records is not None:
             unsaved = games_to_come(self.plan, self.tallies) if self.playing else iter(())
-            self.records.rewind(self.games, unsaved)
+            self.records.rewind(unsaved, self.name_now)
 
     def save(self, folder: Path, playing: bool) -> None:
         records = self.records
         data = {
             "format": FORMAT,
-            "plan": dataclasses.asdict(self.plan),
+            "plan": self.plan.to_json(),
             "fingerprints": self.fingerprints,
+            "renamed": self.renamed,
             "playing": playing,
-            "records": records and _relative(records.path, folder),
+            "records": _relative(records.path, folder) if records else None,
+            "recorded_games": records.games if records else 0,
             "recorded_bytes": records.size if records else 0,
-            "records_crc32": records and records.crc32,
+            "records_crc32": records.crc32 if records else None,
             "tallies": [tally.to_json() for tally in self.tallies],
         }
         files.write(folder / FILE_NAME, json.dumps(data) + "\n")

@@ -36,8 +36,9 @@ class Ratings(NamedTuple):
 
 def _wins(tally: Tally, sides: int) -> tuple[Array, Array]:
     """Each bot's wins in a match, and their covariance as the sets show it."""
-    outcomes = np.array(list(tally.rates["win_rate"])) / sides
-    counts = np.array(list(tally.rates["win_rate"].values()))
+    seen = sorted(tally.rates["win_rate"].items())  # So that rounding is the same after a resume.
+    outcomes = np.array([outcome for outcome, _ in seen]) / sides
+    counts = np.array([sets for _, sets in seen])
     centred = outcomes - np.average(outcomes, axis=0, weights=counts)
     return counts @ outcomes + _PRIOR_WINS, (centred.T * counts) @ centred
 
@@ -82,9 +83,7 @@ def _fit(bots: int, seated: Array, wins: Array) -> tuple[Array, Array]:
     return strength, inverse
 
 
-def ratings(
-    bots: int, matches: Sequence[tuple[Sequence[int], Tally]], same_deals: bool = False
-) -> Ratings:
+def ratings(bots: int, matches: Sequence[tuple[Sequence[int], Tally]], same_deals: bool) -> Ratings:
     """The covariance is a sandwich estimate."""
     seated, tallies = np.array([seated for seated, _ in matches]), [tally for _, tally in matches]
     sides = seated.shape[1]

@@ -5,7 +5,7 @@ import itertools
 import json
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -19,25 +19,31 @@ from cribbage_env.notation import NAMES
 _LINE_START = b'{"format": '
 _CHUNK = 2**20
 
-Game = tuple[list[str], str]  # The bots, sorted, and the first starter.
+Game = tuple[list[str], str]  # The bots, and the first starter.
 
 
 def games_to_come(plan: Plan, tallies: Sequence[Tally]) -> Iterator[Game]:
     """What the lines that follow these tallies must hold, however the bots play."""
-    blank, seed = plan.blank(), position.kernel_seed(plan.seed)
+    blank = plan.blank()
+    seed = position.kernel_seed(plan.seed)
     for match, tally in enumerate(tallies):
-        bots = sorted(plan.seat_names(plan.seatings(match)[0]))
+        bots = plan.seat_names(plan.seatings(match)[0])
         for number in range(tally.sets, plan.sets):
-            start_all(games := blank.copy(), seed, plan.game_number(match, number))
+            games = blank.copy()
+            start_all(games, seed, plan.game_number(match, number))
             yield from itertools.repeat((bots, NAMES[games["starter"][0]]), plan.games_per_set)
 
 
-def _holds(line: bytes, game: Game | None) -> bool:
+def _holds(line: bytes, game: Game | None, name_now: Callable[[str], str]) -> bool:
+    if game is None:
+        return False
     if not line.endswith(b"\n"):  # A kill tore it.
-        return game is not None and _LINE_START.startswith(line[: len(_LINE_START)])
+        return _LINE_START.startswith(line[: len(_LINE_START)])
+    bots, starter = game
     try:
         record = json.loads(line)
-        return (sorted(record["bots"]), record["deals"][0]["starter"]) == game
+        same_bots = sorted(map(name_now, record["bots"])) == sorted(map(name_now, bots))
+        return same_bots and record["deals"][0]["starter"] == starter
     except (LookupError, TypeError, ValueError, RecursionError):
         return False
 
@@ -45,33 +51,47 @@ def _holds(line: bytes, game: Game | None) -> bool:
 @dataclasses.dataclass
 class RecordsFile:
     path: Path
-    size: int = 0  # Of the games that the match has counted.
-    crc32: int | None = 0  # Of those bytes. Release 0.1.0 kept none.
+    size: int = 0  # In bytes, of the games that the match has counted.
+    games: int = 0
+    crc32: int | None = 0  # Of those bytes. Progress of format 1 kept none.
 
-    def _starts_with(self, file: IO[bytes], games: int) -> bool:
+    def _starts_with_our_games(self, file: IO[bytes]) -> bool:
+        """Reads to the end of those games."""
         if self.size and file.read(len(_LINE_START)) != _LINE_START:
             return False
         file.seek(0)
-        crc32, lines, chunk = 0, 0, b"\n"
-        while file.tell() < self.size and (
-            chunk := file.read(min(_CHUNK, self.size - file.tell()))
-        ):
-            crc32, lines = zlib.crc32(chunk, crc32), lines + chunk.count(b"\n")
-        self.crc32 = crc32 if self.crc32 is None else self.crc32
-        return (crc32, lines) == (self.crc32, games) and chunk.endswith(b"\n")
+        crc32 = lines = 0
+        last = b"\n"
+        for start in range(0, self.size, _CHUNK):
+            last = file.read(min(_CHUNK, self.size - start))
+            if not last:
+                return False
+            crc32 = zlib.crc32(last, crc32)
+            lines += last.count(b"\n")
+        if self.crc32 is None:
+            self.crc32 = crc32
+        return crc32 == self.crc32 and lines == self.games and last.endswith(b"\n")
 
-    def rewind(self, games: int, unsaved: Iterator[Game]) -> None:
+    def rewind(self, unsaved: Iterator[Game], name_now: Callable[[str], str]) -> None:
         """Drop what a killed match wrote after its last save. Refuse any other difference."""
         if not self.size and not os.path.lexists(self.path):
             self.crc32 = 0
             return
-        with files.explained("write", self.path), self.path.open("r+b") as file:
-            ours = self._starts_with(file, games)
-            if not (ours and all(_holds(line, next(unsaved, None)) for line in file)):
+        with files.explained("write", self.path), self.path.open("rb") as file:
+            ours = self._starts_with_our_games(file)
+            if not (ours and all(_holds(line, next(unsaved, None), name_now) for line in file)):
                 raise CribbageError(
-                    f"{self.path} is not as this match left it, with {games:,} games"
+                    f"{self.path} is not as this match left it, with {self.games:,} games"
                 )
-            file.truncate(self.size)
+        self.drop_the_rest()
+
+    def drop_the_rest(self) -> None:
+        """Cut the file back to the games that are counted here."""
+        with files.explained("write", self.path):
+            if self.size:
+                os.truncate(self.path, self.size)
+            else:
+                self.path.unlink(missing_ok=True)
 
     def append(self, lines: str) -> None:
         data = lines.encode()
@@ -83,6 +103,8 @@ class RecordsFile:
                 with self.path.open("ab") as file:
                     file.write(data)
             except OSError:
-                os.truncate(self.path, self.size) if self.size else self.path.unlink()
+                self.drop_the_rest()
                 raise
-        self.size, self.crc32 = self.size + len(data), zlib.crc32(data, self.crc32 or 0)
+        self.size += len(data)
+        self.games += data.count(b"\n")
+        self.crc32 = zlib.crc32(data, self.crc32 or 0)

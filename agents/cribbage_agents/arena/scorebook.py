@@ -14,6 +14,7 @@ from cribbage_env.kernel.state import (
     NOBODY,
     OVER,
     SHOW,
+    TASKS,
     Array,
     Games,
     Record,
@@ -26,6 +27,13 @@ from cribbage_env.kernel.turns import heels_points, show
 SOURCES = ("pegging", "hand", "crib", "heels")
 _PEGGING, _HAND, _CRIB, _HEELS = range(len(SOURCES))
 ROLES = ("dealer", "pone")
+_DEALER, _PONE = range(len(ROLES))
+_TASKS_WITH_A_SHOW = (TASKS.index("game"), TASKS.index("deal"))
+
+# A side hardly ever scores more than this in a deal before the crib is counted. Nearer the target,
+# bots play to get there first, and the deals that happen to finish are no fair sample of points.
+REACH = 30
+REACH_WITH_PARTNERS = 45
 
 # A side's page for one game. Points are by role and source, beside how often each was counted.
 PAGE = np.dtype(
@@ -63,7 +71,9 @@ def _note_cut_luck(games: Games, numbers: Array, luck: Luck, opening: Array, out
 
 @inlined
 def _note(g: Record, pages: Array, seat: int, source: int, points: int) -> None:
-    page, role = pages[side_of(g, seat)], int(side_of(g, seat) != side_of(g, g["dealer"]))
+    side = side_of(g, seat)
+    role = _DEALER if side == side_of(g, g["dealer"]) else _PONE
+    page = pages[side]
     page["points"][role, source] += points
     page["counted"][role, source] += 1
 
@@ -78,7 +88,9 @@ def _note_play(g: Record, opening: Array, pages: Array) -> None:
         return
     left = needs(g)
     for steps in range(g["sides"]):
-        pegged = opening[steps] - left[steps] - (heels if steps == 0 else 0)
+        pegged = opening[steps] - left[steps]
+        if steps == 0:
+            pegged -= heels
         _note(g, pages, after(g, g["dealer"], steps), _PEGGING, pegged)
 
 
@@ -101,7 +113,7 @@ def _note_result(g: Record, pages: Array) -> None:
         page["won"] = g["winner"] == side
         page["tied"] = g["winner"] == NOBODY
         page["skunk"] = skunk(g)
-        page["match_points"] = match_points(g) * page["won"]
+        page["match_points"] = match_points(g) if page["won"] else 0
         page["forfeited"] = g["forfeit"] != NOBODY and side_of(g, g["forfeit"]) == side
 
 
@@ -125,40 +137,47 @@ def _close_deal(games: Games, numbers: Array, opening: Array, pages: Array) -> N
 
 
 @inlined
-def _gain(
-    pages: Array, before: Array, game: int, side: int, role: int, source: int
-) -> tuple[int, int]:
-    """This deal's points from a source, and how often it was counted."""
-    now, then = pages[game, side], before[game, side]
-    points = int(now["points"][role, source]) - then["points"][role, source]
-    return points, int(now["counted"][role, source]) - then["counted"][role, source]
+def _is_compared(g: Record, opening: Array, pages: Array, before: Array) -> bool:
+    """Whether the deal began with the target out of reach, and was played to its end."""
+    reach = REACH_WITH_PARTNERS if g["players"] > g["sides"] else REACH
+    if min(opening[0], opening[1]) <= reach:
+        return False
+    last = _CRIB if g["task"] in _TASKS_WITH_A_SHOW else _PEGGING
+    side = side_of(g, g["dealer"])
+    return pages[side]["counted"][_DEALER, last] > before[side]["counted"][_DEALER, last]
 
 
 @inlined
-def _pair_source(
-    pages: Array, before: Array, first: int, role: int, source: int, out: Array
-) -> None:
+def _add_differences(pages: Array, before: Array, first: int, out: Array) -> None:
     """Games `first` and `first + 1` are a set, in which bot 0 takes side 0 and then side 1."""
     for side in range(2):
-        ours, counted = _gain(pages, before, first + side, side, role, source)
-        theirs, also_counted = _gain(pages, before, first + 1 - side, side, role, source)
-        if counted == also_counted:
-            out[role, source, 0] += ours - theirs
-            out[role, source, 1] += counted
+        ours, we_had = pages[first + side, side], before[first + side, side]
+        theirs, they_had = pages[first + 1 - side, side], before[first + 1 - side, side]
+        for role in range(len(ROLES)):
+            for source in range(_HEELS):
+                we_scored = int(ours["points"][role, source]) - we_had["points"][role, source]
+                they_scored = int(theirs["points"][role, source]) - they_had["points"][role, source]
+                cases = int(ours["counted"][role, source]) - we_had["counted"][role, source]
+                out[role, source, 0] += we_scored - they_scored
+                out[role, source, 1] += cases
 
 
 @compiled
-def _pair_deal(numbers: Array, pages: Array, before: Array, differences: Array) -> None:
-    """Compare two bots on this deal, in each source that both games of a set got as far as."""
+def _pair_deal(
+    games: Games, numbers: Array, opening: Array, pages: Array, before: Array, differences: Array
+) -> None:
+    """Compare two bots on this deal, in each set where it counts in both games."""
     for i in range(len(numbers) - 1):
-        first = numbers[i]
-        if first % 2 == 0 and numbers[i + 1] == first + 1:
-            for role in range(len(ROLES)):
-                for source in range(_HEELS):
-                    _pair_source(pages, before, first, role, source, differences[first // 2])
-            for side in range(2):
-                before[first, side] = pages[first, side]
-                before[first + 1, side] = pages[first + 1, side]
+        first, second = numbers[i], numbers[i + 1]
+        if first % 2 != 0 or second != first + 1:
+            continue
+        first_counts = _is_compared(games[i], opening[i], pages[first], before[first])
+        second_counts = _is_compared(games[i + 1], opening[i + 1], pages[second], before[second])
+        if first_counts and second_counts:
+            _add_differences(pages, before, first, differences[first // 2])
+        for side in range(2):
+            before[first, side] = pages[first, side]
+            before[second, side] = pages[second, side]
 
 
 @compiled
@@ -184,7 +203,8 @@ class Scorebook:
         self.pages = np.zeros((games, sides), PAGE)
         self.luck = np.zeros((games, sides))
         # With two sides, for each set: bot 0's points less bot 1's, and over how many cases.
-        self.differences = np.zeros((games // 2 * (sides == 2), len(ROLES), len(SOURCES), 2), int)
+        sets = games // 2 if sides == 2 else 0
+        self.differences = np.zeros((sets, len(ROLES), len(SOURCES), 2), int)
         self._before = self.pages.copy()  # As the deal began.
         self._tables = luck
         self._opening = np.empty((games, MAX_SIDES), np.int64)
@@ -204,4 +224,4 @@ class Scorebook:
             _note_cut_luck(games, numbers, self._tables, self._opening, self.luck)
         _close_deal(games, numbers, self._opening, self.pages)
         if len(self.differences):
-            _pair_deal(numbers, self.pages, self._before, self.differences)
+            _pair_deal(games, numbers, self._opening, self.pages, self._before, self.differences)

@@ -15,7 +15,7 @@ SPRT_ERROR = 0.05
 SPRT_BOUND = math.log((1 - SPRT_ERROR) / SPRT_ERROR)
 
 _BISECTIONS = 44
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(24)
+_LEAST_FREEDOM = 0.25  # One set has none, and gets a very wide interval.
 
 Histogram = Mapping[float, int]  # How many sets had each share, from 0 to 1.
 
@@ -27,7 +27,9 @@ class Estimate(NamedTuple):
 
 
 def _arrays(histogram: Histogram) -> tuple[Array, Array]:
-    return np.array(list(histogram), float), np.array(list(histogram.values()), float)
+    shares = np.array(list(histogram), float)
+    sets = np.array(list(histogram.values()), float)
+    return shares, sets
 
 
 @compiled
@@ -48,21 +50,29 @@ def _tilt(shares: Array, sets: Array, mean: float) -> float:
     low, high = -1 / (1 - mean), 1 / mean
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        low, high = (middle, high) if _slope(shares, sets, mean, middle) > 0 else (low, middle)
+        if _slope(shares, sets, mean, middle) > 0:
+            low = middle
+        else:
+            high = middle
     return low
 
 
 @compiled
 def _rate_bound(shares: Array, sets: Array, seen: float, outside: float) -> float:
     """The last mean, from `seen` towards `outside`, with sets * (seen - mean) * tilt <= Z * Z."""
-    inside, total = seen, sets.sum()
-    for _ in range(_BISECTIONS if seen != outside else 0):
+    if seen == outside:
+        return seen
+    total = sets.sum()
+    inside = seen
+    for _ in range(_BISECTIONS):
         mean = (inside + outside) / 2
         # The slope at the furthest tilt allowed says whether the best one lies beyond it.
         furthest = Z * Z / (total * (seen - mean))
         in_range = -1 / (1 - mean) < furthest < 1 / mean
-        rejected = in_range and furthest * _slope(shares, sets, mean, furthest) > 0
-        inside, outside = (inside, mean) if rejected else (mean, outside)
+        if in_range and furthest * _slope(shares, sets, mean, furthest) > 0:
+            outside = mean
+        else:
+            inside = mean
     return inside
 
 
@@ -70,40 +80,34 @@ def rate(histogram: Histogram) -> Estimate:
     """The score interval: Wilson's for single games, Tango's for pairs, and so on for any set."""
     seen = sum(share * n for share, n in histogram.items()) / sum(histogram.values())
     shares, sets = _arrays(histogram)
-    return Estimate(
-        seen, _rate_bound(shares, sets, seen, 0.0), _rate_bound(shares, sets, seen, 1.0)
-    )
+    low = _rate_bound(shares, sets, seen, 0.0)
+    high = _rate_bound(shares, sets, seen, 1.0)
+    return Estimate(seen, low, high)
 
 
-@compiled
 def student_quantile(freedom: float) -> float:
-    """The t that holds CONFIDENCE of Student's distribution, for any degrees of freedom.
+    """The t that holds CONFIDENCE of Student's distribution, for any degrees of freedom."""
+    from scipy import special  # Here, since most commands want only Z from this module.
 
-    With t = sqrt(freedom) * sinh(u), the density of u is a multiple of cosh(u) ** -freedom.
-    Gauss-Legendre quadrature integrates that, and Newton's method climbs to the answer.
-    """
-    half_area = math.exp(math.lgamma(freedom / 2) - math.lgamma((freedom + 1) / 2))
-    half_area *= math.sqrt(math.pi) / 2
-    u, step = math.asinh(Z / math.sqrt(freedom)), math.inf
-    while step > 1e-6 * u:
-        area = 0.0
-        for i in range(len(_NODES)):
-            area += _WEIGHTS[i] * math.cosh(u * (_NODES[i] + 1) / 2) ** -freedom * u / 2
-        step = (CONFIDENCE * half_area - area) * math.cosh(u) ** freedom
-        u += step
-    return math.sqrt(freedom) * math.sinh(u)
+    return float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2))
 
 
 def mean(moments: Sequence[int], surprise: float) -> Estimate | None:
-    """A ratio's interval, widened for a few sets that are off by `surprise` and have not come."""
+    """A ratio's interval, widened for a few sets that are off by `surprise` and have not come.
+
+    The moments are the sums over sets of x, n, xx, xn and nn, where a set totals x over n cases.
+    """
     x, n, xx, xn, nn = moments
     if n == 0:
         return None
+    ratio = x / n
+    # The sum of (x - ratio * n) ** 2, kept in whole numbers so that nothing is lost by cancelling.
     squares = (xx * n * n - 2 * xn * x * n + nn * x * x) / (n * n)
     sets = n * n / nn  # As good as this many of equal size.
-    freedom = max(sets - 1, 0.25)
-    half = student_quantile(freedom) * math.sqrt(squares * sets / freedom + (Z * surprise) ** 2) / n
-    return Estimate(x / n, x / n - half, x / n + half)
+    freedom = max(sets - 1, _LEAST_FREEDOM)
+    variance_of_total = squares * sets / freedom + (Z * surprise) ** 2
+    margin = student_quantile(freedom) * math.sqrt(variance_of_total) / n
+    return Estimate(ratio, ratio - margin, ratio + margin)
 
 
 def average(estimates: Sequence[Estimate], independent: bool) -> Estimate:
@@ -113,10 +117,15 @@ def average(estimates: Sequence[Estimate], independent: bool) -> Estimate:
     """
     if len(estimates) == 1:
         return estimates[0]
+
+    def margin(margins: Sequence[float]) -> float:
+        total = math.hypot(*margins) if independent else sum(margins)
+        return total / len(margins)
+
     value = sum(e.value for e in estimates) / len(estimates)
-    below, above = [e.value - e.low for e in estimates], [e.high - e.value for e in estimates]
-    down, up = (math.hypot(*side) if independent else sum(side) for side in (below, above))
-    return Estimate(value, value - down / len(estimates), value + up / len(estimates))
+    below = margin([e.value - e.low for e in estimates])
+    above = margin([e.high - e.value for e in estimates])
+    return Estimate(value, value - below, value + above)
 
 
 def log_likelihood_ratio(histogram: Histogram, null: float, alternative: float) -> float:
@@ -131,16 +140,20 @@ def log_likelihood_ratio(histogram: Histogram, null: float, alternative: float) 
 
 def accepted(ratio: float) -> str | None:
     """Which of the test's two bounds the log likelihood ratio accepts, if either."""
-    return "upper" if ratio >= SPRT_BOUND else "lower" if ratio <= -SPRT_BOUND else None
+    if ratio >= SPRT_BOUND:
+        return "upper"
+    if ratio <= -SPRT_BOUND:
+        return "lower"
+    return None
 
 
 def verdict(bound: str | None, low: float, high: float) -> str:
     """Accepting one bound rules the other out, and these words say what that shows."""
-    return {
-        "upper": "better" if low >= 0 else "no worse",
-        "lower": "worse" if high <= 0 else "not better",
-        None: "undecided",
-    }[bound]
+    if bound == "upper":
+        return "better" if low >= 0 else "no worse"
+    if bound == "lower":
+        return "worse" if high <= 0 else "not better"
+    return "undecided"
 
 
 def next_look(sets: int) -> int:

@@ -1,6 +1,5 @@
 """From sums to the figures that are reported: the object that `--json` prints."""
 
-import dataclasses
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,9 +7,16 @@ from typing import Any, NamedTuple
 from cribbage_agents.arena import statistics
 from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.ratings import Ratings, ratings
-from cribbage_agents.arena.scorebook import SOURCES
+from cribbage_agents.arena.scorebook import REACH, REACH_WITH_PARTNERS, SOURCES
 from cribbage_agents.arena.statistics import Estimate, Histogram
-from cribbage_agents.arena.tally import DIFFERENCES, LUCK_UNIT, MEANS, POINT_SOURCES, RATES, Tally
+from cribbage_agents.arena.tally import (
+    LUCK_UNIT,
+    MEANS,
+    PAIRED_SOURCES,
+    POINT_SOURCES,
+    RATES,
+    Tally,
+)
 from cribbage_env.rules import Rules
 
 FORMAT = 1
@@ -18,7 +24,7 @@ Results = dict[str, Any]
 
 # How far off a rare set may be, in the units of the sums.
 _SURPRISE = {"luck_adjusted_win_rate": LUCK_UNIT / 2, "points_spread": 10, "match_points": 1}
-_SURPRISE |= dict.fromkeys(POINT_SOURCES, 1)
+_SURPRISE |= dict.fromkeys([*POINT_SOURCES, "total"], 1)
 _BEST_HAND = 29
 
 
@@ -85,51 +91,78 @@ def _bot(plan: Plan, bot: int, seats: Sequence[_Seat]) -> Results:
     return figures
 
 
+def _begins_near_the_end(plan: Plan) -> bool:
+    """Then no deal is compared, and what an earlier release stored for such a match misleads."""
+    reach = REACH_WITH_PARTNERS if plan.rules.players == 4 else REACH
+    g = plan.blank()[0]
+    return int(g["target"]) - int(g["scores"].max()) <= reach
+
+
 def _differences(plan: Plan, tally: Tally) -> Results | None:
     """The first bot's points a deal less the second's, with the same cards."""
     if plan.rules.sides != 2:
         return None
+    stored = {} if _begins_near_the_end(plan) else tally.differences
+    possible = _possible(plan.rules)
+    most = {name: possible[name][1] for name in PAIRED_SOURCES}
+    most["total"] = 2 * plan.rules.target
     found: Results = {}
-    for name in DIFFERENCES:
-        mean = statistics.mean(tally.differences.get(name, [0] * 5), _SURPRISE[name])
-        most = _possible(plan.rules)[name][1]
-        found |= _fields(name, mean and _within(mean, -most, most))
+    for name, limit in most.items():
+        mean = statistics.mean(stored[name], _SURPRISE[name]) if name in stored else None
+        found |= _fields(name, _within(mean, -limit, limit) if mean else None)
     return found
 
 
 def _best(bots: Sequence[Results], rated: Ratings) -> Results:
     """The bot with the highest rating, and its lead over the rival that it is least sure of."""
     best, *others = sorted(range(len(bots)), key=lambda bot: -round(rated.of(bot).value, 6))
-    leads = {other: rated.lead(best, other) for other in others}
-    rival, lead = min(leads.items(), key=lambda item: item[1].value / (item[1].high - item[1].low))
+
+    def clearness(other: int) -> float:
+        lead = rated.lead(best, other)
+        return lead.value / (lead.high - lead.low)
+
+    rival = min(others, key=clearness)
+    lead = rated.lead(best, rival)
     # The score interval of one match is the more exact in a small one.
     settled = bots[best]["win_rate_ci95"][0] > 0.5 if len(bots) == 2 else lead.low > 0
     return {"bot": best, "rival": rival, **_fields("lead", lead), "settled": settled}
+
+
+def _ratio(plan: Plan, tally: Tally, bounds: tuple[float, float]) -> float:
+    even = 1 / plan.rules.sides
+    wins = histogram(plan, tally, "win_rate", 0)
+    return statistics.log_likelihood_ratio(wins, even + bounds[0], even + bounds[1])
+
+
+def _bound_reached(plan: Plan, tally: Tally) -> str | None:
+    """The bound at which the sequential test has stopped, if there is one and it has."""
+    at_a_look = tally.sets in (statistics.next_look(tally.sets - 1), plan.sets)
+    if plan.sprt_bounds is None or not at_a_look:
+        return None
+    return statistics.accepted(_ratio(plan, tally, plan.sprt_bounds))
 
 
 def sequential_test(plan: Plan, tally: Tally) -> Results | None:
     if plan.sprt_bounds is None:
         return None
     low, high = plan.sprt_bounds
-    even, wins = 1 / plan.rules.sides, histogram(plan, tally, "win_rate", 0)
-    ratio = statistics.log_likelihood_ratio(wins, even + low, even + high)
-    at_a_look = tally.sets in (statistics.next_look(tally.sets - 1), plan.sets)
-    accepted = statistics.accepted(ratio) if at_a_look else None
+    reached = _bound_reached(plan, tally)
+    # A rival's forfeit is a win that was never played. The first bot's own count only against it.
+    unearned = reached == "upper" and any(tally.forfeits[1:])
+    accepted = None if unearned else reached
     return {
-        "margin": high,
         "lower": low,
         "upper": high,
-        "log_likelihood_ratio": ratio,
+        "log_likelihood_ratio": _ratio(plan, tally, plan.sprt_bounds),
         "bound": statistics.SPRT_BOUND,
         "accepted": accepted,
         "verdict": statistics.verdict(accepted, low, high),
-        "stopped_early": accepted is not None and tally.sets < plan.sets,
+        "stopped_early": reached is not None and tally.sets < plan.sets,
     }
 
 
 def is_finished(plan: Plan, tally: Tally) -> bool:
-    test = sequential_test(plan, tally)
-    return tally.sets >= plan.sets or (test is not None and test["accepted"] is not None)
+    return tally.sets >= plan.sets or _bound_reached(plan, tally) is not None
 
 
 def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
@@ -166,5 +199,5 @@ def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
         "best": _best(bots, rated) if rated else None,
         "differences": _differences(plan, tallies[0]) if len(bots) == 2 else None,
         "matches": matches,
-        "plan": dataclasses.asdict(plan),
+        "plan": plan.to_json(),
     }

@@ -24,7 +24,7 @@ POINT_SOURCES = {
     if role == "dealer" or source in ("pegging", "hand")
 }
 MEANS = ("luck_adjusted_win_rate", "points_spread", "match_points", *POINT_SOURCES)
-DIFFERENCES = tuple(name for name in POINT_SOURCES if name != "dealer_heels")
+PAIRED_SOURCES = tuple(name for name in POINT_SOURCES if name != "dealer_heels")
 GROUPS = 64
 
 # A set's figures are the RATES and then the MEANS, each as a total and a number of cases.
@@ -54,7 +54,12 @@ class Tally:
     def empty(cls, bots: int) -> "Tally":
         means = {name: [[0] * 5 for _ in range(bots)] for name in MEANS}
         return cls(
-            0, {name: Counter() for name in RATES}, means, [0] * bots, [0] * bots, [0] * bots
+            sets=0,
+            rates={name: Counter() for name in RATES},
+            means=means,
+            forfeits=[0] * bots,
+            decisions=[0] * bots,
+            nanoseconds=[0] * bots,
         )
 
     def add(self, other: "Tally") -> None:
@@ -84,7 +89,8 @@ class Tally:
             name: Counter({tuple(row[:-1]): row[-1] for row in data["rates"][name]})
             for name in RATES
         }
-        tally, stored = cls.empty(bots), cls(**data)
+        stored = cls(**data)
+        tally = cls.empty(bots)  # Adding to it checks the shape of what was stored.
         tally.add(dataclasses.replace(stored, rates=rates, differences=dict(stored.differences)))
         for rate in tally.rates.values():
             if rate.total() != tally.sets or any(len(key) != bots for key in rate):
@@ -99,12 +105,18 @@ def _plus(these: list[int], those: list[int]) -> list[int]:
 @inlined
 def _add_game(page: Record, luck: float, place: int, total: int, sides: int, own: Array) -> None:
     """Add a game to a bot's totals for its set. `place` counts from the first dealer."""
-    wins = page["won"] * sides + page["tied"]
-    skunked = sides * (page["skunk"] > 0)
+    wins = 0  # A game is worth `sides`, so that a tie divides.
+    if page["won"]:
+        wins = sides
+    elif page["tied"]:
+        wins = 1
     own[_WINS, 0] += wins
-    own[_SKUNKS_FOR if page["won"] else _SKUNKS_AGAINST, 0] += skunked
-    own[_AS_FIRST_DEALER, 0] += wins * (place == 0)
-    own[_AS_FIRST_PONE, 0] += wins * (place == 1)
+    if page["skunk"]:
+        own[_SKUNKS_FOR if page["won"] else _SKUNKS_AGAINST, 0] += sides
+    if place == 0:
+        own[_AS_FIRST_DEALER, 0] += wins
+    elif place == 1:
+        own[_AS_FIRST_PONE, 0] += wins
     own[_ADJUSTED, 0] += wins * (LUCK_UNIT // sides) - round(luck * LUCK_UNIT)
     own[_ADJUSTED, 1] += LUCK_UNIT
     own[_SPREAD, 0] += sides * page["scored"] - total
@@ -143,19 +155,14 @@ def _sum_sets(
     per_set, sides = seatings.shape
     for first in range(0, len(pages), per_set):
         for k in range(per_set):
-            game, scored = pages[first + k], 0
+            game = pages[first + k]
+            scored = 0
             for side in range(sides):
                 scored += game[side]["scored"]
             for side in range(sides):
                 place = (side + sides - dealers[first + k] % sides) % sides
-                _add_game(
-                    game[side],
-                    luck[first + k, side],
-                    place,
-                    scored,
-                    sides,
-                    totals[seatings[k, side]],
-                )
+                own = totals[seatings[k, side]]
+                _add_game(game[side], luck[first + k, side], place, scored, sides, own)
         _close_set(totals, counts, moments)
 
 
@@ -176,15 +183,29 @@ def wins_by_group(pages: Array, first_set: int) -> list[list[int]]:
     return groups.tolist()
 
 
+def _moments(x: Array, n: Array) -> list[int]:
+    return [int(term.sum()) for term in (x, n, x * x, x * n, n * n)]
+
+
 def _difference_sums(differences: Array) -> dict[str, list[int]]:
-    x, n = differences[..., 0], differences[..., 1]
-    sums = np.stack([term.sum(axis=0) for term in (x, n, x * x, x * n, n * n)], axis=-1)
-    return {name: sums[POINT_SOURCES[name]].tolist() for name in DIFFERENCES if len(differences)}
+    """`differences` is the scorebook's: [set, role, source], each with its points and its cases."""
+    if not len(differences):
+        return {}
+    points = differences[..., 0]
+    cases = differences[..., 1]
+    sums = {}
+    for name in PAIRED_SOURCES:
+        role, source = POINT_SOURCES[name]
+        sums[name] = _moments(points[:, role, source], cases[:, role, source])
+    role, source = POINT_SOURCES["dealer_pegging"]  # Every deal has that once.
+    sums["total"] = _moments(points.sum(axis=(1, 2)), cases[:, role, source])
+    return sums
 
 
 def tally_block(book: Scorebook, dealers: Array, measures_luck: bool) -> Tally:
     """Sum up games that are in order of set, then seating."""
-    pages, seatings = book.pages, _seatings(book.pages.shape[1])
+    pages = book.pages
+    seatings = _seatings(pages.shape[1])
     per_set, sides = seatings.shape
     totals = np.zeros((MAX_SIDES, len(RATES) + len(MEANS), 2), np.int64)
     counts = np.zeros((len(RATES), *[per_set * sides + 1] * MAX_SIDES), np.int64)
@@ -196,10 +217,8 @@ def tally_block(book: Scorebook, dealers: Array, measures_luck: bool) -> Tally:
     tally.sets = len(pages) // per_set
     tally.means = dict(zip(MEANS, moments.tolist(), strict=True))
     tally.differences = _difference_sums(book.differences)
-    for (rate, *key), sets in zip(
-        np.argwhere(counts).tolist(), counts[counts > 0].tolist(), strict=True
-    ):
-        tally.rates[RATES[rate]][tuple(key[:sides])] = sets
+    for rate, *outcome in np.argwhere(counts).tolist():
+        tally.rates[RATES[rate]][tuple(outcome[:sides])] = int(counts[rate, *outcome])
     for game, side in np.argwhere(pages["forfeited"]):
         tally.forfeits[seatings[game % per_set, side]] += 1
     return tally

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from cribbage_agents.arena import statistics
+from cribbage_agents.arena.plan import told_apart
 from cribbage_agents.arena.statistics import Estimate
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.util.text import printable
@@ -28,8 +29,10 @@ POINT_ROWS = (
     Row("pone_pegging", "Pone's pegging", ".3f"),
     Row("pone_hand", "Pone's hand", ".3f"),
 )
-DIFFERENCE_ROWS = tuple(
-    row._replace(style="+z.3f") for row in POINT_ROWS if row.key != "dealer_heels"
+SOURCE_ROWS = tuple(row for row in POINT_ROWS if row.key != "dealer_heels")
+DIFFERENCE_ROWS = (
+    *(row._replace(style="+z.3f") for row in SOURCE_ROWS),
+    Row("total", "Total", "+z.3f"),
 )
 _LEAD = Row("lead", "Lead", "+z.1f")
 _WHOLE_GAME_ROWS = (
@@ -61,7 +64,7 @@ def measured(results: Results, rows: tuple[Row, ...]) -> list[Row]:
 
 
 def detail_rows(results: Results) -> list[Row]:
-    whole_game = _WHOLE_GAME_ROWS * (results["plan"]["task"] == "game")
+    whole_game = _WHOLE_GAME_ROWS if results["plan"]["task"] == "game" else ()
     return measured(
         results, (WIN_RATE, LUCK_ADJUSTED, SPREAD, *whole_game, *_FIRST_DEAL_ROWS, *POINT_ROWS)
     )
@@ -76,8 +79,7 @@ def thinking_time(bot: Results) -> str:
 
 def names(results: Results) -> list[str]:
     """The bots' names, safe to show, and numbered where one is repeated."""
-    given = [printable(bot["name"]) for bot in results["bots"]]
-    return [name if given.count(name) == 1 else f"{name} #{i + 1}" for i, name in enumerate(given)]
+    return told_apart([printable(bot["name"]) for bot in results["bots"]])
 
 
 def pieces(text: str) -> list[str]:
@@ -125,10 +127,14 @@ def matrix_title(results: Results) -> str:
 
 
 def _reversed(differences: Results) -> Results:
-    return {
-        key: found and ([-found[1], -found[0]] if key.endswith("_ci95") else -found)
-        for key, found in differences.items()
-    }
+    """The second bot's differences from the first."""
+    turned = dict(differences)
+    for row in DIFFERENCE_ROWS:
+        if differences.get(row.key) is not None:
+            low, high = differences[f"{row.key}_ci95"]
+            turned[row.key] = -differences[row.key]
+            turned[f"{row.key}_ci95"] = [-high, -low]
+    return turned
 
 
 def featured(results: Results) -> int:
@@ -141,20 +147,25 @@ def differences(results: Results) -> dict[int, Results]:
     bot = featured(results)
     found: dict[int, Results] = {}
     for match in results["matches"]:
-        if bot in match["seated"] and any((match["differences"] or {}).values()):
-            first, second = match["seated"]
-            own = match["differences"]
-            found |= {second: own} if bot == first else {first: _reversed(own)}
+        paired = match["differences"] or {}
+        if bot not in match["seated"] or not any(paired.values()):
+            continue
+        first, second = match["seated"]
+        if bot == first:
+            found[second] = paired
+        else:
+            found[first] = _reversed(paired)
     return {other: found[other] for other in ranking(results) if other in found}
 
 
 def difference_rows(results: Results) -> list[Row]:
     found = differences(results).values()
-    return [row for row in DIFFERENCE_ROWS if any(own[row.key] is not None for own in found)]
+    return [row for row in DIFFERENCE_ROWS if any(own.get(row.key) is not None for own in found)]
 
 
 def headline(results: Results) -> str:
-    plan, standard = results["plan"], Rules()
+    plan = results["plan"]
+    standard = Rules()
     noun = {"game": "games", "deal": "single deals", "pegging": "deals of pegging alone"}
     noun["ranks"] = "deals of the rank game"
     parts = [f"{results['games']:,} {noun[plan['task']]} in duplicate", f"seed {plan['seed']}"]
@@ -167,7 +178,9 @@ def headline(results: Results) -> str:
         f"{key} {plan[key]}" for key in ("scores", "dealer", "discarder") if plan[key] is not None
     ]
     parts += [key.replace("_", " ") for key in ("gauntlet", "same_deals") if plan[key]]
-    return printable(", ".join(parts + ["unfinished"] * (not results["complete"])))
+    if not results["complete"]:
+        parts.append("unfinished")
+    return printable(", ".join(parts))
 
 
 def ratio(test: Results) -> str:
@@ -176,7 +189,8 @@ def ratio(test: Results) -> str:
 
 
 def _tested(results: Results) -> list[str]:
-    test, (first, *others) = results["sprt"], names(results)
+    test = results["sprt"]
+    first, *others = names(results)
     rivals = others[0] if len(others) == 1 else "its opponents"
     verdict = {
         "better": f"{first} is better than {rivals}.",
@@ -185,6 +199,9 @@ def _tested(results: Results) -> list[str]:
         "worse": f"{first} is worse than {rivals}.",
         "undecided": "undecided so far; more games would settle it.",
     }[test["verdict"]]
+    forfeits = sum(bot["forfeits"] for bot in results["bots"][1:])
+    if forfeits and test["accepted"] is None:
+        verdict = f"{first} cannot pass, because {rivals} forfeited {forfeits:,} games."
     low, high = (even_share(results) + test[bound] for bound in ("lower", "upper"))
     lines = [
         f"Sequential test: {verdict}",
@@ -196,7 +213,8 @@ def _tested(results: Results) -> list[str]:
 
 
 def _compared(results: Results) -> list[str]:
-    best, all_names = results["best"], names(results)
+    best = results["best"]
+    all_names = names(results)
     bot, rival = all_names[best["bot"]], all_names[best["rival"]]
     if len(all_names) == 2:
         evidence = f"{bot} wins {figure(results['bots'][best['bot']], WIN_RATE)} of the games."

@@ -10,14 +10,19 @@ def _is_code(bot: str) -> bool:
     return bool(classes) or bot.lower().startswith("cmd:") or plugins.names_a_class(bot)
 
 
-def code_in(*specs: str) -> list[str]:
-    """The programs, Python classes and runs with a user's classes, at any depth in these bots."""
+def plain_bots(*specs: str) -> list[str]:
+    """These bots, with each composite, search and solver replaced by the bots inside it."""
     found = []
     waiting = list(specs)
     while waiting:
         bot = bot_name(waiting.pop(0)).strip()
         if parts := parts_of(bot):
             waiting += map(bot_name, parts.values())
-        elif _is_code(bot):
+        else:
             found.append(bot)
     return found
+
+
+def code_in(*specs: str) -> list[str]:
+    """The programs, Python classes and runs with a user's classes, at any depth in these bots."""
+    return [bot for bot in plain_bots(*specs) if _is_code(bot)]

@@ -1,27 +1,20 @@
 """What `evaluate` does: play, save as it goes, and keep what is finished whatever happens."""
 
 import contextlib
+import copy
 import dataclasses
 import json
 import time
 from pathlib import Path
-from typing import Any
 
 import typer
 
-from cribbage_agents.arena import packing, wording
-from cribbage_agents.arena.league import with_added
-from cribbage_agents.arena.plan import Plan, usual_games
-from cribbage_agents.arena.progress import (
-    FILE_NAME,
-    OWN_FILES,
-    MatchProgress,
-    write_reports,
-    writing,
-)
+from cribbage_agents.arena import packing, resuming, wording
+from cribbage_agents.arena.plan import Plan, fresh_seed, usual_games
+from cribbage_agents.arena.progress import FILE_NAME, OWN_FILES, MatchProgress, write_reports
+from cribbage_agents.arena.resuming import Settings
 from cribbage_agents.arena.runner import Runner, seated
 from cribbage_agents.arena.summary import Results, sequential_test, summarise
-from cribbage_agents.bots.code import code_in
 from cribbage_agents.bots.process.subprocess_policy import BotFault
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.output.match import print_results
@@ -31,91 +24,99 @@ from cribbage_agents.util.signals import Stopped
 from cribbage_env.errors import CribbageError
 
 _SAVE_SECONDS = 2
-_FREE_TO_CHANGE = ("games", "time_limit", "forfeit", "names")
+FAULT = 1
 GATE_FAILED = 3
 
 
-def _changed(
-    stored: MatchProgress, settings: dict[str, Any], records: Path | None, out: Path
-) -> Plan:
-    """The stored plan with the settings that `--resume` may change."""
-    kept, settings = stored.plan, dict(settings)
-    if settings.get("bots") == kept.bots[: len(kept.bots) - kept.added]:
-        del settings["bots"]  # The command that began a league still carries it on.
-    if added := settings.pop("add", None):
-        kept = with_added(kept, added, settings.pop("names", None), settings.pop("partners", ()))
-    plan = dataclasses.replace(kept, **settings)
-    for key in settings:
-        if key not in _FREE_TO_CHANGE and getattr(plan, key) != getattr(kept, key):
-            what = key.replace("_", " ")
-            raise CribbageError(f"--resume cannot change the {what} of the match in {out}")
-    if plan.sets < max(tally.sets for tally in stored.tallies):
-        raise CribbageError(f"the match in {out} has already played more than --games {plan.games}")
-    if records and not (stored.records and records.resolve() == stored.records.path.resolve()):
-        raise CribbageError(f"--resume cannot change the records file of the match in {out}")
-    return plan
+@dataclasses.dataclass(frozen=True)
+class Options:
+    """Those of the command that do not decide the results."""
+
+    threads: int | None
+    json: bool
+    records: Path | None
+    out: Path | None
+    resume: bool
+    gate: bool
+    trust: bool
 
 
-def _check_trust(
-    stored: MatchProgress, settings: dict[str, Any], records: Path | None, out: Path
-) -> None:
-    """What the command names again, the user has asked for."""
-    named = [bot for key in ("bots", "partners", "add") for bot in settings.get(key, ())]
-    asked = trust.running(code_in(*named, settings.get("discarder", "")))
-    if records is not None:
-        asked.append(writing(records))
-    actions = [action for action in stored.actions_to_trust(out) if action not in asked]
-    trust.check(out, actions, "name the same in the command again")
+def _check_paths(options: Options) -> None:
+    out, records = options.out, options.records
+    if options.resume and out is None:
+        raise CribbageError("--resume needs --out, the folder of the match to carry on")
+    if out and records and records.resolve() in [(out / name).resolve() for name in OWN_FILES]:
+        raise CribbageError(f"--records cannot be {records}: --out writes that file itself")
 
 
-def _open(
-    settings: dict[str, Any],
-    records: Path | None,
-    out: Path | None,
-    resume: bool,
-    gate: bool,
-    trusted: bool,
-    stack: contextlib.ExitStack,
-) -> tuple[MatchProgress, Plan]:
-    """Claim the outputs. Returns the progress so far, and the plan whose bots are to be seated."""
+def _claim_records(path: Path, resume: bool, stack: contextlib.ExitStack) -> None:
+    advice = "choose another file for the records"
+    stack.enter_context(outputs.claim(path, resume=resume, advice=advice))
+
+
+def _begin(settings: Settings, options: Options, stack: contextlib.ExitStack) -> MatchProgress:
+    for key in ("add", "remove"):
+        if key in settings:
+            raise CribbageError(f"--{key} needs --resume, and a stored league's folder as --out")
+    if options.out is not None:
+        stack.enter_context(outputs.claim(options.out, folder=True))
+    usual: Settings = {"bots": (), "games": usual_games(settings.get("sprt")), "seed": fresh_seed()}
+    plan = Plan(**usual | settings)
+    if options.records is not None:
+        _claim_records(options.records, False, stack)
+    return MatchProgress.new(plan, options.records)
+
+
+def _carry_on(
+    settings: Settings, options: Options, out: Path, stack: contextlib.ExitStack
+) -> MatchProgress:
+    stack.enter_context(outputs.claim(out, folder=True, resume=True))
+    stored = MatchProgress.load(out)
+    progress = resuming.changed(stored, settings, options.records, out)
+    if not options.trust:
+        resuming.check_trust(progress, settings, options.records, out)
+    if stored.records is not None:
+        _claim_records(stored.records.path, True, stack)
+        stored.rewind_records()
+        progress.records = copy.copy(stored.records)
+    return progress
+
+
+def _open(settings: Settings, options: Options, stack: contextlib.ExitStack) -> MatchProgress:
+    """Claim the outputs, and return the progress so far."""
+    out = options.out
     # A command that names its bots can start the match as well as carry it on.
-    resume = resume and out is not None and ((out / FILE_NAME).exists() or "bots" not in settings)
-    if "add" in settings and not resume:
-        raise CribbageError("--add needs --resume, and the folder of a stored league as --out")
-    if out is not None:
-        stack.enter_context(outputs.claim(out, folder=True, resume=resume))
-    if out is not None and resume:
-        progress = MatchProgress.load(out)
-        plan = _changed(progress, settings, records, out)
-        if not trusted:
-            _check_trust(progress, settings, records, out)
+    if options.resume and out and ((out / FILE_NAME).exists() or "bots" not in settings):
+        progress = _carry_on(settings, options, out, stack)
     else:
-        usual: dict[str, Any] = {"bots": (), "games": usual_games(settings.get("sprt"))}
-        plan = Plan(**usual | settings)
-        progress = MatchProgress.new(plan, records)
-    if gate and plan.sprt is None:
+        progress = _begin(settings, options, stack)
+    if options.gate and progress.plan.sprt is None:
         raise CribbageError("--gate needs a sequential test, such as --sprt=-0.01,0")
-    if progress.records is not None:
-        advice = "choose another file for the records"
-        stack.enter_context(outputs.claim(progress.records.path, resume=resume, advice=advice))
-        progress.rewind_records()
-    progress.change_plan(plan)
-    return progress, progress.pin_bots()
+    progress.pin_bots()
+    return progress
+
+
+def _save_and_sign(progress: MatchProgress, out: Path, playing: bool) -> None:
+    progress.save(out, playing)
+    trust.sign(out, progress.actions(out))
 
 
 def _remark(progress: MatchProgress) -> str:
+    games = f"{progress.games:,} games"
     test = sequential_test(progress.plan, progress.tallies[0])
-    return f"{progress.games:,} games" + (f", {wording.ratio(test)}" if test else "")
+    return f"{games}, {wording.ratio(test)}" if test else games
 
 
 def _play(runner: Runner, progress: MatchProgress, out: Path | None) -> CribbageError | None:
     """Returns what cut the match short: a bot's fault, or a failure to write."""
-    plan, leads, saved_at = progress.plan, runner.ranks.leads, time.monotonic()
-    total, failure = plan.sets * plan.games_per_set * len(plan.matches), None
-    with terminal.progress("playing", leads) as show:
+    plan = progress.plan
+    total = plan.sets * plan.games_per_set * len(plan.matches)
+    saved_at = time.monotonic()
+    failure = None
+    with terminal.progress("playing", runner.ranks.leads) as show:
         try:
             for lines in runner.run(progress.tallies):
-                if not leads or failure:
+                if not runner.ranks.leads or failure:
                     continue
                 show(progress.games / total, _remark(progress))
                 try:
@@ -138,8 +139,7 @@ def _keep(progress: MatchProgress, results: Results, out: Path | None) -> None:
             if results["complete"] or not progress.games:
                 return
             out = stack.enter_context(outputs.claim_in_runs("match"))
-            trust.sign(out, progress.actions_to_trust(out))
-        progress.save(out, playing=False)
+        _save_and_sign(progress, out, playing=False)
         write_reports(out, results)
     if results["complete"]:
         terminal.note(f"The report is {out / 'report.html'}")
@@ -147,55 +147,61 @@ def _keep(progress: MatchProgress, results: Results, out: Path | None) -> None:
         terminal.note(f"{progress.games:,} games are kept. {terminal.how_to_resume(out)}")
 
 
-def _report(
-    progress: MatchProgress, error: CribbageError | None, out: Path | None, as_json: bool
-) -> bool:
-    """Print the results, and then keep them. Returns whether they are complete."""
-    results = summarise(progress.plan, progress.tallies)
+def _go_back(league: MatchProgress, out: Path) -> None:
+    """Leave the league as it was before this command added to it."""
+    if league.records is not None:
+        league.records.drop_the_rest()
+    _save_and_sign(league, out, playing=False)
+    terminal.note(f"Nothing was added: the league in {out} is as it was.")
+
+
+def _report(progress: MatchProgress, error: CribbageError | None, options: Options) -> bool:
+    """Print the results, and keep them even if that fails. Returns whether they are complete."""
+    undone = progress.before_adding if isinstance(error, BotFault) else None
+    shown = undone or progress
+    results = summarise(shown.plan, shown.tallies)
     if error is not None:
         results["error"] = str(error)
     try:
-        print(json.dumps(results)) if as_json else print_results(results)
+        if options.json:
+            print(json.dumps(results))
+        else:
+            print_results(results)
     finally:
         if error is not None and not isinstance(error, BotFault):
             raise error  # The records may lack games, so the last save is the one to resume from.
-        _keep(progress, results, out)
+        if undone and options.out:
+            _go_back(undone, options.out)
+        else:
+            _keep(progress, results, options.out)
     return bool(results["complete"])
 
 
-def run(
-    settings: dict[str, Any],
-    threads: int | None,
-    as_json: bool,
-    records: Path | None,
-    out: Path | None,
-    resume: bool,
-    gate: bool,
-    trusted: bool,
-) -> None:
-    if resume and out is None:
-        raise CribbageError("--resume needs --out, the folder of the match to carry on")
-    if out and records and records.resolve() in [(out / name).resolve() for name in OWN_FILES]:
-        raise CribbageError(f"--records cannot be {records}: --out writes that file itself")
+def _passes(progress: MatchProgress) -> bool:
+    test = sequential_test(progress.plan, progress.tallies[0])
+    return test is not None and test["accepted"] == "upper"
+
+
+def run(settings: Settings, options: Options) -> None:
+    _check_paths(options)
+    out = options.out
     with joined_ranks() as ranks, stop_requests() as stop, contextlib.ExitStack() as stack:
-        progress, to_seat = ranks.lead(
-            lambda: _open(settings, records, out, resume, gate, trusted, stack), packing.START
-        )
+        progress = ranks.lead(lambda: _open(settings, options, stack), packing.START)
         try:
-            players = stack.enter_context(seated(to_seat, stop))
+            players = stack.enter_context(seated(progress.plan, stop))
         except Stopped:
             raise typer.Exit(terminal.INTERRUPTED) from None
         if out is not None:
-            ranks.lead(lambda: progress.save(out, playing=True))
-            ranks.lead(lambda: trust.sign(out, progress.actions_to_trust(out)))
-        runner = Runner(
-            progress.plan, players, threads or cores(), ranks, stop, bool(progress.records)
-        )
+            ranks.lead(lambda: _save_and_sign(progress, out, playing=True))
+        threads = options.threads or cores()
+        runner = Runner(progress.plan, players, threads, ranks, stop, bool(progress.records))
         fault = _play(runner, progress, out)
-        complete = ranks.lead(lambda: _report(progress, fault, out, as_json))
-    if fault is not None and ranks.leads:
-        terminal.note(f"error: {fault}")
+        complete = ranks.lead(lambda: _report(progress, fault, options))
+    if fault is not None:
+        if ranks.leads:
+            terminal.note(f"error: {fault}")
+        raise typer.Exit(FAULT)
     if not complete:
-        raise typer.Exit(terminal.INTERRUPTED if fault is None else 1)
-    if gate and (sequential_test(progress.plan, progress.tallies[0]) or {})["accepted"] != "upper":
+        raise typer.Exit(terminal.INTERRUPTED)
+    if options.gate and not _passes(progress):
         raise typer.Exit(GATE_FAILED)

@@ -41,6 +41,7 @@ class Origin:
     """How a run began. Every checkpoint hands it on."""
 
     opponents: Sequence[str | None]  # The fingerprints of the bots that it learns against.
+    champions: Mapping[str, str]  # The numbered one that `champion` means, by the config's keys.
     digests: Mapping[str, str]  # Of its teacher and the user's classes, by their keys.
     weights: dict[str, Array]  # The agent's tensors at step 0. Releases 0.1.0 kept none.
     exploitability: float | None = None  # At step 0, if it was found.
@@ -63,6 +64,7 @@ class Checkpoint:
             "seconds": self.seconds,
             "ranks": len(self.states),
             "opponents": self.origin.opponents,
+            "champions": self.origin.champions,
             "digests": self.origin.digests,
             "initial_exploitability": self.origin.exploitability,
             "first_format": self.origin.config_format,
@@ -76,8 +78,12 @@ class Checkpoint:
     def unpack(cls, header: dict[str, Any], tensors: dict[str, Array]) -> "Checkpoint":
         config = config_file.parse(header["config"], FILE_NAME)
         exploitability = header["initial_exploitability"]
+        champions = header.get("champions") or migrations.champions_meant(
+            config, header["opponents"]
+        )
         origin = Origin(
             opponents=list(header["opponents"]),
+            champions={key: champions[key] for key in ("opponent", "evaluation.opponents")},
             digests=dict(header["digests"]),
             weights=tensor_files.under("initial", tensors),
             exploitability=None if exploitability is None else float(exploitability),

@@ -11,6 +11,7 @@ from cribbage_agents.learn import config_file, migrations, stored_code
 from cribbage_agents.learn.checkpoint import FILE_NAME, KIND, Checkpoint
 from cribbage_agents.learn.config import Config
 from cribbage_agents.learn.config_file import Override
+from cribbage_agents.learn.opponents import champions_to_seat
 from cribbage_agents.learn.start_from import as_started, starting_weights
 from cribbage_agents.util import outputs, tensor_files
 from cribbage_agents.util.processes import Packing, Ranks, joined_ranks
@@ -26,6 +27,7 @@ class Launch:
     ranks: Ranks
     checkpoint: Checkpoint | None  # To carry on from.
     start_from: Weights | None
+    champions: dict[str, str]  # As a checkpoint's origin holds them.
 
 
 def _latest_run() -> Path:
@@ -92,12 +94,12 @@ def launched(
             lambda: _claim(path if source else None, out, resume, stack), Packing(_pack, _unpack)
         )
         start = None
+        given = [config_file.read_override(override)[0] for override in overrides]
         if checkpoint is None:
             config = config_file.load(path, overrides)
             if config.start_from:
                 config, start = starting_weights(config)
         else:
-            given = [config_file.read_override(override)[0] for override in overrides]
             if source is None:
                 config = config_file.parse(checkpoint.config.to_toml(), FILE_NAME, overrides)
                 if not trust:
@@ -106,4 +108,5 @@ def launched(
                 config = as_started(config_file.load(path, overrides), checkpoint.config)
                 config = _with_first_defaults(config, checkpoint, given)
             checkpoint.check_continues(config, ranks.size)
-        yield Launch(config, folder, ranks, checkpoint, start)
+        champions = champions_to_seat(config, checkpoint, given)
+        yield Launch(config, folder, ranks, checkpoint, start, champions)

@@ -3,9 +3,11 @@
 Two releases, both called 0.1.0, stored configs of format 1.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from cribbage_agents.bots import fingerprint
+from cribbage_agents.learn.config import Config
 from cribbage_agents.util import plugins, tensor_files
 from cribbage_env.kernel.state import Array
 
@@ -79,6 +81,17 @@ def upgrade_checkpoint(header: Table, tensors: dict[str, Array]) -> None:
         prefix = f"{owner}.optimiser"
         state = _optimiser_state(tensor_files.under(prefix, tensors))
         tensors |= tensor_files.prefixed(prefix, nested_state.flatten(state))
+
+
+def champions_meant(config: Config, fingerprints: Sequence[str | None]) -> dict[str, str]:
+    """What `Origin.champions` would have held, for a checkpoint that lacks them."""
+    players = config.rules.players
+    usual = fingerprint.released_champion(players, first_release=None in fingerprints)
+    meant = {"opponent": usual, "evaluation.opponents": usual}
+    for bot, before in zip(config.opponents, fingerprints, strict=False):
+        if fingerprint.names_the_champion(bot):
+            meant["opponent"] = fingerprint.champion_that_played(bot, players, before)
+    return meant
 
 
 def _optimiser_state(arrays: Mapping[str, Array]) -> dict[int, Table]:

@@ -2,14 +2,21 @@
 
 import contextlib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from cribbage_agents.bots.fingerprint import fingerprint, same_bot
+from cribbage_agents.agent.champions import LATEST
+from cribbage_agents.bots.fingerprint import (
+    check_unchanged,
+    fingerprint,
+    names_the_champion,
+    with_champion,
+)
 from cribbage_agents.bots.loading import load_pegging_policy, load_policy
 from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.bots.specs import Spec, bot_name
 from cribbage_agents.engine.policy import Policy
+from cribbage_agents.learn.checkpoint import Checkpoint
 from cribbage_agents.learn.config import Config
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.position import read_ranks
@@ -44,10 +51,29 @@ def _spec(name: str, objects: Mapping[str, Spec]) -> Spec:
     return objects.get(name, name)
 
 
+def champions_to_seat(
+    config: Config, checkpoint: Checkpoint | None, given: Collection[str]
+) -> dict[str, str]:
+    """A run keeps the champion that it has met. One that is named today is today's.
+
+    `given` are the keys that the command has set.
+    """
+    latest = LATEST[config.rules.players]
+    meant = {"opponent": latest, "evaluation.opponents": latest}
+    if checkpoint is not None:
+        kept = checkpoint.origin.champions
+        meant["opponent"] = kept["opponent"]
+        was_watched = any(map(names_the_champion, checkpoint.config.evaluation.opponents))
+        if was_watched and "evaluation.opponents" not in given:
+            meant["evaluation.opponents"] = kept["evaluation.opponents"]
+    return meant
+
+
 def seat_opponents(
     config: Config,
     objects: Mapping[str, Spec],
     known: Sequence[str | None] | None,
+    champions: Mapping[str, str],
     stack: contextlib.ExitStack,
 ) -> Opponents:
     """`known` has the fingerprints in the checkpoint, if the run is being resumed."""
@@ -61,17 +87,21 @@ def seat_opponents(
             )
         return stack.enter_context(contextlib.closing(load_policy(spec, options)))
 
-    specs = {name: name for name in config.evaluation.opponents}
-    fingerprints = [SELF] * len(config.opponents)
-    for place, name in enumerate(config.opponents):
+    players = config.rules.players
+    watched = [
+        with_champion(name, players, champions["evaluation.opponents"])
+        for name in config.evaluation.opponents
+    ]
+    trained = [with_champion(name, players, champions["opponent"]) for name in config.opponents]
+    fingerprints = [SELF] * len(trained)
+    for place, name in enumerate(trained):
         if name.lower() != SELF:
-            specs[name] = same_bot(name, config.rules.players, known[place]) if known else name
-            fingerprints[place] = fingerprint(specs[name], config.rules.players)
-    seated = {name: seat(spec) for name, spec in specs.items()}
+            check_unchanged(name, players, known[place] if known else None)
+            fingerprints[place] = fingerprint(name, players)
+            watched.append(name)
+    seated = {name: seat(name) for name in dict.fromkeys(watched)}
     return Opponents(
-        trained_against=[
-            None if name.lower() == SELF else seated[name] for name in config.opponents
-        ],
+        trained_against=[None if name.lower() == SELF else seated[name] for name in trained],
         fingerprints=fingerprints,
         watched=seated,
     )

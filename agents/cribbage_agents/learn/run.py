@@ -296,7 +296,7 @@ def opened(launch: Launch, objects: Mapping[str, Spec], stop: threading.Event) -
             known = checkpoint.origin.opponents
             inputs.check_unchanged(config, checkpoint.origin.digests, launch.folder)
         digests = inputs.digests(config)
-        opponents = seat_opponents(config, objects, known, stack)
+        opponents = seat_opponents(config, objects, known, launch.champions, stack)
         context = LearnerContext(
             config=config,
             device=_device(config.device),
@@ -310,10 +310,15 @@ def opened(launch: Launch, objects: Mapping[str, Spec], stop: threading.Event) -
         torch.manual_seed(config.seed)
         learner = _new_learner(context)
         if checkpoint is None:
-            origin = Origin(opponents.fingerprints, digests, learner.weights().tensors)
+            origin = Origin(
+                opponents.fingerprints, launch.champions, digests, learner.weights().tensors
+            )
         else:
             origin = dataclasses.replace(
-                checkpoint.origin, opponents=opponents.fingerprints, digests=digests
+                checkpoint.origin,
+                opponents=opponents.fingerprints,
+                champions=launch.champions,
+                digests=digests,
             )
         run = Run(launch, learner, opponents, origin, stop)
         stack.callback(run.close)

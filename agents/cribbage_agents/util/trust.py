@@ -64,10 +64,11 @@ def running(code: Iterable[str]) -> list[str]:
 def sign(folder: Path, actions: Iterable[str]) -> None:
     """Note in the folder that this user has asked for these actions."""
     actions = list(actions)
-    if not actions:
-        return
     # Where no secret can be kept, the work still goes on, and a resume will ask for --trust.
     with contextlib.suppress(OSError, CribbageError):
+        if not actions:
+            (folder / FILE_NAME).unlink(missing_ok=True)
+            return
         _make_secret()
         signatures = {signature for action in actions for signature in _signatures(folder, action)}
         stored = {"format": _FORMAT, "signatures": sorted(signatures)}

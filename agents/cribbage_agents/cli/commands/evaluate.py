@@ -23,7 +23,7 @@ def evaluate(
     games: Annotated[
         int | None, Option(help="For each match. Default 20000; with --sprt, at most 1000000.")
     ] = None,
-    seed: Annotated[int | None, Option(help="Decides the cards. Default 0.")] = None,
+    seed: Annotated[int | None, Option(help="Decides the cards. Default: a fresh one.")] = None,
     threads: Threads = None,
     json: Json = False,
     players: Annotated[
@@ -88,6 +88,10 @@ def evaluate(
         list[str] | None,
         Option(metavar="BOT", help="With --resume: put this bot into the league in --out."),
     ] = None,
+    remove: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="With --resume: take this bot out of the league in --out."),
+    ] = None,
 ) -> None:
     """Play bots against each other on duplicate deals. More bots than sides play a league.
 
@@ -118,6 +122,10 @@ def evaluate(
         "gauntlet": gauntlet or None,
         "same_deals": same_deals or None,
         "add": tuple(add) if add else None,
+        "remove": tuple(remove) if remove else None,
     }
     settings = {key: value for key, value in given.items() if value is not None}
-    match.run(settings, threads, json, records, out, resume, gate, trust)
+    options = match.Options(
+        threads=threads, json=json, records=records, out=out, resume=resume, gate=gate, trust=trust
+    )
+    match.run(settings, options)

@@ -1,0 +1,8 @@
+import choice
+
+
+class Bot:
+    def play(self, view):
+        return view.legal[choice.PLACE]
+
+    discard = play

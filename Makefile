@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN = .venv/bin
+ENVIRONMENT_TESTS = tests/gym_envs/test_gymnasium.py tests/gym_envs/test_seeds_and_limits.py \
+	tests/golden/test_golden_environments.py \
+	$(patsubst %,tests/env/test_%.py,environments muggins observing ranks_task render workers)
 
-.PHONY: train test lint bench
+.PHONY: train test test-oldest lint bench
 
 train: .venv/installed
 	$(BIN)/python train.py $(ARGS)
 
 test: .venv/installed-dev lint
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+# The environments, on the lower ends of pyproject.toml's ranges for Gymnasium and PettingZoo.
+test-oldest: .venv/installed-dev
+	$(BIN)/pip install --no-deps --upgrade --target .venv/oldest gymnasium==1.2.2 pettingzoo==1.26.0
+	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest $(ENVIRONMENT_TESTS) $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

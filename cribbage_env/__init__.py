@@ -44,7 +44,8 @@ __all__ = [
 # The environment needs no wrappers, so PettingZoo's two customary names are one thing.
 env = raw_env = CribbageEnv
 
-pettingzoo.register("aec", "cribbage/cribbage-v0", entry_point="cribbage_env.aec:CribbageEnv")
+if hasattr(pettingzoo, "register"):  # Its registry came with version 1.27.
+    pettingzoo.register("aec", "cribbage/cribbage-v0", entry_point="cribbage_env.aec:CribbageEnv")
 
 # Named as text: its opponents are in cribbage_agents, which this package never imports.
 gymnasium.register(

@@ -60,10 +60,14 @@ def test_text_from_one_seat_hides_the_other_hand():
         ce.env(render_seat=2)
 
 
+@pytest.mark.skipif(pettingzoo.__version__.startswith("1.26"), reason="it has no registry")
 def test_it_is_registered():
-    assert (
-        pettingzoo.make("aec", "cribbage/cribbage-v0", players=3).possible_agents[-1] == "player_2"
-    )
+    env = pettingzoo.make("aec", "cribbage/cribbage-v0", players=3, max_cycles=4)
+    assert env.possible_agents[-1] == "player_2"
+    env.reset(seed=0)
+    for _ in range(12):
+        env.step(env.last()[0]["action_mask"].argmax())
+    assert all(env.truncations.values())
 
 
 @pytest.mark.parametrize("reward", ["win", "match", "points"])

@@ -5,7 +5,6 @@ import subprocess
 import sys
 
 import numpy as np
-import pettingzoo
 import pytest
 from pettingzoo.test import api_test
 from pettingzoo.utils import BaseWrapper
@@ -59,7 +58,7 @@ def test_a_wrapper_can_truncate(everyone):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # Its advice against Dict observations.
 def test_max_cycles():
-    env = pettingzoo.make("aec", "cribbage/cribbage-v0", max_cycles=4, players=3)
+    env = ce.env(max_cycles=4, players=3)
     assert endings(env) == endings(env) == (12, [(False, True)] * 3)
     assert endings(ce.env(task="deal", max_cycles=5)) == (10, [(True, False)] * 2)
     api_test(env, num_cycles=20)

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 import cribbage_env as ce
-from cribbage_agents import evaluate
+from cribbage_agents import advise, evaluate
 from cribbage_agents.engine.board_fit import fit_board_values, fit_to_policy
 from cribbage_agents.engine.board_knots import from_stored, to_stored
-from cribbage_agents.engine.board_values import deal_points
+from cribbage_agents.engine.board_sample import typical_deals
+from cribbage_agents.engine.board_values import before_deal, deal_points
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
 from cribbage_env import position
@@ -63,3 +64,30 @@ def test_a_stored_table_of_three_sides_is_smaller_and_nearly_the_same():
     errors = np.abs(from_stored(rules, stored).value - board.value)
     assert errors[:20, :20, :20].max() == 0
     assert errors.max() < 0.01
+
+
+def test_a_few_typical_deals_give_nearly_the_table_of_all():
+    deals = deal_points(play_deals(position.blank(ce.Rules(3)), Baseline("greedy"), 2000, 0))
+    typical, short = typical_deals(ce.Rules(3), deals), ce.Rules(3, target=30)
+    whole, *few = (fit_board_values(short, WIN, d).value for d in (deals, typical, deals[:200]))
+    typical_error, random_error = (np.abs(table - whole).mean() for table in few)
+    assert len(typical) == 200
+    assert typical_error < min(random_error / 2, 0.005)
+
+
+def test_a_table_of_three_sides_reaches_the_start_of_a_long_board():
+    rules = ce.Rules(3, target=150)
+    games = play_deals(position.blank(ce.Rules(3)), Baseline("greedy"), 30, 0)
+    board = fit_board_values(rules, WIN, deal_points(games))
+    behind = position.blank(rules, dealer=0, scores=(0, 29, 29))[0]
+    assert before_deal(board.value, behind, 0) < 0.05
+    stored = to_stored(board)
+    assert from_stored(rules, stored).value.shape == (150, 150, 150, 3)
+    assert from_stored(ce.Rules(3, target=181), stored) is None
+
+
+@pytest.mark.slow
+def test_advice_on_a_long_board_for_three_agrees_with_real_games():
+    rules = ce.Rules(3, target=181)
+    advice = advise("5H 5C 6D 7S KC", scores=(0, 60, 60), rules=rules, bot="greedy", samples=20)
+    assert max(move.win_chance for move in advice.moves) < 0.01

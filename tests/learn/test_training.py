@@ -15,6 +15,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import cribbage_env as ce
 from cribbage_agents import evaluate
 from cribbage_agents.agent.weights import Weights
+from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.checkpoint import Checkpoint
 from cribbage_agents.learn.learners.rollout import book_fit
@@ -132,6 +133,19 @@ def test_a_run_can_keep_its_board_table_in_its_weights(cli, tmp_path, players):
     table = Weights.load(tmp_path / "run").board().value
     assert table.shape[:2] == (31, 31)
     assert table[0, -1, -1, 0] > 0.95  # The dealer needs 1, and the others 31.
+
+
+def test_a_checkpoint_whose_board_table_stops_short_gets_a_whole_one(cli, tmp_path, monkeypatch):
+    def short(rules, reward, deals):
+        return fit_board_values(ce.Rules(3, target=20), reward, deals)
+
+    kept = small(rules__players=3, learner__keep_board="true", learner__refit_every=1)
+    with monkeypatch.context() as patch:
+        patch.setattr("cribbage_agents.learn.learners.rollout.tables.fit_board_values", short)
+        cli("train", *kept, "--steps", 1, "--out", "run")
+    assert Weights.load(tmp_path / "run").board() is None
+    assert cli("train", "--resume", "--steps", 2, "--out", "run").status == 0
+    assert Weights.load(tmp_path / "run").board().value.shape == (31, 31, 31, 3)
 
 
 @pytest.mark.parametrize("share", [0, 0.3, 0.8])

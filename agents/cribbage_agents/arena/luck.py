@@ -4,6 +4,7 @@ Each term is a frozen guess at the position's worth after a chance event, less t
 mean over the event. So luck averages zero whoever plays, and a poor guess costs only precision.
 """
 
+import dataclasses
 import functools
 import itertools
 import math
@@ -32,6 +33,8 @@ from cribbage_env.kernel.turns import heels_points
 from cribbage_env.rules import Rules
 
 _SEED = -1
+# Any table leaves luck a mean of zero, so that of three sides, which is slow to fit, may be short.
+_LONGEST_FOR_THREE = 121
 _DEALS = {2: 1024, 3: 64}  # By sides. Enough for a guess, and quick to fit.
 _PEGGINGS = {2: 128, 3: 12}
 _REACH = 2  # Points each way over which the board's slope is taken.
@@ -84,7 +87,10 @@ def frozen_luck(rules: Rules) -> Luck:
     """The tables for these rules, fitted to fixed deals between `greedy` players."""
     blank = position.blank(rules, dealer=0)
     games = play_deals(blank, Baseline("greedy"), _DEALS[rules.sides], _SEED)
-    board = fit_board_values(rules, WIN, deal_points(games)).value
+    length = rules.target if rules.sides == 2 else min(rules.target, _LONGEST_FOR_THREE)
+    board = fit_board_values(
+        dataclasses.replace(rules, target=length), WIN, deal_points(games)
+    ).value
     pegged = games["scores"].astype(np.int64)
     shown = np.zeros([n + (n > 1) for n in board.shape[:3]] + [rules.sides], np.float32)
     _average_pegging(board, pegged[: _PEGGINGS[rules.sides]], shown)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.engine.board_knots import board_length
 from cribbage_agents.engine.board_values import (
     DEAL,
     OUT_OF_REACH,
@@ -110,7 +109,7 @@ def _fit(
 
 
 def _fitted(rules: Rules, reward: int, deals: Array, regions: _Regions) -> BoardValues:
-    length = board_length(rules)
+    length = rules.target
     shape = (length, length, 1 if rules.sides == 2 else length, rules.sides)
     board = BoardValues(np.zeros(shape, np.float32), np.zeros(shape, np.float32))
     _fit(position.blank(rules)[0], reward, deals, regions, board, np.zeros((3, 2, rules.sides)))
@@ -119,11 +118,15 @@ def _fitted(rules: Rules, reward: int, deals: Array, regions: _Regions) -> Board
     return board
 
 
+def most_deals(rules: Rules) -> int:
+    """How many deals a table is fitted to."""
+    return max(_FIT_WORK // rules.target**rules.sides, _FEWEST_DEALS)
+
+
 def fit_board_values(rules: Rules, reward: int, deals: Array) -> BoardValues:
     """The table for players whose deals go like these, wherever they are on the board."""
-    most = max(_FIT_WORK // board_length(rules) ** rules.sides, _FEWEST_DEALS)
     nowhere = _Regions(np.zeros(rules.target + 1, np.int64), np.zeros((1, 1, 0), DEAL))
-    return _fitted(rules, reward, deals[-most:], nowhere)
+    return _fitted(rules, reward, deals[-most_deals(rules) :], nowhere)
 
 
 def fit_to_policy(

@@ -10,14 +10,9 @@ import numpy as np
 
 from cribbage_agents.engine.board_values import BoardValues, checked_board
 from cribbage_env.kernel.state import Array
-from cribbage_env.rules import Rules
+from cribbage_env.rules import MAX_TARGET, Rules
 
-_LONGEST_FOR_THREE = 121  # The table of three sides grows with the cube of its length.
-_KNOTS = np.array([*range(1, 20), *range(20, 50, 2), *range(50, _LONGEST_FOR_THREE, 4)])
-
-
-def board_length(rules: Rules) -> int:
-    return rules.target if rules.sides == 2 else min(rules.target, _LONGEST_FOR_THREE)
+_KNOTS = np.array([*range(1, 20), *range(20, 50, 2), *range(50, MAX_TARGET, 4)])
 
 
 def _knots(length: int) -> Array:
@@ -31,11 +26,15 @@ def to_stored(board: BoardValues) -> dict[str, Array]:
     return {name: table[kept] for name, table in board._asdict().items()}
 
 
-def from_stored(rules: Rules, stored: Mapping[str, Array]) -> BoardValues:
+def from_stored(rules: Rules, stored: Mapping[str, Array]) -> BoardValues | None:
+    """None if it does not reach the start of the board: release 0.1 cut three sides off at 121."""
     board = checked_board(rules, **stored)
     if rules.sides == 2:
         return board
-    knots, needs = _knots(board_length(rules)), np.arange(board_length(rules)) + 1
+    knots = _knots(rules.target)
+    if len(board.value) < len(knots):
+        return None
+    needs = np.arange(1, rules.target + 1)
     shares = np.array([np.interp(needs, knots, one) for one in np.eye(len(knots))], np.float32)
     tables = (np.einsum("abcs,ai,bj,ck->ijks", t, *[shares] * 3, optimize=True) for t in board)
     return BoardValues(*map(np.ascontiguousarray, tables))

@@ -7,6 +7,7 @@ import numpy as np
 from cribbage_agents.agent import champions
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.board_fit import fit_board_values
+from cribbage_agents.engine.board_sample import typical_deals
 from cribbage_agents.engine.board_values import (
     OUT_OF_REACH,
     SKUNK,
@@ -33,7 +34,7 @@ def usual_board(rules: Rules) -> BoardValues:
     endless = blank(rules)
     endless["target"] = OUT_OF_REACH
     games = play_deals(endless, Baseline("expert"), _BOARD_DEALS, 0)
-    return fit_board_values(rules, WIN, deal_points(games))
+    return fit_board_values(rules, WIN, typical_deals(rules, deal_points(games)))
 
 
 def _won_by(margin: int, wins: Array) -> Array:

@@ -109,5 +109,9 @@ class FittedTables:
     def restore(self, state: Mapping[str, Array]) -> None:
         self.board = checked_board(self._rules, **tensor_files.under("board", state))
         self.deals = checked_deals(tensor_files.under("deals", state))
+        if (
+            1 < len(self.board.value) < self._rules.target
+        ):  # Release 0.1 cut three sides off at 121.
+            self.board = fit_board_values(self._rules, self._reward, self.deals)
         stored = tensor_files.under("lookahead", state)
         self._lookahead = checked_tables(**stored) if stored else None

@@ -37,6 +37,7 @@ from cribbage_env.replay import (
     replay_deal,
 )
 from cribbage_env.rules import CLAIM_RULES, Rules
+from cribbage_env.typed.lines import COMMENT_STARTS
 from cribbage_env.typed.transcript import read_transcript
 from cribbage_env.view import is_claiming, read_log
 
@@ -226,6 +227,8 @@ def read_game(line: int, fields: Any) -> GameRecord:
 
 
 def _decode(line: str) -> Any:
+    if line.strip() in ("[", "{"):
+        raise CribbageError("this JSON is spread over lines, and a record has one game a line")
     try:
         return json.loads(line.lstrip("\ufeff"))  # Files joined end to end keep their marks.
     except RecursionError:
@@ -254,7 +257,7 @@ def _as_format_1(fields: Any) -> Any:
 def _says_nothing(line: str) -> bool:
     """It is blank, or a comment."""
     text = line.lstrip("\ufeff").strip()
-    return not text or text.startswith(("#", "//"))
+    return not text or text.startswith(COMMENT_STARTS)
 
 
 def _lines(file: IO[str]) -> Iterator[tuple[int, str]]:

@@ -11,6 +11,7 @@ from cribbage_env.notation import MAX_TEXT
 from cribbage_env.replay import located
 
 MAX_LINES = 20_000
+COMMENT_STARTS = ("#", "//", "```")  # The last comes with a game that is copied from Markdown.
 
 HEADINGS = ("format", "players", "rules")
 DEAL_KEYS = ("dealer", "start", "cut", "play", "crib", "claims", "score")
@@ -75,7 +76,7 @@ def read_lines(numbered: Iterable[tuple[int, str]]) -> list[Line]:
         if number > MAX_LINES or len(text) > MAX_TEXT:
             limit = f"{MAX_LINES:,} lines of {MAX_TEXT:,} characters"
             raise CribbageError(f"line {number}: a transcript is limited to {limit}")
-        if text.startswith(("#", "//")):
+        if text.startswith(COMMENT_STARTS):
             continue
         text = _COMMENT.sub("", text).rstrip(",; \t")
         if _RULED_LINE.fullmatch(text):

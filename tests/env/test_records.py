@@ -105,12 +105,13 @@ def test_a_damaged_record_names_its_line(tmp_path, damage, message):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
+        (b'[\n  {"format": 1}\n]', "line 1: this JSON is spread over lines"),
         (b'{"format": 1, "bo', "line 1: not valid JSON"),
         (b"[" * 100_000, "nested"),
         (b" " * 10**6 + b"1", "limit"),
         (b"\x80\x04pickle", "not UTF-8"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_export_refuses_what_is_no_record_and_writes_nothing(cli, tmp_path, content, words):
     (tmp_path / "g").write_bytes(content)

@@ -47,6 +47,7 @@ def dealers(record):
         ("(29-1) x", '"go" x'),
         ("(29-1) x", "\u201cGo!\u201d, x"),
         ("cut:", "Turn-up:"),
+        ("(15-2) 6", "(15-2) 6\n```"),
         ("crib:", "box:"),
         ("crib:", "kitty:"),
         ("Ann:", "Ann's hand:"),

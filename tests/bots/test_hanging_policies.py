@@ -66,7 +66,7 @@ def test_ctrl_c_stops_a_match_in_python_and_the_next_one_plays():
         def probabilities(self, observation, action_mask):
             if len(action_mask) > 2:
                 Path("misbehaved").touch()
-                assert released.wait(30)
+                waits.append(released.wait(30))
             return action_mask
 
     class Asks:
@@ -74,10 +74,11 @@ def test_ctrl_c_stops_a_match_in_python_and_the_next_one_plays():
             inner.move(ce.Game(seed=1))  # One policy may ask another.
             return action_mask
 
-    released, inner = threading.Event(), ca.Bot(Hangs())
+    released, waits, inner = threading.Event(), [], ca.Bot(Hangs())
     with signalled_when_stuck(signal.SIGINT), pytest.raises(KeyboardInterrupt):
         ca.evaluate(Hangs(), "greedy", games=100, task="deal", threads=2)
     assert ca.evaluate(Asks(), "greedy", games=4, task="deal")["complete"]
+    assert not waits
     released.set()
 
 

@@ -113,6 +113,13 @@ def test_an_installed_checkout_does_not_stand_in_for_the_other(monkeypatch, tmp_
     assert sys.modules["their"] is their
 
 
+def test_a_bare_folder_is_not_passed_over_for_the_other_checkouts_package(monkeypatch, tmp_path):
+    check_out("namespace")
+    write("new/parts/__init__.py")
+    monkeypatch.syspath_prepend(tmp_path / "new")
+    assert_each_plays_its_own(load("new/bot.py:Bot"), load("base/bot.py:Bot"))
+
+
 @pytest.mark.parametrize("layout", ["sibling", "namespace"])
 def test_the_programs_own_object_keeps_its_modules(monkeypatch, tmp_path, layout):
     check_out(layout, in_a_method=True)

@@ -131,7 +131,7 @@ def test_forfeits_are_those_of_one_request_at_a_time(monkeypatch, sent):
 
 # It answers all that is waiting before it flushes. Each trouble strikes in one request in 40.
 TROUBLED = """
-    unread = b""
+    sys.stdout, unread = open(1, "w"), b""
     while chunk := os.read(0, 1 << 20):
         *lines, unread = (unread + chunk).split(b"\\n")
         for request in map(json.loads, lines):

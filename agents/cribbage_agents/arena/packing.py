@@ -7,9 +7,9 @@ from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.progress import MatchProgress
 from cribbage_agents.arena.records_file import RecordsFile
 from cribbage_agents.arena.tally import Tally
-from cribbage_agents.bots.process.child import Stopped
 from cribbage_agents.bots.process.subprocess_policy import BotFault, StatefulBot
 from cribbage_agents.util.processes import Packing
+from cribbage_agents.util.signals import Stopped
 
 Played = tuple[Tally, str] | BotFault | StatefulBot | Stopped  # A block, with its records.
 _TROUBLES: tuple[Any, ...] = (BotFault, StatefulBot, Stopped)

@@ -8,6 +8,8 @@ while its code runs. That holds however it imports: in a method, by `importlib` 
 import contextlib
 import contextvars
 import importlib.machinery
+import importlib.util
+import pkgutil
 import sys
 import sysconfig
 import threading
@@ -63,18 +65,45 @@ def _take(names: Sequence[str]) -> dict[str, ModuleType]:
     return {name: sys.modules.pop(name) for name in names if name in sys.modules}
 
 
+def _module_names(folders: Sequence[str]) -> set[str]:
+    return {module.name for module in pkgutil.iter_modules(folders)}
+
+
+def _passed_over(folders: Sequence[str]) -> dict[str, ModuleType]:
+    """As packages, the bare folders in these that look like another checkout's package.
+
+    Python prefers a package with an `__init__.py` to one without, wherever it is in the path.
+    """
+    packages: dict[str, ModuleType] = {}
+    for folder in filter(Path.is_dir, map(Path, folders)):
+        for bare in folder.glob("*/"):
+            if bare.name in _SHARED or not bare.name.isidentifier():
+                continue
+            own = importlib.machinery.PathFinder.find_spec(bare.name, folders)
+            other = importlib.machinery.PathFinder.find_spec(bare.name)
+            if own is None or own.origin or other is None or not other.origin:
+                continue
+            if _module_names([str(bare)]) & _module_names(other.submodule_search_locations or []):
+                spec = importlib.machinery.ModuleSpec(bare.name, None)
+                spec.submodule_search_locations = [str(bare)]
+                packages.setdefault(bare.name, importlib.util.module_from_spec(spec))
+    return packages
+
+
 class Imports:
     """The folders that one class imports from, and the modules that it has found in them."""
 
     def __init__(self, folders: Sequence[str] = ()) -> None:
         self._folders = list(folders)
         self._folders_checked = True
-        self._own: dict[str, ModuleType] = {}
+        self._own = _passed_over([folder for folder in folders if folder != _STANDARD_LIBRARY])
         self._to_hide: list[str] = []  # The program's modules that have the name of one of its own.
         self._others: set[str] = set()  # Every name in `sys.modules` that is not its own.
         self._hidden: dict[str, ModuleType] = {}
         self._outer_path: list[str] = []
-        self._modules_outside = self._modules_inside = 0  # Counts, which show when to look again.
+        # The size of `sys.modules` when last searched, with and without these imports.
+        self._modules_inside = 0
+        self._modules_outside = 0
 
     def _find(self, name: str) -> importlib.machinery.ModuleSpec | None:
         folders = [folder for folder in self._folders if folder != _STANDARD_LIBRARY]
@@ -96,6 +125,7 @@ class Imports:
         return _source(found) == _source(getattr(sys.modules.get(name), "__spec__", None))
 
     def put_in(self) -> None:
+        """Make its folders and modules the ones that an import finds."""
         if not self._folders:
             return
         if len(sys.modules) != self._modules_outside:
@@ -111,6 +141,7 @@ class Imports:
         sys.path[:0] = self._folders
 
     def take_out(self) -> None:
+        """Undo `put_in`, and keep whatever it has imported from its folders since."""
         if not self._folders:
             return
         self._restore_path()

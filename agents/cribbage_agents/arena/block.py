@@ -52,11 +52,11 @@ class _Timed(Policy):
 def _first_deals(plan: Plan, block: Block) -> Games:
     """The block's games, in order of set and then of seating."""
     games = plan.blank().repeat(block.sets)
-    start_all(
-        games, position.kernel_seed(plan.seed), plan.game_number(block.match, block.first_set)
-    )
+    first_number = plan.game_number(block.match, block.first_set)
+    start_all(games, position.kernel_seed(plan.seed), first_number)
     games = games.repeat(plan.games_per_set)
-    games["noise"] ^= np.tile(np.arange(plan.games_per_set), block.sets) << 48
+    seating = np.tile(np.arange(plan.games_per_set), block.sets)
+    games["noise"] ^= seating << 48  # The cards are the same, but the bots' random draws are not.
     return games
 
 
@@ -71,12 +71,14 @@ def play_block(
     plan: Plan, block: Block, lineup: Lineup, recorded: bool = False
 ) -> tuple[Tally, str]:
     """The block's sums and, if asked for, its lines of game records."""
-    games, seating = _first_deals(plan, block), np.tile(lineup.seatings, (block.sets, 1))
-    dealers, numbers = games["dealer"].copy(), np.arange(len(games))
+    games = _first_deals(plan, block)
+    seating = np.tile(lineup.seatings, (block.sets, 1))
+    dealers = games["dealer"].copy()
+    numbers = np.arange(len(games))  # Of the games that go on.
     timed = [_Timed(policy, block.first_set < MOST_SETS) for policy in lineup.policies]
     luck = frozen_luck(plan.rules) if plan.measures_luck else None
     book = Scorebook(len(games), plan.rules.sides, luck)
-    history: list[list[np.void]] = [[] for _ in range(len(games) * recorded)]
+    history: list[list[np.void]] = [[] for _ in numbers] if recorded else []
 
     while len(games):
         book.open_deal(games, numbers)
@@ -93,7 +95,8 @@ def play_block(
                 for policy in seating[number]:
                     lineup.policies[policy].observe(g)
         left = deal_on(games, numbers)
-        games, numbers = games[:left], numbers[:left]
+        games = games[:left]
+        numbers = numbers[:left]
 
     tally = tally_block(book, dealers, plan.measures_luck)
     if plan.same_deals:

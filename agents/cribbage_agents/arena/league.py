@@ -21,12 +21,12 @@ def _were_added_last(
     plan: Plan, bots: Sequence[str], names: Sequence[str] | None, partners: Sequence[str]
 ) -> bool:
     count = len(bots)
-    return (
-        plan.added >= count
-        and plan.bots[-count:] == tuple(bots)
-        and (not names or tuple(names) in (plan.names, (plan.names or ())[-count:]))
-        and (not partners or plan.partners[-len(partners) :] == tuple(partners))
-    )
+    if plan.added < count or plan.bots[-count:] != tuple(bots):
+        return False
+    all_names = tuple(plan.names or ())
+    if names and tuple(names) not in (all_names, all_names[-count:]):
+        return False
+    return not partners or plan.partners[-len(partners) :] == tuple(partners)
 
 
 def with_added(
@@ -36,7 +36,9 @@ def with_added(
     if _were_added_last(plan, bots, names, partners):
         return plan  # So the command can be run again after an interrupt.
     if not names or len(names) == len(bots):
-        names = [*(plan.names or [""] * len(plan.bots)), *(names or [""] * len(bots))]
+        old_names = plan.names or [""] * len(plan.bots)
+        new_names = names or [""] * len(bots)
+        names = [*old_names, *new_names]
     grown = dataclasses.replace(
         plan,
         bots=(*plan.bots, *bots),

@@ -27,15 +27,20 @@ def lined_up(plan: Plan, match: int, bots: Sequence[Policy]) -> Iterator[Lineup]
     policies: list[Policy] = []
     owners: list[int] = []
     places: dict[tuple[int, int], int] = {}
-    seatings, instances = np.array(plan.seatings(match)), 0
+    instances = 0
+    seatings = np.array(plan.seatings(match))
     seated = np.empty_like(seatings)
     with contextlib.ExitStack() as stack:
         for (game, seat), bot in np.ndenumerate(seatings):
             policy = stack.enter_context(bots[bot].in_seat(seat))
-            instances += policy is not bots[bot]
-            owner = plan.matches[match].index(seatings[game, seat % plan.rules.sides])
-            seated[game, seat] = places.setdefault((id(policy), owner), len(places))
-            if len(places) > len(policies):
+            if policy is not bots[bot]:
+                instances += 1
+            side = seat % plan.rules.sides
+            owner = plan.matches[match].index(seatings[game, side])
+            key = (id(policy), owner)
+            if key not in places:
+                places[key] = len(policies)
                 policies.append(policy)
                 owners.append(owner)
+            seated[game, seat] = places[key]
         yield Lineup(policies=policies, seatings=seated, owners=owners, instances=instances)

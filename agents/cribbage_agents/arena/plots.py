@@ -38,7 +38,8 @@ def _label(name: str) -> str:
         if lines[-1] and len(lines[-1] + piece) > _LABEL_WIDTH:
             lines.append("")
         lines[-1] += piece
-    lines = lines if len(lines) <= 3 else [lines[0], lines[1], "\u2026" + lines[-1]]
+    if len(lines) > 3:
+        lines = [lines[0], lines[1], "\u2026" + lines[-1]]
     return "\n".join(
         line if len(line) <= _LABEL_WIDTH + 1 else line[:_LABEL_WIDTH] + "\u2026" for line in lines
     )
@@ -72,14 +73,16 @@ def _dots(axes: Axes, found: Sequence[Results], rows: Sequence[Row], line: float
 
 
 def _svg(figure: Figure) -> bytes:
-    figure.savefig(picture := io.BytesIO(), format="svg", metadata={"Date": None})
+    picture = io.BytesIO()
+    figure.savefig(picture, format="svg", metadata={"Date": None})
     return picture.getvalue()
 
 
 def _played(results: Results) -> tuple[list[Results], list[str]]:
     """The bots that have played, best first, and their labels."""
     order = [i for i in wording.ranking(results) if results["bots"][i]["games"]]
-    return [results["bots"][i] for i in order], [_label(wording.names(results)[i]) for i in order]
+    names = wording.names(results)
+    return [results["bots"][i] for i in order], [_label(names[i]) for i in order]
 
 
 def _strength(results: Results) -> Plot:
@@ -96,7 +99,8 @@ def _strength(results: Results) -> Plot:
 
 
 def _differences(results: Results) -> Plot:
-    (first, second), rows = wording.names(results), wording.difference_rows(results)
+    first, second = wording.names(results)
+    rows = wording.difference_rows(results)
     figure, (axes,) = _panels(1, [row.label for row in rows])
     paired = results["differences"]
     found = [{"gain": paired[row.key], "gain_ci95": paired[f"{row.key}_ci95"]} for row in rows]

@@ -56,26 +56,30 @@ def _shared_noise(bots: int, seated: Array, tallies: Sequence[Tally]) -> tuple[A
     Each group of sets has deals of its own, so the groups are independent (batch means).
     """
     groups = np.array([tally.groups for tally in tallies], float)  # [match, group, 1 + seat]
-    sets, wins = groups[..., :1], groups[..., 1:] / seated.shape[1]
-    residuals = wins - sets * wins.sum(axis=1, keepdims=True) / sets.sum(axis=1, keepdims=True)
+    sets = groups[..., :1]
+    wins = groups[..., 1:] / seated.shape[1]
+    wins_a_set = wins.sum(axis=1, keepdims=True) / sets.sum(axis=1, keepdims=True)
+    residuals = wins - sets * wins_a_set
     by_bot = np.zeros((bots, groups.shape[1]))
     np.add.at(by_bot, seated, residuals.transpose(0, 2, 1))
-    freedom = max(int(np.count_nonzero(sets.sum(axis=0))) - 1, 1)
+    groups_played = int(np.count_nonzero(sets.sum(axis=0)))
+    freedom = max(groups_played - 1, 1)
     return by_bot @ by_bot.T * (freedom + 1) / freedom, float(freedom)
 
 
 def _fit(bots: int, seated: Array, wins: Array) -> tuple[Array, Array]:
     """The likeliest strengths, by Newton's method, and the inverse of the curvature there."""
-    sides, games, strength = seated.shape[1], wins.sum(axis=1, keepdims=True), np.zeros(bots)
+    sides = seated.shape[1]
+    games = wins.sum(axis=1, keepdims=True)
+    strength = np.zeros(bots)
     for _ in range(200):
         odds = np.exp(strength[seated])
         probability = odds / odds.sum(axis=1, keepdims=True)
         expected = games * probability
         slope = np.bincount(seated.ravel(), (wins - expected).ravel(), bots)
-        curve = _by_pair(
-            bots, seated, expected[:, :, None] * (np.eye(sides) - probability[:, None])
-        )
-        inverse = np.linalg.pinv(curve, rcond=1e-11, hermitian=True)
+        curvature_by_match = expected[:, :, None] * (np.eye(sides) - probability[:, None])
+        curvature = _by_pair(bots, seated, curvature_by_match)
+        inverse = np.linalg.pinv(curvature, rcond=1e-11, hermitian=True)
         step = inverse @ slope
         strength += step / max(np.abs(step).max(), 1.0)
         if np.abs(step).max() < 1e-10:
@@ -85,13 +89,18 @@ def _fit(bots: int, seated: Array, wins: Array) -> tuple[Array, Array]:
 
 def ratings(bots: int, matches: Sequence[tuple[Sequence[int], Tally]], same_deals: bool) -> Ratings:
     """The covariance is a sandwich estimate."""
-    seated, tallies = np.array([seated for seated, _ in matches]), [tally for _, tally in matches]
+    seated = np.array([seated for seated, _ in matches])
+    tallies = [tally for _, tally in matches]
     sides = seated.shape[1]
-    wins, covariances = map(np.array, zip(*(_wins(t, sides) for t in tallies), strict=True))
+    by_match = [_wins(tally, sides) for tally in tallies]
+    wins = np.array([won for won, _ in by_match])
     strength, inverse = _fit(bots, seated, wins)
-    noise, quantile = _by_pair(bots, seated, covariances), Z
     if same_deals:
         noise, freedom = _shared_noise(bots, seated, tallies)
         quantile = student_quantile(freedom)
+    else:
+        covariances = np.array([covariance for _, covariance in by_match])
+        noise = _by_pair(bots, seated, covariances)
+        quantile = Z
     noise += _by_pair(bots, seated, 2 * _PRIOR_WINS * (np.eye(sides) - 1 / sides))
     return Ratings(ELO * strength, ELO**2 * inverse @ noise @ inverse, quantile)

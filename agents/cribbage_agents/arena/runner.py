@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import itertools
+import math
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -69,7 +70,9 @@ def next_round_size(sets: int, threads: int, took: float, elapsed: float) -> int
     allowed = _ROUND_SECONDS
     if sets < threads * _BLOCKS_PER_THREAD * _EFFICIENT_SETS:
         allowed = min(max(allowed, elapsed / 3), _LONGEST_ROUND_SECONDS)
-    return min(2 * sets, threads * MOST_SETS * _MOST_BLOCKS_PER_THREAD) if took < allowed else sets
+    if took >= allowed:
+        return sets
+    return min(2 * sets, threads * MOST_SETS * _MOST_BLOCKS_PER_THREAD)
 
 
 @dataclasses.dataclass
@@ -112,7 +115,8 @@ class Runner:
         instances = -1
         while not is_finished(self.plan, tally):
             with lined_up(self.plan, match, self.policies) as lineup:
-                before, instances = instances, sum(self.ranks.gather(lineup.instances))
+                before = instances
+                instances = sum(self.ranks.gather(lineup.instances))
                 try:
                     yield from self._play_rounds(pool, match, tally, lineup, instances > 0)
                 except StatefulBot:
@@ -123,16 +127,19 @@ class Runner:
     def _play_rounds(
         self, pool: ThreadPoolExecutor, match: int, tally: Tally, lineup: Lineup, in_order: bool
     ) -> Iterator[str]:
-        threads, slow = self.ranks.gather(self.threads), any(p.slow for p in lineup.policies)
-        sets, elapsed = sum(threads) * (1 if slow else MOST_SETS), 0.0
+        threads = self.ranks.gather(self.threads)  # Of each rank.
+        slow = any(policy.slow for policy in lineup.policies)
+        sets = sum(threads) * (1 if slow else MOST_SETS)
+        elapsed = 0.0
         while not is_finished(self.plan, tally):
             began = time.monotonic()
             blocks = self._blocks(match, tally.sets, 1 if in_order else sets, sum(threads), slow)
             for played in self._play_round(pool, blocks, lineup, threads):
                 if isinstance(played, BaseException):
                     raise played
-                tally.add(played[0])
-                yield played[1]
+                sums, records = played
+                tally.add(sums)
+                yield records
             took = max(self.ranks.gather(time.monotonic() - began))
             elapsed += took
             sets = next_round_size(sets, sum(threads), took, elapsed)
@@ -142,7 +149,8 @@ class Runner:
         if self.plan.sprt is not None:
             end = min(end, statistics.next_look(done))
         parts = threads * (_BLOCKS_PER_THREAD if slow and threads > 1 else 1)
-        size = min(-(-(end - done) // parts), _MOST_RECORDED_SETS if self.recorded else MOST_SETS)
+        most = _MOST_RECORDED_SETS if self.recorded else MOST_SETS
+        size = min(math.ceil((end - done) / parts), most)
         return [Block(match, first, min(size, end - first)) for first in range(done, end, size)]
 
     def _play_round(
@@ -168,8 +176,11 @@ class Runner:
 
         own = list(pool.map(play, blocks[first:last]))
         played = list(itertools.chain.from_iterable(self.ranks.gather(own, BLOCKS)))
-        fault = next((found for found in played if isinstance(found, BotFault | StatefulBot)), None)
-        return [(fault or result) if isinstance(result, Stopped) else result for result in played]
+        faults = [result for result in played if isinstance(result, BotFault | StatefulBot)]
+        if not faults:
+            return played
+        # The blocks that stopped did so because of the fault, which is the one to report.
+        return [faults[0] if isinstance(result, Stopped) else result for result in played]
 
 
 def play_all(
@@ -180,8 +191,7 @@ def play_all(
     stop: threading.Event | None = None,
 ) -> list[Tally]:
     tallies = [Tally.empty(plan.rules.sides) for _ in plan.matches]
-    for _ in Runner(plan, policies, threads, ranks or Ranks(), stop or threading.Event()).run(
-        tallies
-    ):
+    runner = Runner(plan, policies, threads, ranks or Ranks(), stop or threading.Event())
+    for _ in runner.run(tallies):
         pass
     return tallies

@@ -104,6 +104,11 @@ def read_counted_hand(text: str, cut: Sequence[Face], rules: Rules) -> tuple[Han
 
 def read_counted_crib(text: str, cut: Sequence[Face], rules: Rules) -> tuple[list[Face], list[str]]:
     """The crib's cards, and a note if its count is wrong."""
-    split = _split_at(_SAID, text) or _split_at(_IN_BRACKETS, text)
-    cards, _ = read_cards(split.cards if split else text, "the crib", KEPT)
-    return cards, _slips(cards, cut, True, split.number, rules) if split else []
+    said = _split_at(_SAID, text)
+    split = said or _split_at(_IN_BRACKETS, text)
+    cards, size = read_cards(split.cards if split else text, "the crib", KEPT)
+    if split is None:
+        return cards, []
+    if not said and size == KEPT - 1:  # With three players, the card that was dealt to it.
+        return read_cards(text, "the crib", KEPT)[0], []
+    return cards, _slips(cards, cut, True, split.number, rules)

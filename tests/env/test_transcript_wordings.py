@@ -142,6 +142,11 @@ def test_a_hands_count_is_not_a_discard(read, count):
     assert told(*read(text.replace("QH", f"QH {count}"))) == told(*read(text))
 
 
+def test_a_cribs_fourth_card_may_be_in_brackets(read):
+    bare, bracketed = (read(HEAD + DEAL.replace("6H 7H", f"6H {last}")) for last in ("7", "(7)"))
+    assert told(*bracketed) == told(*bare)
+
+
 def test_a_wrong_count_is_noted(read):
     (record,) = read(HEAD + DEAL.replace("(2S 9S)", "(2S 9S) (12)"))
     assert record.notes == ("line 4: 5D JC QD QH counts 9, not 12",)

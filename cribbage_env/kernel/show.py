@@ -59,32 +59,38 @@ def rank_sets(cards: int) -> NDArray[np.int32]:
     return np.array(hands[::-1], np.int32)
 
 
-# By the cards above one in a hand, and its rank: the ways to hold that many and one, all higher.
-_HIGHER_HANDS = np.array(
-    [
-        [math.comb(RANKS - 1 - rank + above, above + 1) for rank in range(RANKS)]
-        for above in range(MAX_HAND)
-    ],
-    np.int32,
-)
+def _count_higher_hands() -> NDArray[np.int32]:
+    """By cards held, place from the lowest and rank: the ways to fill the hand from that place on
+    with higher ranks only.
+    """
+    ways = np.zeros((MAX_HAND + 1, MAX_HAND, RANKS), np.int32)
+    for held, place, rank in np.ndindex(ways.shape):
+        if place < held:
+            higher_ranks = RANKS - 1 - rank
+            ways[held, place, rank] = math.comb(higher_ranks + held - place - 1, held - place)
+    return ways
+
+
+_HIGHER_HANDS = _count_higher_hands()
 
 
 @inlined
 def rank_index(cards: int) -> int:
     """The number of a hand: the row of `rank_sets` that has these cards' ranks."""
+    held = size(cards)
     index = 0
-    above = size(cards)
+    place = 0
     while cards:
-        above -= 1
-        index += int(_HIGHER_HANDS[above, rank_of(lowest(cards))])
+        index += int(_HIGHER_HANDS[held, place, rank_of(lowest(cards))])
         cards = without_lowest(cards)
+        place += 1
     return index
 
 
 def rank_indexes(ranks: NDArray[np.integer]) -> NDArray[np.int64]:
     """`rank_index` for each row of ranks, which must be in order."""
-    above = np.arange(ranks.shape[1])[::-1]
-    return _HIGHER_HANDS[above, ranks].sum(axis=1)
+    held = ranks.shape[1]
+    return _HIGHER_HANDS[held, np.arange(held), ranks].sum(axis=1)
 
 
 def _tabulate() -> NDArray[np.int8]:

@@ -90,3 +90,20 @@ def test_a_rivals_show_is_over_the_cards_that_it_may_hold():
         # It draws with replacement, which makes a pair a little likelier than it is.
         assert 6 + 3 * found[0] == pytest.approx(points.mean(), abs=0.15)
         assert found[1:] == pytest.approx([(points >= 8 - k).mean() for k in range(4)], abs=0.03)
+
+
+@pytest.mark.parametrize(("go_on_call", "go"), [(False, 0), (True, 1)])
+def test_a_go_that_is_pegged_on_the_call_is_ours_even_if_the_second_rival_then_plays(
+    go_on_call, go
+):
+    hands = ["KC 9C AC 8C", "KD 7D 8D 9D", "6H 7H 8H 9H"]
+    rules = ce.Rules(3, go_on_call=go_on_call)
+    game = ce.Game(rules, task="pegging", dealer=2, hands=hands, seed=0)
+    for card in ("KC", "KD", "9H"):
+        game.move(card)
+    ace = replies.encode(game._games, np.arange(1), PLAY, True).moves[0, 0]
+    payoff = replies.PAYOFF_SCALE * ace[replies.PAYOFF + replies.NO_REPLY]
+    unknown = cards_in(unseen(game._games[0]))
+    others = [card for card in unknown if rank_of(card) != 0]
+    no_ace = math.comb(len(others), 3) / math.comb(len(unknown), 3)
+    assert payoff == pytest.approx(no_ace + (go - 2) * (1 - no_ace))

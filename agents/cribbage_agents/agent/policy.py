@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from cribbage_agents.engine.evaluator import Estimate, Evaluator, Measure, MoveValues, Position
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
 from cribbage_agents.neural.features import Features, Forward
 from cribbage_agents.rank_game.book import blend_values
 from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.jit import compiled
-from cribbage_env.kernel.state import PLAY, SHOW, Array, Games
+from cribbage_env.kernel.state import DISCARD, PLAY, SHOW, Array, Games
 
 Encode = Callable[[Games, Array, int, bool], Features]
 _NEGLIGIBLE = 1e-5  # Dropping rarer moves spares `exploit` the positions that follow them.
@@ -24,12 +25,15 @@ def _write_softmax(
     games: Games, rows: Array, cards: Array, values: Array, temperature: float, out: Array
 ) -> None:
     for i in range(len(rows)):
-        g, best, total = games[rows[i]], 0, 0.0
+        g = games[rows[i]]
+        best = 0
         for k in range(cards.shape[1]):
-            best = k if values[i, k] > values[i, best] else best
+            if values[i, k] > values[i, best]:
+                best = k
         if temperature == 0:
             out[i, action_of(g, cards[i, best])] = 1
             continue
+        total = 0.0
         for k in range(cards.shape[1]):
             total += math.exp((values[i, k] - values[i, best]) / temperature)
         for k in range(cards.shape[1]):
@@ -39,7 +43,7 @@ def _write_softmax(
 
 
 @dataclasses.dataclass(frozen=True)
-class Agent(Policy):
+class Agent(Policy, Evaluator):
     """A softmax over the values of the moves, each of which is a prior plus a network's output."""
 
     encode: Encode
@@ -59,7 +63,8 @@ class Agent(Policy):
 
     def softmax(self, games: Games, rows: Array, cards: Array, values: Array) -> Array:
         """The `probabilities` for moves of these values."""
-        temperature, out = self.temperatures[phase_of(games, rows)], no_probabilities(games, rows)
+        temperature = self.temperatures[phase_of(games, rows)]
+        out = no_probabilities(games, rows)
         _write_softmax(games, rows, cards, values, float(temperature), out)
         return out
 
@@ -72,6 +77,18 @@ class Agent(Policy):
             cards.append(features.cards)
             values.append(found)
         return self.softmax(games, rows, np.concatenate(cards), np.concatenate(values))
+
+    def applies(self, position: Position) -> bool:
+        phase = position.game[0]["phase"]
+        knows_its_view = position.knows_discards and position.knows_starter
+        return bool(phase == DISCARD or (phase == PLAY and knows_its_view))
+
+    def evaluate(self, position: Position) -> MoveValues:
+        """The values that it plays by. Their error is not known."""
+        features, values = self.move_values(position.game, np.arange(1))
+        is_a_move = features.cards[0] != 0
+        estimate = Estimate.with_margin(values[0, is_a_move], math.inf)
+        return MoveValues("network", features.cards[0, is_a_move], {Measure.OWN_SCALE: estimate})
 
 
 def mixing(model: Policy) -> Policy:

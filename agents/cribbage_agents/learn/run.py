@@ -16,6 +16,7 @@ import numpy as np
 import torch
 
 from cribbage_agents.agent import weights
+from cribbage_agents.agent.migrations import upgrade_tables
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions
 from cribbage_agents.bots.specs import Spec
@@ -235,9 +236,10 @@ class Run:
     def _weights_are_saved(self) -> bool:
         """A resume that learns nothing leaves the file alone, unless a kill left it behind."""
         try:
-            _, saved = tensor_files.load(self._folder / weights.FILE_NAME, "weights")
+            header, saved = tensor_files.load(self._folder / weights.FILE_NAME, "weights")
         except CribbageError:
             return False
+        upgrade_tables(header, saved)
         tensors = self._learner.weights().tensors
         return all(np.array_equal(tensor, tensors.get(name, ())) for name, tensor in saved.items())
 

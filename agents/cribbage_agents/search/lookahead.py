@@ -1,221 +1,247 @@
-"""Expectimax over the last cards of a two-player play, for the `replies` encoding.
+"""Expectimax over the last cards of a two-player play.
 
 Once the other seat holds two cards or fewer, each hand that it may hold is played out after each
-move, and the show is counted. That is a few hundred endings for one decision, so they are played
-on bare ranks and not on the kernel's records, and no house rule changes their gos.
+move, and the show is counted. Its reply leans towards the card that pegs more, and we choose the
+order of our last two cards once we have seen that reply.
 """
 
+import dataclasses
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.baselines.odds import RANK_SET, own_show, to_go
-from cribbage_agents.rank_game import book
-from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, rank_of, value_of, without_lowest
-from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.pegging import (
-    EMPTY_PILE,
-    count_points,
-    laid_on,
-    pair_points,
-    peg_points,
-    under_top,
+from cribbage_agents.baselines.odds import own_show, to_go
+from cribbage_agents.engine.evaluator import (
+    Estimate,
+    Evaluator,
+    Measure,
+    MoveValues,
+    Position,
 )
-from cribbage_env.kernel.show import RANK_POINTS
-from cribbage_env.kernel.state import Array, Record
+from cribbage_agents.engine.moves import distinct_moves
+from cribbage_agents.search.lookahead_ending import (
+    NONE,
+    LastCards,
+    PlayState,
+    Points,
+    fits,
+    lowest_two,
+    play_out,
+    with_card,
+)
+from cribbage_agents.search.lookahead_hands import (
+    HiddenCards,
+    as_range,
+    new_hidden_cards,
+    ranks_of_card,
+    weigh_hands,
+)
+from cribbage_env.kernel.bits import lowest, size
+from cribbage_env.kernel.cards import RANKS, only, rank_of
+from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.pegging import peg_points
+from cribbage_env.kernel.state import PLAY, Array, Record
+from cribbage_env.kernel.turns import show_owner
 
-NONE = RANKS  # In place of a rank: no card, or no reply.
-POINT_WEIGHT = 2e-4  # Beside the table's values. It settles their ties.
+_POINT_WEIGHT = 2e-4  # Beside the table's values. It settles their ties.
 _GREED = 1.5  # The log odds by which the other seat prefers a card, for each point that it pegs.
-_NEGLIGIBLE = 5e-4  # A hand that is less likely is not played out.
-
-Ranks = tuple[int, int]  # A seat's last cards, in the order that it would play them.
-Points = tuple[int, int]  # Ours, and theirs.
+_NEGLIGIBLE = 5e-4  # A hand of two cards that is less likely is not played out.
 
 
 class LookaheadTables(NamedTuple):
     """What the lookahead knows. lookahead_fit.py fits them, and a weights file keeps them."""
 
-    kept: Array  # [deals, set of four ranks]: how much likelier it is to be kept than drawn.
+    kept: Array  # [deals, hand of four ranks]: how much likelier it is to be kept than drawn.
     value: Array  # [dealer's need, pone's need]: the dealer's, when only the crib is left to count.
     slope: Array  # Likewise: about what a point is worth.
-    book: Array  # book.py's, or `NO_BOOK`.
+    book: Array  # The opening book, or `NO_BOOK`.
 
 
-class Scratch(NamedTuple):
-    chance: Array  # [rank, rank]: that the other seat holds these two, in this order.
-    show: Array  # [rank, rank]: its hand's points if so.
-    by_rank: Array  # [2, rank]: the unseen cards, and how much it would like to play one.
+class ReplyValues(NamedTuple):
+    """What follows one move, by the rank of the other seat's reply, or `NONE`."""
+
+    chance: Array
+    gain: Array  # What the rest of the play then adds to our value.
+    liking: Array  # The odds of that reply beside another card, or 0 if it cannot be made.
+    gain_by_order: Array  # [order of our last two cards, reply]: its gain times its chance.
 
 
-def new_scratch() -> Scratch:
-    pairs = (RANKS + 1, RANKS + 1)
-    return Scratch(np.zeros(pairs), np.zeros(pairs, np.int64), np.zeros((2, RANKS + 1)))
+class _Standing(NamedTuple):
+    """What turns an ending's pegging into a value."""
+
+    needs: Points
+    we_deal: bool
+    we_show_first: bool
+
+
+def new_reply_values() -> ReplyValues:
+    chance, gain, liking = np.zeros((3, RANKS + 1))
+    return ReplyValues(chance, gain, liking, np.zeros((2, RANKS + 1)))
 
 
 @inlined
-def applies(g: Record) -> bool:
+def is_ending(g: Record) -> bool:
+    """Few enough cards are left, in a play of two seats."""
     return size(g["hand"][1 - g["turn"]]) <= 2 and size(g["hand"][g["turn"]]) <= 3
 
 
 @inlined
-def _lowest_rank(cards: int) -> int:
-    return rank_of(lowest(cards)) if cards else NONE
-
-
-@inlined
-def _fits(rank: int, count: int) -> bool:
-    return rank != NONE and count + value_of(rank) <= MAX_COUNT
-
-
-@inlined
-def _choose(ranks: Ranks, count: int) -> tuple[int, Ranks]:
-    """The first that fits, and what is left."""
-    if _fits(ranks[0], count):
-        return ranks[0], (ranks[1], NONE)
-    return (ranks[1], (ranks[0], NONE)) if _fits(ranks[1], count) else (NONE, ranks)
-
-
-@inlined
-def _peg_points(pile: int, count: int, rank: int, ordered: bool) -> int:
-    """Most of the last cards fall on piles too short for a run, which is slow to look for."""
-    if under_top(pile):
-        return peg_points(pile, count, rank, ordered)
-    return count_points(count + value_of(rank)) + pair_points(pile, rank)
-
-
-@inlined
-def play_out(
-    pile: int, count: int, we_played: bool, ours: Ranks, theirs: Ranks, needs: Points, ordered: bool
-) -> Points:
-    """What each seat pegs from here, until the cards run out or one of them has pegged out."""
-    we = they = 0
-    while we < needs[0] and they < needs[1]:
-        our_rank, our_rest = _choose(ours, count)
-        their_rank, their_rest = _choose(theirs, count)
-        if our_rank == NONE and their_rank == NONE:
-            go = int(0 < count < MAX_COUNT)
-            we, they = we + go * we_played, they + go * (not we_played)
-            if ours[0] == NONE and theirs[0] == NONE:
-                break
-            pile, count = EMPTY_PILE, 0
-            continue
-        we_played = their_rank == NONE or (our_rank != NONE and not we_played)
-        rank = our_rank if we_played else their_rank
-        points = _peg_points(pile, count, rank, ordered)
-        pile, count = laid_on(pile, rank), count + value_of(rank)
-        if we_played:
-            we, ours = we + points, our_rest
-        else:
-            they, theirs = they + points, their_rest
-    return we, they
-
-
-@inlined
-def _value(table: Array, dealing: bool, needs: Points, shows: Points, pegged: Points) -> float:
-    """Ours, after this pegging and the two hands. The pone's is counted first."""
-    dealer, pone = (0, 1) if dealing else (1, 0)
-    dealer_need, pone_need = needs[dealer] - pegged[dealer], needs[pone] - pegged[pone]
-    pone_need -= shows[pone] * (dealer_need > 0)
-    dealer_need -= shows[dealer] * (pone_need > 0)
-    value = float(table[max(dealer_need, 0), max(pone_need, 0)])
-    return (value if dealing else -value) + POINT_WEIGHT * (pegged[0] - pegged[1])
-
-
-@inlined
-def _ranks_of_card(nth: int, held: int) -> range:
-    """What a seat's first or second card may be."""
-    return range(NONE * (nth > held), RANKS + (nth > held))
-
-
-@inlined
-def needs_of(g: Record, tables: LookaheadTables, use_scores: bool) -> Points:
+def _standing(g: Record, tables: LookaheadTables, use_scores: bool) -> _Standing:
     most = len(tables.value) - 1
-    return min(to_go(g, 0, use_scores), most), min(to_go(g, 1, use_scores), most)
+    needs = Points(min(to_go(g, 0, use_scores), most), min(to_go(g, 1, use_scores), most))
+    return _Standing(needs, g["turn"] == g["dealer"], g["turn"] == show_owner(g, 0))
 
 
-@compiled
-def weigh_hands(
-    g: Record,
-    use_scores: bool,
-    tables: LookaheadTables,
-    pool: int,
-    passed_up: Array,
-    scratch: Scratch,
-) -> None:
-    """The other seat's range: by the unseen cards, by what gets kept, and by how it has played."""
-    other, left, total = 1 - g["turn"], scratch.by_rank[0], 0.0
-    held, shown = size(g["hand"][other]), g["kept"][other] & g["played"]
-    dealing = int(other == g["dealer"])
-    share = book.share_of(g, use_scores) if len(tables.book) else 0.0
-    plays = book.nth_play(g, 1 + dealing), book.nth_play(g, 3 + dealing)
-    for rank in range(RANKS):
-        left[rank] = size(pool & of_rank(rank))
-        scratch.by_rank[1, rank] = math.exp(-2 * passed_up[rank])
-    left[NONE] = scratch.by_rank[1, NONE] = 1
-    a, shown = _lowest_rank(shown), without_lowest(shown)
-    b, shown = _lowest_rank(shown), without_lowest(shown)
-    c, d = _lowest_rank(shown), _lowest_rank(without_lowest(shown))
-    for first in _ranks_of_card(1, held):
-        for second in _ranks_of_card(2, held):
-            unknown = (first, second) if held == 2 else (c, min(d, first))
-            hand = RANK_SET[a, b, unknown[0], unknown[1]]
-            chance = left[first] * max(left[second] - (held == 2 and first == second), 0)
-            chance *= tables.kept[dealing, hand]
-            if share:
-                chance *= book.likelihood(tables.book, share, plays[0], plays[1], hand)
-            chance *= scratch.by_rank[1, first] * scratch.by_rank[1, second]
-            scratch.chance[first, second], total = chance, total + chance
-            scratch.show[first, second] = RANK_POINTS[hand, rank_of(g["starter"])]
-    for first in _ranks_of_card(1, held):
-        for second in _ranks_of_card(2, held):
-            scratch.chance[first, second] /= total
+@inlined
+def point_worth(g: Record, tables: LookaheadTables, use_scores: bool) -> float:
+    """About what one point adds to a value."""
+    needs, we_deal, _ = _standing(g, tables, use_scores)
+    if we_deal:
+        return float(tables.slope[needs.ours, needs.theirs] + _POINT_WEIGHT)
+    return float(tables.slope[needs.theirs, needs.ours] + _POINT_WEIGHT)
+
+
+@inlined
+def _count_hands(
+    first_need: int, first_hand: int, next_need: int, next_hand: int
+) -> tuple[int, int]:
+    """What two seats need after showing in this order. Nothing counts once one of them is out."""
+    if next_need > 0:
+        first_need -= first_hand
+    if first_need > 0:
+        next_need -= next_hand
+    return max(first_need, 0), max(next_need, 0)
+
+
+@inlined
+def _value(table: Array, standing: _Standing, pegged: Points, hands: Points) -> float:
+    """Ours, after this pegging and the two hands."""
+    our_need = standing.needs.ours - pegged.ours
+    their_need = standing.needs.theirs - pegged.theirs
+    if standing.we_show_first:
+        our_need, their_need = _count_hands(our_need, hands.ours, their_need, hands.theirs)
+    else:
+        their_need, our_need = _count_hands(their_need, hands.theirs, our_need, hands.ours)
+    value = table[our_need, their_need] if standing.we_deal else -table[their_need, our_need]
+    return float(value + _POINT_WEIGHT * (pegged.ours - pegged.theirs))
+
+
+@inlined
+def _start_replies(g: Record, state: PlayState, game_goes_on: bool, replies: ReplyValues) -> None:
+    for rank in range(RANKS + 1):
+        replies.chance[rank] = 0.0
+        replies.gain_by_order[0, rank] = 0.0
+        replies.gain_by_order[1, rank] = 0.0
+        replies.liking[rank] = 0.0
+        if game_goes_on and fits(rank, state.total):
+            points = peg_points(state.pile, state.total, rank, g["ordered_runs"])
+            replies.liking[rank] = math.exp(_GREED * points)
+
+
+@inlined
+def _chance_to_play_first(liking: Array, first: int, second: int) -> float:
+    """That a seat with these cards plays the first before the second."""
+    both = liking[first] + liking[second]
+    if both:
+        return float(liking[first] / both)
+    return 1.0 if second == NONE else 0.5  # Neither fits, and either may be led next.
+
+
+@inlined
+def _order_matters(cards: LastCards, count: int) -> bool:
+    if cards.second == NONE or cards.second == cards.first:
+        return False
+    return fits(cards.first, count) == fits(cards.second, count)
+
+
+@inlined
+def _choose_orders(replies: ReplyValues) -> None:
+    for reply in range(RANKS + 1):
+        best = max(replies.gain_by_order[0, reply], replies.gain_by_order[1, reply])
+        replies.gain[reply] = best / replies.chance[reply] if replies.chance[reply] else 0.0
 
 
 @compiled
 def try_move(
-    g: Record, card: int, tables: LookaheadTables, needs: Points, scratch: Scratch, out: Array
+    g: Record,
+    card: int,
+    use_scores: bool,
+    tables: LookaheadTables,
+    hidden: HiddenCards,
+    replies: ReplyValues,
 ) -> None:
-    """After `weigh_hands`. `out` gets, by reply: its chance, and that times what the move gains.
+    """Write the `replies` to a card, over the cards that `weigh_hands` has found may be hidden."""
+    standing = _standing(g, tables, use_scores)
+    held = size(g["hand"][1 - g["turn"]])
+    least_chance = _NEGLIGIBLE if held == 2 else 0.0
+    our_hand = own_show(g)
+    low_first = lowest_two(g["hand"][g["turn"]] & ~only(card))
+    high_first = LastCards(low_first.second, low_first.first)
 
-    There is a gain for each order of our last two cards, since we may choose after the reply.
-    """
-    me, rank, ordered, liking = g["turn"], rank_of(card), g["ordered_runs"], scratch.by_rank[1]
-    held, dealing = size(g["hand"][1 - me]), me == g["dealer"]
-    shown = own_show(g)
-    pegged = peg_points(g["pile"], g["count"], rank, ordered)
-    pile, count = laid_on(g["pile"], rank), g["count"] + value_of(rank)
-    left = g["hand"][me] & ~(1 << card)
-    low, high = _lowest_rank(left), _lowest_rank(without_lowest(left))
-    for reply in range(RANKS + 1):
-        out[0, reply] = out[1, reply] = out[2, reply] = 0.0
-        fits = _fits(reply, count) and pegged < needs[0]
-        liking[reply] = math.exp(_GREED * peg_points(pile, count, reply, ordered)) if fits else 0.0
-    tie = 0.5 if held == 2 else 1.0  # Of two cards that do not fit, either may be led next.
-    for first in _ranks_of_card(1, held):
-        reply, conceded, next_pile, next_count = NONE, 0, pile, count
-        if liking[first]:
-            reply, conceded = first, peg_points(pile, count, first, ordered)
-            next_pile, next_count = laid_on(pile, first), count + value_of(first)
-        have_choice = high not in (NONE, low) and _fits(low, next_count) == _fits(high, next_count)
-        needs_left = needs[0] - pegged, needs[1] - conceded
-        for second in _ranks_of_card(2, held):
-            both = liking[first] + liking[second]
-            chance = scratch.chance[first, second] * (liking[first] / both if both else tie)
-            if chance < _NEGLIGIBLE * (held == 2) or not chance:
+    now = PlayState(g["pile"], g["count"], False, g["said_go"] != 0)
+    pegged = peg_points(now.pile, now.total, rank_of(card), g["ordered_runs"])
+    after_move = with_card(now, rank_of(card), True)
+    _start_replies(g, after_move, pegged < standing.needs.ours, replies)
+
+    for first in ranks_of_card(1, held):
+        reply = first if replies.liking[first] else NONE
+        state = after_move
+        conceded = 0
+        if reply != NONE:
+            conceded = peg_points(state.pile, state.total, reply, g["ordered_runs"])
+            state = with_card(state, reply, False)
+        needs = Points(standing.needs.ours - pegged, standing.needs.theirs - conceded)
+        we_have_a_choice = _order_matters(low_first, state.total)
+
+        for second in ranks_of_card(2, held):
+            plays_first = _chance_to_play_first(replies.liking, first, second)
+            chance = hidden.chance[first, second] * plays_first
+            if not chance or chance < least_chance:
                 continue
-            theirs = (first, second) if reply == NONE else (second, NONE)
-            shows = shown, scratch.show[first, second]
-            before, gain = _value(tables.value, dealing, needs, shows, (0, 0)), 0.0
-            out[0, reply] += chance
+            replies.chance[reply] += chance
+            theirs = LastCards(first, second) if reply == NONE else LastCards(second, NONE)
+            hands = Points(our_hand, hidden.show[first, second])
+            without_pegging = _value(tables.value, standing, Points(0, 0), hands)
+            gain = 0.0
             for order in range(2):
-                if order == 0 or have_choice:
-                    ours = (high, low) if order else (low, high)
-                    we, they = play_out(
-                        next_pile, next_count, reply == NONE, ours, theirs, needs_left, ordered
-                    )
-                    total = pegged + we, conceded + they
-                    gain = _value(tables.value, dealing, needs, shows, total) - before
-                out[1 + order, reply] += chance * gain
+                if order == 0 or we_have_a_choice:
+                    ours = low_first if order == 0 else high_first
+                    rest = play_out(g, state, ours, theirs, needs)
+                    in_all = Points(pegged + rest.ours, conceded + rest.theirs)
+                    gain = _value(tables.value, standing, in_all, hands) - without_pegging
+                replies.gain_by_order[order, reply] += chance * gain
+    _choose_orders(replies)
+
+
+@dataclasses.dataclass(frozen=True)
+class Lookahead(Evaluator):
+    """Its error is not known, since it rests on a simple model of the other seat."""
+
+    tables: LookaheadTables
+    use_scores: bool = True
+
+    def applies(self, position: Position) -> bool:
+        g = position.game[0]
+        if g["players"] != 2 or g["phase"] != PLAY:
+            return False
+        return position.knows_starter and position.knows_discards and is_ending(g)
+
+    def evaluate(self, position: Position) -> MoveValues:
+        g = position.game[0]
+        hidden = new_hidden_cards()
+        weigh_hands(g, self.use_scores, self.tables.kept, self.tables.book, hidden)
+        moves = distinct_moves(g)
+        replies = new_reply_values()
+        gains = []
+        for move in moves.tolist():
+            try_move(g, lowest(move), self.use_scores, self.tables, hidden, replies)
+            gains.append(np.average(replies.gain, weights=replies.chance))
+        points = np.array(gains) / point_worth(g, self.tables, self.use_scores)
+        other = 1 - int(g["turn"])
+        return MoveValues(
+            method="lookahead",
+            moves=moves,
+            estimates={Measure.OWN_SCALE: Estimate.with_margin(points, math.inf)},
+            ranges={other: as_range(hidden, size(g["hand"][other]))},
+        )

@@ -15,72 +15,86 @@ from cribbage_agents.baselines.odds import (
     may_hold,
     point_worth,
     to_go,
+    write_passed_up,
 )
 from cribbage_agents.neural.encodings import engineered, third_player
 from cribbage_agents.neural.features import Features, blank_features
 from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import MAX_COUNT, RANKS, of_rank, only, playable, rank_of, value_of
+from cribbage_env.kernel.cards import RANKS, of_rank, only, playable, rank_of, value_of
+from cribbage_env.kernel.go import go_points
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.pegging import EMPTY_PILE, laid_on, peg_points
-from cribbage_env.kernel.state import DISCARD, PLAY, PLAYED, RESET, Array, Games, Record, after
+from cribbage_env.kernel.pegging import laid_on, peg_points
+from cribbage_env.kernel.state import DISCARD, PLAY, PLAYED, Array, Games, Record, after
 
 NO_REPLY = RANKS
 REPLIES = RANKS + 1
 PAYOFF_SCALE = 2  # Payoffs are inputs too, so they are written in units of so many points.
-# Where each row of numbers starts, from the end of a move. Those after the payoffs are no inputs.
+# Where each row of numbers starts, from the end of a move. Only the payoffs are network inputs.
 PAYOFF, PROBABILITY, OURS, THEIRS, EXACT = range(-4 * REPLIES - 1, 0, REPLIES)
+_REPLIES_WIDTH = -PAYOFF
 GAINS = 12  # A side's gain is its points, up to 10, or else that it pegs out.
 PEGS_OUT = GAINS - 1
 _THIRD_PLAYER_WIDTH = RANKS + 2 * third_player.SHOW_WIDTH
 
 
 @inlined
-def _passed_up(g: Record, seat: int, out: Array) -> None:
-    """By rank: how much more it would have pegged than a card that the seat chose to play."""
-    pile, count = EMPTY_PILE, 0
-    for event in range(g["logged"]):
-        if g["log_kind"][event] == RESET:
-            pile, count = EMPTY_PILE, 0
-        elif g["log_kind"][event] == PLAYED:
-            for rank in range(RANKS if count and g["log_seat"][event] == seat else 0):
-                if of_rank(rank) & playable(count):
-                    more = peg_points(pile, count, rank, g["ordered_runs"]) - g["log_points"][event]
-                    out[rank] = max(out[rank], min(more, 4) / PAYOFF_SCALE)
-            rank = rank_of(g["log_card"][event])
-            pile, count = laid_on(pile, rank), count + value_of(rank)
+def _write_passed_up(g: Record, seat: int, out: Array) -> None:
+    write_passed_up(g, seat, out)
+    for rank in range(RANKS):
+        out[rank] /= PAYOFF_SCALE
 
 
 @inlined
-def _gain(points: int, to_go: int) -> int:
-    return PEGS_OUT if points >= to_go else min(points, PEGS_OUT - 1)
+def _gain(points: int, need: int) -> int:
+    return PEGS_OUT if points >= need else min(points, PEGS_OUT - 1)
+
+
+@inlined
+def _alone(g: Record, pile: int, count: int, left: int, replier_holds: int) -> int:
+    """What we peg if the only other seat cannot reply: our best card, and the go."""
+    we_then_hold = size(left) - 1 if left & playable(count) else size(left)
+    cards_are_left = replier_holds > 0 or we_then_hold > 0
+    go = go_points(g, count, g["said_go"] != 0, cards_are_left)
+    return go + best_peg(g, pile, count, left)
 
 
 @inlined
 def _write_replies(g: Record, card: int, pool: int, use_scores: bool, out: Array) -> None:
-    replier, left = after(g, g["turn"], 1), g["hand"][g["turn"]] & ~only(card)
-    pile, count = laid_on(g["pile"], rank_of(card)), g["count"] + value_of(rank_of(card))
+    replier = after(g, g["turn"], 1)
+    held = size(g["hand"][replier])
+    we_answer_next = g["players"] == 2
+    our_need = to_go(g, 0, use_scores)
+    their_need = to_go(g, 1, use_scores)
+    their_points_worth = point_worth(g, g["turn"], replier)
+
     pegged = peg_points(g["pile"], g["count"], rank_of(card), g["ordered_runs"])
-    our_need, their_need = to_go(g, 0, use_scores), to_go(g, 1, use_scores)
-    replies = 0 if pegged >= our_need else pool & playable(count)
-    none = chance_of_none(replies, pool, size(g["hand"][replier]))
-    head_to_head = g["players"] == 2  # Otherwise others play before we can answer.
-    for rank in range(RANKS if none < 1 else 0):
-        if replies & of_rank(rank):
-            conceded, answer = peg_points(pile, count, rank, g["ordered_runs"]), 0
-            then = count + value_of(rank)
-            if head_to_head and conceded < their_need and then < MAX_COUNT:
-                answer = best_peg(g, laid_on(pile, rank), then, left)
-                conceded += left & playable(then) == 0  # The go.
-            worth = point_worth(g, g["turn"], replier)
-            out[PAYOFF + rank] = (answer + worth * conceded) / PAYOFF_SCALE
-            out[PROBABILITY + rank] = (1 - none) * size(replies & of_rank(rank)) / size(replies)
-            out[OURS + rank] = _gain(pegged + answer, our_need)
-            out[THEIRS + rank] = _gain(conceded, their_need)
-    answer = 0
-    if none and head_to_head and count < MAX_COUNT:  # We play on alone, and take the go.
-        answer = 1 + best_peg(g, pile, count, left)
+    pile = laid_on(g["pile"], rank_of(card))
+    count = g["count"] + value_of(rank_of(card))
+    left = g["hand"][g["turn"]] & ~only(card)
+    replies = pool & playable(count) if held and pegged < our_need else 0
+    no_reply = chance_of_none(replies, pool, held)
+
+    for rank in range(RANKS):
+        copies = size(replies & of_rank(rank))
+        if not copies:
+            continue
+        conceded = peg_points(pile, count, rank, g["ordered_runs"])
+        answer = 0
+        if we_answer_next and conceded < their_need:
+            next_count = count + value_of(rank)
+            if left & playable(next_count):
+                answer = best_peg(g, laid_on(pile, rank), next_count, left)
+            else:
+                cards_are_left = left != 0 or held > 1
+                conceded += go_points(g, next_count, False, cards_are_left)
+        out[PAYOFF + rank] = (answer + their_points_worth * conceded) / PAYOFF_SCALE
+        out[PROBABILITY + rank] = (1 - no_reply) * copies / size(replies)
+        out[OURS + rank] = _gain(pegged + answer, our_need)
+        out[THEIRS + rank] = _gain(conceded, their_need)
+
+    answer = _alone(g, pile, count, left, held) if no_reply and we_answer_next else 0
     out[PAYOFF + NO_REPLY] = answer / PAYOFF_SCALE
-    out[PROBABILITY + NO_REPLY] = none
+    out[PROBABILITY + NO_REPLY] = no_reply
     out[OURS + NO_REPLY] = _gain(pegged + answer, our_need)
 
 
@@ -94,18 +108,22 @@ def _add_third_player(
     features: Features,
 ) -> None:
     for i in range(len(rows)):
-        g, context = games[rows[i]], features.context[i, -RANKS - _THIRD_PLAYER_WIDTH :]
-        _passed_up(g, after(g, g["turn"], 2), context)
+        g = games[rows[i]]
+        context = features.context[i, -RANKS - _THIRD_PLAYER_WIDTH :]
+        _write_passed_up(g, after(g, g["turn"], 2), context)
         third_player.write_show(g, 1, use_scores, context[RANKS:])
         third_player.write_show(g, 2, use_scores, context[RANKS + third_player.SHOW_WIDTH :])
         decision = third_player.decision_of(g, use_scores, scratch)
         for k in range(features.cards.shape[1]):
-            if features.cards[i, k]:
-                card, move = lowest(features.cards[i, k]), features.moves[i, k]
-                chances, means = move[PROBABILITY:OURS], move[PAYOFF - third_player.MEANS : PAYOFF]
-                third_player.follow_move(g, card, decision, chances, payoffs, means)
-                for reply in range(REPLIES):
-                    move[PAYOFF + reply] += payoffs[reply] / PAYOFF_SCALE
+            if not features.cards[i, k]:
+                break
+            card = lowest(features.cards[i, k])
+            move = features.moves[i, k]
+            chances = move[PROBABILITY:OURS]
+            means = move[PAYOFF - third_player.MEANS : PAYOFF]
+            third_player.follow_move(g, card, decision, chances, payoffs, means)
+            for reply in range(REPLIES):
+                move[PAYOFF + reply] += payoffs[reply] / PAYOFF_SCALE
 
 
 @compiled
@@ -115,7 +133,7 @@ def _write(
     for i in range(len(rows)):
         g = games[rows[i]]
         replier = after(g, g["turn"], 1)
-        _passed_up(g, replier, features.context[i, -RANKS:])
+        _write_passed_up(g, replier, features.context[i, -RANKS:])
         if not estimated[i]:
             continue
         pool = may_hold(g, replier)
@@ -132,7 +150,7 @@ def shape(players: int, phase: int) -> tuple[int, int, int]:
     if players == 3:
         context_width += _THIRD_PLAYER_WIDTH
         move_width += third_player.MEANS
-    return moves, context_width + RANKS, move_width - PAYOFF
+    return moves, context_width + RANKS, move_width + _REPLIES_WIDTH
 
 
 def encode_plays(games: Games, rows: Array, use_scores: bool, estimated: Array) -> Features:
@@ -157,9 +175,11 @@ def encode(games: Games, rows: Array, phase: int, use_scores: bool) -> Features:
 def read_replies(games: Games, events: Array, replies: Array) -> None:
     """The reply that was made to the card at `events[i]` in each game's log."""
     for i in range(len(games)):
-        g, event = games[i], events[i] + 1
-        replied = event < g["logged"] and g["log_kind"][event] == PLAYED
-        if replied and g["log_seat"][event] == after(g, g["log_seat"][event - 1], 1):
+        g = games[i]
+        replier = after(g, g["log_seat"][events[i]], 1)
+        event = events[i] + 1
+        card_followed = event < g["logged"] and g["log_kind"][event] == PLAYED
+        if card_followed and g["log_seat"][event] == replier:
             replies[i] = rank_of(g["log_card"][event])
         else:
             replies[i] = NO_REPLY

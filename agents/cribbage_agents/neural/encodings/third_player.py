@@ -21,17 +21,19 @@ from cribbage_env.kernel.cards import (
     value_of,
     without_lowest,
 )
+from cribbage_env.kernel.go import call_points, go_points
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import laid_on, peg_points
 from cribbage_env.kernel.show import RANK_POINTS
 from cribbage_env.kernel.state import Array, Record, after
 
-MEANS = 7  # So many of a move's inputs are `_follow_reply`'s.
+MEANS = 7  # So many of a move's inputs are the fields of `_Outlook`.
 _NEAR_MISSES = 4
 SHOW_WIDTH = 1 + _NEAR_MISSES
 _RIVAL_WORTH = -0.5  # What a point of either rival's is worth to us.
 _USUAL_HAND = 6
 _NO_PLAY = RANKS  # In place of a rank.
+_NO_ANSWER = -1  # In place of points.
 _LANES = 16  # A loop over so many ranks, with no branches, compiles to whole vectors.
 
 
@@ -40,20 +42,55 @@ class Scratch(NamedTuple):
 
     chance: Array
     conceded: Array  # What it pegs.
-    answer: Array  # What our best card then pegs, or -1 if none fits.
+    answer: Array  # What our best card then pegs, or `_NO_ANSWER`.
     go: Array  # What the go is worth to us after that.
     tried_points: Array  # Like `answer`, for one card of ours.
     tried_stuck: Array  # `stuck` after that card.
     stuck: Array  # [whether the first rival played, and the second, count]: that neither can now.
 
 
+class Rival(NamedTuple):
+    pool: int  # The cards that it may hold.
+    held: int
+
+
 class Decision(NamedTuple):
     """What all the moves of one decision share."""
 
-    pools: tuple[int, int]  # The cards that each rival may hold.
-    held: tuple[int, int]
-    needs: tuple[int, int, int]  # Ours, ours after our hand is counted, and the second rival's.
+    first: Rival
+    second: Rival
+    our_need: int
+    our_need_after_hand: int
+    second_need: int
     scratch: Scratch
+
+
+class _Reply(NamedTuple):
+    """The play after our card and the first rival's turn."""
+
+    was_made: bool
+    pile: int
+    total: int  # The count.
+    go_was_said: bool
+
+
+class _Stake(NamedTuple):
+    """The points that the go still brings to whoever stops the count short of 31."""
+
+    if_second_plays: int
+    if_second_passes: int
+
+
+class _Outlook(NamedTuple):
+    """Three means in points, and then four chances, over the second replies."""
+
+    conceded: float
+    answer: float
+    go: float
+    can_answer: float
+    rival_pegs_out: float
+    we_peg_out: float
+    we_count_out: float
 
 
 def new_scratch() -> Scratch:
@@ -63,33 +100,38 @@ def new_scratch() -> Scratch:
     return Scratch(chance, conceded, answer, go, tried_points, tried_stuck, stuck)
 
 
+@inlined
+def _rival(g: Record, steps: int) -> Rival:
+    seat = after(g, g["turn"], steps)
+    return Rival(may_hold(g, seat), size(g["hand"][seat]))
+
+
 @compiled
 def decision_of(g: Record, use_scores: bool, scratch: Scratch) -> Decision:
-    first, second = after(g, g["turn"], 1), after(g, g["turn"], 2)
-    pools = may_hold(g, first), may_hold(g, second)
-    held = size(g["hand"][first]), size(g["hand"][second])
+    first = _rival(g, 1)
+    second = _rival(g, 2)
     for count in range(MAX_COUNT, -1, -1):
         if count >= MAX_COUNT - MAX_VALUE:  # Below that, too, every card fits.
-            one = chance_of_none(playable(count), pools[0], held[0] - 1)
-            other = chance_of_none(playable(count), pools[1], held[1] - 1)
-        scratch.stuck[0, 0, count], scratch.stuck[0, 1, count] = 1.0, other
-        scratch.stuck[1, 0, count], scratch.stuck[1, 1, count] = one, one * other
+            first_stuck = chance_of_none(playable(count), first.pool, first.held - 1)
+            second_stuck = chance_of_none(playable(count), second.pool, second.held - 1)
+        scratch.stuck[0, 0, count] = 1.0
+        scratch.stuck[0, 1, count] = second_stuck
+        scratch.stuck[1, 0, count] = first_stuck
+        scratch.stuck[1, 1, count] = first_stuck * second_stuck
     need = to_go(g, 0, use_scores)
-    shown = own_show(g)
-    return Decision(pools, held, (need, need - shown, to_go(g, 2, use_scores)), scratch)
+    return Decision(first, second, need, need - own_show(g), to_go(g, 2, use_scores), scratch)
 
 
 @inlined
-def _weigh_second_replies(
-    pile: int, count: int, pool: int, held: int, ordered: bool, scratch: Scratch
-) -> None:
-    fitting, scoring = pool & playable(count) if held else 0, 0
+def _weigh_second_replies(reply: _Reply, rival: Rival, ordered: bool, scratch: Scratch) -> None:
+    fitting = rival.pool & playable(reply.total) if rival.held else 0
+    scoring = 0
     for rank in range(len(scratch.chance)):
-        points = peg_points(pile, count, rank, ordered)
-        scratch.conceded[rank] = points * (rank < RANKS)
+        points = peg_points(reply.pile, reply.total, rank, ordered)
+        scratch.conceded[rank] = points if rank < RANKS else 0
         scoring |= fitting & of_rank(rank) if points else 0
-    no_play = chance_of_none(fitting, pool, held) if fitting else 1.0
-    no_score = chance_of_none(scoring, pool, held) if scoring else 1.0
+    no_play = chance_of_none(fitting, rival.pool, rival.held) if fitting else 1.0
+    no_score = chance_of_none(scoring, rival.pool, rival.held) if scoring else 1.0
     each_scoring = (1 - no_score) / max(size(scoring), 1)
     each_other = (no_score - no_play) / max(size(fitting & ~scoring), 1)
     for rank in range(len(scratch.chance)):
@@ -106,53 +148,109 @@ def _peg_after_each_rank(pile: int, count: int, ours: int, ordered: bool, out: A
 
 
 @inlined
-def _find_answers(
-    pile: int, count: int, replied: bool, left: int, ordered: bool, scratch: Scratch
-) -> None:
-    """The go is ours if both rivals are stuck, and theirs if they are not and we are."""
-    answer, go, stuck = scratch.answer, scratch.go, scratch.stuck[int(replied)]
-    for rank in range(len(go)):
-        ends = count + (rank < RANKS) * value_of(rank) == MAX_COUNT
-        answer[rank] = -1
-        go[rank] = 0.0 if ends else _RIVAL_WORTH if replied or rank < RANKS else 1.0
-    cards = left & playable(count)
-    while cards:
-        ours, others = rank_of(lowest(cards)), left & ~only(lowest(cards))
-        cards &= ~of_rank(ours)
-        with_ours = count + value_of(ours)
-        least = value_of(rank_of(lowest(others))) if others else MAX_COUNT
-        _peg_after_each_rank(pile, count, ours, ordered, scratch.tried_points)
-        for rank in range(RANKS):  # A lookup would keep the loop below from being vectorised.
-            scratch.tried_stuck[rank] = stuck[1, min(with_ours + value_of(rank), MAX_COUNT)]
-        scratch.tried_stuck[_NO_PLAY] = stuck[0, with_ours]
-        for rank in range(len(go)):
-            points, alone = scratch.tried_points[rank], scratch.tried_stuck[rank]
-            then = with_ours + (rank < RANKS) * value_of(rank)
-            worth = alone + (then + least > MAX_COUNT) * (1 - alone) * _RIVAL_WORTH
-            worth *= then < MAX_COUNT
-            better = (answer[rank] < 0) | (points + worth > answer[rank] + go[rank])
-            better &= then <= MAX_COUNT
-            answer[rank] = points if better else answer[rank]
-            go[rank] = worth if better else go[rank]
+def _after_second(count: int, rank: int) -> int:
+    return count + value_of(rank) if rank < RANKS else count
 
 
 @inlined
-def _follow_reply(decision: Decision, pegged: int) -> tuple[float, ...]:
-    """Three means in points, and then four chances, over the second replies in the scratch."""
-    scratch, (need, need_after_hand, rival_need) = decision.scratch, decision.needs
+def _stake(g: Record, decision: Decision, reply: _Reply, we_then_hold: int) -> _Stake:
+    cards_are_left = we_then_hold > 0 or decision.first.held > 1 or decision.second.held > 1
+    said_by_then = reply.go_was_said or decision.second.held > 0
+    return _Stake(
+        go_points(g, reply.total, reply.go_was_said, cards_are_left),
+        go_points(g, reply.total, said_by_then, cards_are_left),
+    )
+
+
+@inlined
+def _at_stake(stake: _Stake, second_reply: int, count: int) -> int:
+    points = stake.if_second_plays if second_reply < RANKS else stake.if_second_passes
+    return points if count < MAX_COUNT else 0
+
+
+@inlined
+def _start_answers(reply: _Reply, stake: _Stake, scratch: Scratch) -> None:
+    """If we cannot answer, the go is a rival's, unless neither of them has played."""
+    for rank in range(len(scratch.go)):
+        worth = _RIVAL_WORTH if reply.was_made or rank < RANKS else 1.0
+        scratch.answer[rank] = _NO_ANSWER
+        scratch.go[rank] = worth * _at_stake(stake, rank, _after_second(reply.total, rank))
+
+
+@inlined
+def _try_answer(
+    reply: _Reply, ours: int, others: int, stake: _Stake, ordered: bool, scratch: Scratch
+) -> None:
+    """Keep our rank as the answer to each second reply for which it is the best so far.
+
+    The go is then ours if both rivals are stuck, and theirs if they are not and we are.
+    """
+    with_ours = reply.total + value_of(ours)
+    least_other = value_of(rank_of(lowest(others))) if others else MAX_COUNT
+    stuck = scratch.stuck[int(reply.was_made)]
+    _peg_after_each_rank(reply.pile, reply.total, ours, ordered, scratch.tried_points)
+    for rank in range(RANKS):  # A lookup would keep the loop below from being vectorised.
+        scratch.tried_stuck[rank] = stuck[1, min(with_ours + value_of(rank), MAX_COUNT)]
+    scratch.tried_stuck[_NO_PLAY] = stuck[0, with_ours]
+
+    for rank in range(len(scratch.go)):
+        points = scratch.tried_points[rank]
+        count = _after_second(with_ours, rank)
+        our_go = scratch.tried_stuck[rank]
+        their_go = 1 - our_go if count + least_other > MAX_COUNT else 0.0
+        go = (our_go + their_go * _RIVAL_WORTH) * _at_stake(stake, rank, count)
+        best_points = scratch.answer[rank]
+        best_go = scratch.go[rank]
+        is_better = (best_points == _NO_ANSWER) | (points + go > best_points + best_go)
+        is_kept = is_better & (count <= MAX_COUNT)
+        scratch.answer[rank] = points if is_kept else best_points
+        scratch.go[rank] = go if is_kept else best_go
+
+
+@inlined
+def _find_answers(g: Record, decision: Decision, reply: _Reply, left: int) -> None:
+    _start_answers(reply, _stake(g, decision, reply, size(left)), decision.scratch)
+    stake = _stake(g, decision, reply, size(left) - 1)
+    cards = left & playable(reply.total)
+    while cards:
+        card = lowest(cards)
+        others = left & ~only(card)
+        _try_answer(reply, rank_of(card), others, stake, g["ordered_runs"], decision.scratch)
+        cards &= ~of_rank(rank_of(card))
+
+
+@inlined
+def _add_calls(g: Record, decision: Decision, reply: _Reply) -> None:
+    """Some rules peg the go as soon as a rival says it, whatever follows."""
+    go = decision.scratch.go
+    if decision.first.held and not reply.was_made:
+        points = call_points(g, reply.total, g["said_go"] != 0)
+        for rank in range(len(go)):
+            go[rank] += points
+    if decision.second.held:
+        worth = _RIVAL_WORTH if reply.was_made else 1.0
+        go[_NO_PLAY] += worth * call_points(g, reply.total, reply.go_was_said)
+
+
+@inlined
+def _outlook(decision: Decision, pegged: int) -> _Outlook:
+    scratch = decision.scratch
     conceded = answer = go = can_answer = rival_pegs_out = we_peg_out = we_count_out = 0.0
     for rank in range(RANKS + 1):
-        chance, points = scratch.chance[rank], max(scratch.answer[rank], 0)
-        gain = pegged + points + (scratch.go[rank] > 0.5)
+        chance = scratch.chance[rank]
+        points = max(scratch.answer[rank], 0)
+        likely_go = 1 if scratch.go[rank] > 0.5 else 0
+        gain = pegged + points + likely_go
         conceded += chance * scratch.conceded[rank]
         answer += chance * points
         go += chance * scratch.go[rank]
-        can_answer += chance * (scratch.answer[rank] >= 0)
-        rival_pegs_out += chance * (scratch.conceded[rank] >= rival_need)
-        we_peg_out += chance * (gain >= need)
-        we_count_out += chance * (gain >= need_after_hand)
-    we_count_out *= need_after_hand > 0
-    return conceded, answer, go, can_answer, rival_pegs_out, we_peg_out, we_count_out
+        can_answer += chance if scratch.answer[rank] != _NO_ANSWER else 0.0
+        rival_pegs_out += chance if scratch.conceded[rank] >= decision.second_need else 0.0
+        we_peg_out += chance if gain >= decision.our_need else 0.0
+        we_count_out += chance if gain >= decision.our_need_after_hand else 0.0
+    if decision.our_need_after_hand <= 0:  # Our hand is enough, whatever we peg.
+        we_count_out = 0.0
+    return _Outlook(conceded, answer, go, can_answer, rival_pegs_out, we_peg_out, we_count_out)
 
 
 @compiled
@@ -161,29 +259,40 @@ def follow_move(
 ) -> None:
     """Given the replies' `chances`, write what the play then pays up to our next card.
 
-    `payoffs` gets that by reply, and `means` gets its parts over all the replies.
+    `payoffs` gets that by reply, and `means` gets the `_Outlook` over all the replies.
     """
-    left, ordered, scratch = g["hand"][g["turn"]] & ~only(card), g["ordered_runs"], decision.scratch
-    pile, count = laid_on(g["pile"], rank_of(card)), g["count"] + value_of(rank_of(card))
-    pegged, total = peg_points(g["pile"], g["count"], rank_of(card), ordered), 0.0
+    ordered = g["ordered_runs"]
+    go_was_said = g["said_go"] != 0
+    pegged = peg_points(g["pile"], g["count"], rank_of(card), ordered)
+    pile = laid_on(g["pile"], rank_of(card))
+    count = g["count"] + value_of(rank_of(card))
+    left = g["hand"][g["turn"]] & ~only(card)
+
+    total_weight = 0.0
     for rank in range(RANKS + 1):
-        weight, payoffs[rank] = float(chances[rank]), 0.0
+        payoffs[rank] = 0.0
+        weight = float(chances[rank])
         if not weight:
             continue
-        pool, next_pile, next_count = decision.pools[1], pile, count
-        if rank != _NO_PLAY:
-            pool &= ~only(lowest(decision.pools[0] & of_rank(rank)))
-            next_pile, next_count = laid_on(pile, rank), count + value_of(rank)
+        second = decision.second
+        if rank == _NO_PLAY:
+            reply = _Reply(False, pile, count, go_was_said or decision.first.held > 0)
+        else:
+            reply = _Reply(True, laid_on(pile, rank), count + value_of(rank), go_was_said)
+            reply_card = lowest(decision.first.pool & of_rank(rank))
+            second = Rival(second.pool & ~only(reply_card), second.held)
             if peg_points(pile, count, rank, ordered):  # It is made if it is any of the cards held.
-                weight *= decision.held[0]
-        _weigh_second_replies(next_pile, next_count, pool, decision.held[1], ordered, scratch)
-        _find_answers(next_pile, next_count, rank != _NO_PLAY, left, ordered, scratch)
-        parts = _follow_reply(decision, pegged)
-        payoffs[rank], total = _RIVAL_WORTH * parts[0] + parts[1] + parts[2], total + weight
-        for j in range(MEANS):
-            means[j] += weight * parts[j]
-    for j in range(MEANS):
-        means[j] /= total
+                weight *= decision.first.held
+        _weigh_second_replies(reply, second, ordered, decision.scratch)
+        _find_answers(g, decision, reply, left)
+        _add_calls(g, decision, reply)
+        outlook = _outlook(decision, pegged)
+        payoffs[rank] = _RIVAL_WORTH * outlook.conceded + outlook.answer + outlook.go
+        for field in range(MEANS):
+            means[field] += weight * outlook[field]
+        total_weight += weight
+    for field in range(MEANS):
+        means[field] /= total_weight
 
 
 @compiled
@@ -192,16 +301,21 @@ def write_show(g: Record, steps: int, use_scores: bool, out: Array) -> None:
 
     They stay at 0 until it has played two cards, and once it has played all four.
     """
-    seat = after(g, g["turn"], steps)
-    held, pool, need = size(g["hand"][seat]), may_hold(g, seat), to_go(g, steps, use_scores)
+    pool, held = _rival(g, steps)
     if held not in (1, 2):
         return
-    shown, starter = g["kept"][seat] & g["played"], rank_of(g["starter"])
-    first, second = rank_of(lowest(shown)), rank_of(lowest(without_lowest(shown)))
+    need = to_go(g, steps, use_scores)
+    starter = rank_of(g["starter"])
+    shown = g["kept"][after(g, g["turn"], steps)] & g["played"]
+    first = rank_of(lowest(shown))
+    second = rank_of(lowest(without_lowest(shown)))
     thirds = pool if held == 2 else without_lowest(without_lowest(shown))
-    each, mean = 1 / (size(thirds) * size(pool)), 0.0
+    each = 1 / (size(thirds) * size(pool))
+    mean = 0.0
     for third in range(RANKS):
-        for fourth in range(RANKS if thirds & of_rank(third) else 0):
+        if not thirds & of_rank(third):
+            continue
+        for fourth in range(RANKS):
             chance = each * size(thirds & of_rank(third)) * size(pool & of_rank(fourth))
             points = RANK_POINTS[RANK_SET[first, second, third, fourth], starter]
             mean += chance * points

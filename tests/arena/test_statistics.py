@@ -105,7 +105,7 @@ def test_rating_intervals_cover_the_truth():
             tally = Tally.empty(2)
             tally.rates["win_rate"].update(dict(zip([(0, 4), (2, 2), (4, 0)], counts, strict=True)))
             matches.append(((a, b), tally))
-        covered += covers(ratings(4, matches), truth)
+        covered += covers(ratings(4, matches, False), truth)
     assert 0.93 <= np.mean(covered) <= 0.975
 
 
@@ -132,4 +132,4 @@ def test_rating_intervals_allow_for_the_same_deals():
     assert 0.93 <= np.mean([covers(found, truth) for found in rated]) <= 0.975
     leads = [found.lead(0, 1) for found in rated]
     assert np.mean([lead.low <= 10 <= lead.high for lead in leads]) >= 0.92
-    assert np.mean([covers(ratings(5, matches), truth) for matches in leagues]) < 0.9
+    assert np.mean([covers(ratings(5, matches, False), truth) for matches in leagues]) < 0.9

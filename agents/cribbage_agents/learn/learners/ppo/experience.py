@@ -12,11 +12,13 @@ from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
 from cribbage_agents.learn.learners.ppo.distinct import Distinct
 from cribbage_agents.neural.encodings import observation as encoding
-from cribbage_env.batch import positions_of
+from cribbage_env.batch import BatchEnv, positions_of
 from cribbage_env.kernel.batch import Step
 from cribbage_env.kernel.state import DISCARD, PLAY, Array, Games
+from cribbage_env.rules import Rules
 
 _REWARD_SCALE = 5.0  # Keeps the critic's targets near 1.
+_SCORE_SPREAD = 1.25  # A side's score strays by about so many square roots of it.
 
 
 class Decisions(NamedTuple):
@@ -52,17 +54,26 @@ def advantages(rewards: Array, values: Array, ended: Array, gamma: float, lam: f
     Each seat has a column over the shared timeline. So the show and the go reach a seat that is
     off turn, and nothing assumes that turns alternate. `values` has one more time than the rest.
     """
-    estimates, estimate = np.empty_like(rewards), 0.0
+    estimates = np.empty_like(rewards)
+    estimate = np.zeros_like(rewards[0])
     for t in reversed(range(len(rewards))):
-        discount = gamma * ~ended[t][:, None]
+        discount = np.where(ended[t], 0.0, gamma)[:, None]
         td_error = rewards[t] + discount * values[t + 1] - values[t]
-        estimate = estimates[t] = td_error + discount * lam * estimate
+        estimate = td_error + discount * lam * estimate
+        estimates[t] = estimate
     return estimates
 
 
 def critic_input(config: Config) -> encoding.Projection:
     part = "rank_state" if config.task == "ranks" else "state"
     return encoding.projection(config.rules.players, config.reward != "points", part)
+
+
+def _starting_scores(rules: Rules, games: int, random: np.random.Generator) -> Array:
+    """[game, side], from all over the board. From 0-0, no game would end within a step's moves."""
+    middle = random.integers(rules.target, size=(games, 1))
+    scores = random.normal(middle, _SCORE_SPREAD * np.sqrt(middle), (games, rules.sides))
+    return scores.round().clip(0, rules.target - 1).astype(np.int64)
 
 
 def _log_softmax(logits: Array) -> Array:
@@ -74,7 +85,8 @@ class _Actor:
     """Samples the agent's actions in one phase, and records them."""
 
     def __init__(self, policy: Agent, most_decisions: int, most_moves: int) -> None:
-        self._policy, self._distinct = policy, Distinct(most_decisions)
+        self._policy = policy
+        self._distinct = Distinct(most_decisions)
         self._cumulative = np.empty((most_decisions, most_moves), np.float32)
         self._actions = np.empty((most_decisions, most_moves), np.int8)
         self.decisions: list[Decisions] = []
@@ -85,7 +97,8 @@ class _Actor:
         decision, new = self._distinct.add(step.observation.take(rows, axis=0))
         if len(new):
             self._ask(games, rows[new], decision[new])
-        move = (self._cumulative.take(decision, axis=0) > draws[:, None]).argmax(axis=1)
+        cumulative = self._cumulative.take(decision, axis=0)
+        move = (cumulative > draws[:, None]).argmax(axis=1)  # The first that passes the draw.
         self.visits.append(Visits(decision=decision, move=move, place=places))
         return self._actions[decision, move]
 
@@ -100,6 +113,23 @@ class _Actor:
         )
 
 
+class _States:
+    """Records what the critic will be shown, each distinct state once."""
+
+    def __init__(self, config: Config, most_states: int) -> None:
+        self._projection = critic_input(config)
+        self._distinct = Distinct(most_states)
+        self.distinct: list[Array] = []
+        self.numbers: list[Array] = []  # By time, each game's place among those.
+
+    def add(self, env: BatchEnv) -> None:
+        states = np.zeros((len(env), self._projection.width), np.float32)
+        encoding.project(env.state(), self._projection, states)
+        numbers, new = self._distinct.add(states)
+        self.distinct.append(states[new])
+        self.numbers.append(numbers)
+
+
 @dataclasses.dataclass(frozen=True)
 class Collector:
     config: Config
@@ -109,37 +139,50 @@ class Collector:
 
     def collect(self, opponent: Policy | None, random: np.random.Generator) -> Trajectories:
         """Start games afresh and play them on. An `opponent` takes every side but the first."""
-        config, how, most = self.config, critic_input(self.config), (self.moves + 1) * self.games
-        # Agents claim correctly, which is the game without muggins.
-        rules = dataclasses.replace(config.rules, muggins=False, overclaim_penalty=False)
-        env = config.batch_env(self.games, rules=rules, skip_forced=True, threads=1, copy=False)
-        step = env.reset(int(random.integers(2**63)))
-        games, distinct, states, deals = positions_of(env), Distinct(most), [], 0
+        rules = self.config.rules
+        env, step = self._start(random)
+        games = positions_of(env)
+        most = (self.moves + 1) * self.games
+        states = _States(self.config, most)
         actors = {
-            p: _Actor(self.policy, most, most_moves(rules.players, p)) for p in (DISCARD, PLAY)
+            phase: _Actor(self.policy, most, most_moves(rules.players, phase))
+            for phase in (DISCARD, PLAY)
         }
-        state_at = np.empty((self.moves + 1, self.games), np.int64)
         rewards = np.empty((self.moves, self.games, rules.players), np.float32)
         ended = np.empty((self.moves, self.games), np.bool_)
-        for t in range(self.moves + 1):
-            encoding.project(env.state(), how, now := np.zeros((self.games, how.width), np.float32))
-            state_at[t], new = distinct.add(now)
-            states.append(now[new])
-            if t < self.moves:
-                deals += int(((games["phase"] == PLAY) & (games["played"] == 0)).sum())
-                step = env.step(self._act(games, step, t, actors, opponent, random))
-                rewards[t] = step.rewards / (_REWARD_SCALE if config.reward == "points" else 1)
-                ended[t] = step.terminated
-        actors = {phase: actor for phase, actor in actors.items() if actor.visits}
+        deals = 0
+
+        states.add(env)
+        for t in range(self.moves):
+            at_first_card = (games["phase"] == PLAY) & (games["played"] == 0)
+            deals += int(np.count_nonzero(at_first_card))
+            step = env.step(self._act(games, step, t, actors, opponent, random))
+            rewards[t] = step.rewards
+            ended[t] = step.terminated
+            states.add(env)
+
+        if self.config.reward == "points":
+            rewards /= _REWARD_SCALE
+        acted = {phase: actor for phase, actor in actors.items() if actor.visits}
         return Trajectories(
-            decisions={phase: Decisions(*_joined(a.decisions)) for phase, a in actors.items()},
-            visits={phase: Visits(*_joined(a.visits)) for phase, a in actors.items()},
-            states=np.concatenate(states),
-            state_at=state_at,
+            decisions={phase: Decisions(*_joined(a.decisions)) for phase, a in acted.items()},
+            visits={phase: Visits(*_joined(a.visits)) for phase, a in acted.items()},
+            states=np.concatenate(states.distinct),
+            state_at=np.stack(states.numbers),
             rewards=rewards,
             ended=ended,
             deals=deals,
         )
+
+    def _start(self, random: np.random.Generator) -> tuple[BatchEnv, Step]:
+        config = self.config
+        # Agents claim correctly, which is the game without muggins.
+        rules = dataclasses.replace(config.rules, muggins=False, overclaim_penalty=False)
+        env = config.batch_env(self.games, rules=rules, skip_forced=True, threads=1, copy=False)
+        seed = int(random.integers(2**63))
+        if config.reward == "points":
+            return env, env.reset(seed)
+        return env, env.reset(seed, {"scores": _starting_scores(rules, self.games, random)})
 
     def _act(
         self,
@@ -150,15 +193,19 @@ class Collector:
         opponent: Policy | None,
         random: np.random.Generator,
     ) -> Array:
-        rules, actions = self.config.rules, np.empty(self.games, np.int64)
+        rules = self.config.rules
+        actions = np.empty(self.games, np.int64)
         own = (step.seat % rules.sides == 0) | (opponent is None)
         for phase, actor in actors.items():
             due = games["phase"] == phase
-            if len(rows := np.flatnonzero(due & own)):
+            rows = np.flatnonzero(due & own)
+            if len(rows):
                 places = (t * self.games + rows) * rules.players + step.seat[rows]
                 actions[rows] = actor.act(games, rows, step, places, random.random(len(rows)))
-            if opponent and len(rows := np.flatnonzero(due & ~own)):
-                actions[rows] = actions_of(games, rows, opponent.act(games, rows)[:, None])[:, 0]
+            rows = np.flatnonzero(due & ~own)
+            if opponent and len(rows):
+                moves = opponent.act(games, rows)
+                actions[rows] = actions_of(games, rows, moves[:, None])[:, 0]
         return actions
 
 

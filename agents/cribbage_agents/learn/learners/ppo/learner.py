@@ -11,7 +11,6 @@ evens out the rows' noise and lets rare positions keep up with common ones.
 
 import dataclasses
 import itertools
-import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -23,7 +22,9 @@ from cribbage_agents.agent.weights import PHASES, Weights
 from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.learners.ppo.experience import (
     Collector,
+    Decisions,
     Trajectories,
+    Visits,
     advantages,
     critic_input,
 )
@@ -79,29 +80,39 @@ def _weighted(values: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
 
 def _critic_rows(shard: Trajectories, returns: Array) -> tuple[Array, ...]:
     """Each state, with its mean return for each seat, and its weight."""
-    at, size = shard.state_at[:-1].ravel(), len(shard.states)
-    visits = np.bincount(at, minlength=size)
-    totals = np.stack([np.bincount(at, seat, size) for seat in returns.reshape(len(at), -1).T], 1)
+    visited = shard.state_at[:-1].ravel()
+    size = len(shard.states)
+    visits = np.bincount(visited, minlength=size)
+    returns_by_seat = returns.reshape(len(visited), -1).T
+    totals = np.stack([np.bincount(visited, own, size) for own in returns_by_seat], axis=1)
     means = totals / np.maximum(visits, 1)[:, None]
     return shard.states, means.astype(np.float32), np.sqrt(visits, dtype=np.float32)
 
 
-def _policy_rows(
-    phase: int, shards: Sequence[Trajectories], advantage: Sequence[Array]
-) -> Sequence[tuple[Array, ...]]:
+def _decision_rows(decisions: Decisions, visits: Visits, advantage: Array) -> tuple[Array, ...]:
     """Each decision, with each move's summed advantage divided by the visits, and its weight."""
-    found = [
-        a.ravel()[shard.visits[phase].place] for shard, a in zip(shards, advantage, strict=True)
+    count, moves = decisions.log_probs.shape
+    times_visited = np.bincount(visits.decision).astype(np.float32)
+    totals = np.bincount(visits.decision * moves + visits.move, advantage, count * moves)
+    shares = totals.reshape(count, moves).astype(np.float32) / times_visited[:, None]
+    return (*decisions, shares, np.sqrt(times_visited))
+
+
+def _policy_rows(
+    phase: int, shards: Sequence[Trajectories], advantages_by_shard: Sequence[Array]
+) -> Sequence[tuple[Array, ...]]:
+    """Each shard's `_decision_rows`, with the advantages normalised over all the shards."""
+    by_visit = [
+        advantage.ravel()[shard.visits[phase].place]
+        for shard, advantage in zip(shards, advantages_by_shard, strict=True)
     ]
-    together, rows = np.concatenate(found), []
-    mean, deviation = together.mean(), together.std() + 1e-6
-    for shard, own in zip(shards, found, strict=True):
-        decisions, (decision, move, _) = shard.decisions[phase], shard.visits[phase]
-        shape, visits = decisions.log_probs.shape, np.bincount(decision).astype(np.float32)
-        totals = np.bincount(decision * shape[1] + move, (own - mean) / deviation, math.prod(shape))
-        shares = totals.reshape(shape).astype(np.float32) / visits[:, None]
-        rows.append((*decisions, shares, np.sqrt(visits)))
-    return rows
+    together = np.concatenate(by_visit)
+    mean = together.mean()
+    deviation = together.std() + 1e-6
+    return [
+        _decision_rows(shard.decisions[phase], shard.visits[phase], (own - mean) / deviation)
+        for shard, own in zip(shards, by_visit, strict=True)
+    ]
 
 
 class Learner:
@@ -110,7 +121,8 @@ class Learner:
         assert isinstance(config.learner, Settings)
         if config.rules.muggins and any(context.opponents):
             raise CribbageError("ppo makes no claims, so under muggins it learns by self-play only")
-        self._context, self._settings = context, config.learner
+        self._context = context
+        self._settings = config.learner
         self._networks = Networks(context, config.learner, "plain")
         inputs = critic_input(config).width
         self._critic = TrainState(
@@ -125,35 +137,41 @@ class Learner:
         shards = self._collect(step)
         estimating = [start_torch(self._estimate, shard) for shard in shards]
         advantage, returns = zip(*(estimate() for estimate in estimating), strict=True)
-        updates = [start_torch(self._update_critic, shards, returns, step)] + [
-            start_torch(self._update_policy, phase, shards, advantage, step, progress)
-            for phase in self._networks.trained_phases
-        ]
+        updates = [start_torch(self._update_critic, shards, returns, step)]
+        for phase in self._networks.trained_phases:
+            updates.append(
+                start_torch(self._update_policy, phase, shards, advantage, step, progress)
+            )
         metrics: dict[str, float] = {"deals": sum(shard.deals for shard in shards)}
         for update in updates:
             metrics |= update()
         return metrics
 
     def _collect(self, step: int) -> list[Trajectories]:
-        context, settings, now = self._context, self._settings, self.weights()
+        context = self._context
+        settings = self._settings
+        now = self.weights()
         if step % settings.pool_every == 0:
             self._past_agents = [*self._past_agents, now.tensors][-settings.pool_size :]
-        past = self._past_agents[context.random(_OPPONENT, step).integers(len(self._past_agents))]
+        drawn = context.random(_OPPONENT, step).integers(len(self._past_agents))
+        past = self._past_agents[drawn]
         past_agent = dataclasses.replace(now, tensors=past, temperatures=(1.0, 1.0)).policy()
         collector = Collector(
             context.config, settings.games_per_shard, settings.moves, now.policy()
         )
-        opponents = [
-            context.opponent(step * settings.shards + i)
-            or (past_agent if i < settings.pool_shards else None)
-            for i in range(settings.shards)
-        ]
+        opponents = []
+        for shard in range(settings.shards):
+            opponent = context.opponent(step * settings.shards + shard)
+            if opponent is None and shard < settings.pool_shards:
+                opponent = past_agent
+            opponents.append(opponent)
         randoms = [context.random(_PLAY, step, i) for i in range(settings.shards)]
         return list(context.pool.map(collector.collect, opponents, randoms))
 
     def _estimate(self, shard: Trajectories) -> tuple[Array, Array]:
         """The advantages and the returns, each as [time, game, seat]."""
-        settings, device = self._settings, self._context.device
+        settings = self._settings
+        device = self._context.device
         with torch.no_grad(), fast_precision(device):
             values = self._critic.network(torch.from_numpy(shard.states).to(device))
         values = values.float().cpu().numpy()[shard.state_at]
@@ -163,16 +181,21 @@ class Learner:
     def _update_critic(
         self, shards: Sequence[Trajectories], returns: Sequence[Array], step: int
     ) -> dict[str, float]:
-        settings, device, losses = self._settings, self._context.device, []
+        settings = self._settings
+        device = self._context.device
         random = self._context.random(_CRITIC, step)
         rows = list(map(_critic_rows, shards, returns))
-        for _ in range(1 if settings.critic_batches else settings.epochs):
-            batches = settings.critic_batches or settings.batches
+        epochs = 1 if settings.critic_batches else settings.epochs
+        batches = settings.critic_batches or settings.batches
+        losses = []
+        for _ in range(epochs):
             for states, targets, weight in minibatches(rows, batches, random, device):
                 with fast_precision(device):
                     values = self._critic.network(states)
-                losses.append(_weighted((values.float() - targets).square().mean(1), weight))
-                self._critic.step(losses[-1])
+                squared_error = (values.float() - targets).square().mean(1)
+                loss = _weighted(squared_error, weight)
+                self._critic.step(loss)
+                losses.append(loss.detach())
         return {"loss/critic": torch.stack(losses).mean().item()}
 
     def _update_policy(
@@ -183,8 +206,10 @@ class Learner:
         step: int,
         progress: float,
     ) -> dict[str, float]:
-        settings, policy = self._settings, self._networks.by_phase[phase]
-        random, logged = self._context.random(_SHUFFLE, step, phase), []
+        settings = self._settings
+        policy = self._networks.by_phase[phase]
+        random = self._context.random(_SHUFFLE, step, phase)
+        logged = []
         rows = _policy_rows(phase, shards, advantage)
         bonus = settings.entropy + progress * (settings.final_entropy - settings.entropy)
         for _ in range(settings.epochs):
@@ -203,12 +228,14 @@ class Learner:
             logits = network(context, moves)
         log_probs = (prior + logits.float()).masked_fill(padding, _ILLEGAL_LOGIT).log_softmax(1)
         log_ratio = (log_probs - old_log_probs).masked_fill(padding, 0)
+        probabilities = log_probs.exp()
         # Moves that were not made have no advantage, and their ratios could overflow.
-        ratio, probabilities = (log_ratio * (advantage != 0)).exp(), log_probs.exp()
+        ratio = log_ratio.masked_fill(advantage == 0, 0).exp()
         clipped = ratio.clamp(1 - self._settings.clip, 1 + self._settings.clip)
         loss = -torch.minimum(ratio * advantage, clipped * advantage)
-        terms = loss, -probabilities * log_probs, probabilities * log_ratio
-        return tuple(_weighted(term.sum(1), weight) for term in terms)
+        entropy = -probabilities * log_probs
+        kl = probabilities * log_ratio
+        return tuple(_weighted(term.sum(1), weight) for term in (loss, entropy, kl))
 
     def weights(self) -> Weights:
         temperature = self._settings.temperature
@@ -223,5 +250,6 @@ class Learner:
     def restore(self, state: Mapping[str, Array]) -> None:
         self._networks.restore(state)
         self._critic.restore(tensor_files.under("critic", state))
-        places = (tensor_files.under(f"pool.{place}", state) for place in itertools.count())
-        self._past_agents = list(itertools.takewhile(bool, places))
+        places = range(self._settings.pool_size)
+        pool = [tensor_files.under(f"pool.{place}", state) for place in places]
+        self._past_agents = [tensors for tensors in pool if tensors]

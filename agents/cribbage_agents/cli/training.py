@@ -46,7 +46,9 @@ def run(
     with launched(source, out, overrides, resume, trust) as launch:
         from cribbage_agents.learn.run import opened
 
-        config, folder, leads = launch.config, launch.folder, launch.ranks.leads
+        config = launch.config
+        folder = launch.folder
+        leads = launch.ranks.leads
         with stop_requests() as stop, opened(launch, {}, stop) as training:
             budget = f"{config.steps} steps" if config.steps else f"{config.minutes:g} minutes"
             if leads:

@@ -55,7 +55,8 @@ def train(
         set or {}, objects
     )
     source = None if config is None else str(as_path(config))
-    folder, progress = None if out is None else as_path(out), checked(progress)
+    folder = None if out is None else as_path(out)
+    progress = checked(progress)
     with (
         launched(
             source, folder, overrides, switch("resume", resume), switch("trust", trust)

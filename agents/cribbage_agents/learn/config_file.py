@@ -29,15 +29,16 @@ S = TypeVar("S", bound=Section)
 def presets() -> dict[str, Path]:
     """The configs that come with the package: in the wheel, or beside the source."""
     package = Path(__file__).parent.parent
-    folder = (
-        package / "configs" if (package / "configs").is_dir() else package.parents[1] / "configs"
-    )
+    folder = package / "configs"
+    if not folder.is_dir():
+        folder = package.parents[1] / "configs"
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
 def locate(name: str) -> Path:
     """The file that `--config` means: a path, or a preset's name."""
-    path, known = Path(name), presets()
+    path = Path(name)
+    known = presets()
     with files.explained("read", path):
         if name.lower() in known and (path.is_dir() or not path.exists()):
             return known[name.lower()]
@@ -117,8 +118,9 @@ def _checked(model: type[S], table: Mapping[str, Any], prefix: str, keys: Sequen
         if key not in model.model_fields and model is not OutsideSettings:
             # A key in the wrong section is nearest to itself in the right one.
             moved = [known for known in keys if known.rpartition(".")[2] == key]
-            hint = f"unknown key {prefix + key!r}; did you mean {moved[0]!r}?" if moved else ""
-            raise CribbageError(hint or unknown("key", prefix + key, keys))
+            if moved:
+                raise CribbageError(f"unknown key {prefix + key!r}; did you mean {moved[0]!r}?")
+            raise CribbageError(unknown("key", prefix + key, keys))
     try:
         return model(**table)
     except pydantic.ValidationError as errors:
@@ -149,7 +151,8 @@ def _validate(table: Table) -> Config:
         raise CribbageError(
             f"format {quoted(table['format'])} is not 1 or {FORMAT}, which this version reads"
         )
-    rules, learner = _section(table, "rules"), _section(table, "learner")
+    rules = _section(table, "rules")
+    learner = _section(table, "learner")
     if plugins.names_a_class(str(learner.get("name"))):
         settings = OutsideSettings
     else:
@@ -199,7 +202,8 @@ def parse(text: str, source: object, overrides: Sequence[Override] = ()) -> Conf
     try:
         return _validate(table)
     except CribbageError as error:
-        raise CribbageError(f"{source}{' with overrides' * bool(overrides)}: {error}") from None
+        where = f"{source} with overrides" if overrides else source
+        raise CribbageError(f"{where}: {error}") from None
 
 
 def load(path: Path, overrides: Sequence[Override] = ()) -> Config:

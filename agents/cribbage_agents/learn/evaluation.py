@@ -21,19 +21,23 @@ class _Stopped(Exception):
     pass
 
 
-class Evaluator:
+class Watcher:
     def __init__(
         self, config: Config, opponents: Mapping[str, Policy], ranks: Ranks, stop: threading.Event
     ) -> None:
-        self._config, self._ranks, self._stop = config, ranks, stop
+        self._config = config
+        self._ranks = ranks
+        self._stop = stop
         self._threads = config.threads or cores()
         whole_deck = read_ranks(config.ranks or None) == WHOLE_DECK  # The arena deals no other.
         self._opponents = opponents if whole_deck else {}
 
     def matches(self, name: str, agent: Policy, games: int) -> dict[str, Results]:
         """The agent's results against each opponent."""
-        config, results = self._config, {}
-        others, seed = config.rules.sides - 1, config.seed + _WATCHING_SEED
+        config = self._config
+        others = config.rules.sides - 1
+        seed = config.seed + _WATCHING_SEED
+        results = {}
         for other, opponent in self._opponents.items():
             plan = Plan(
                 (name, *[other] * others), games, seed, config.rules, config.task, luck=False

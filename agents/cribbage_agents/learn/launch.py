@@ -46,13 +46,15 @@ def _claim(
     if out is None and not resume:
         stem = config.stem if config else "default"
         return stack.enter_context(outputs.claim_in_runs(stem)), None
-    folder, advice = out or _latest_run(), "choose another --out, or add --resume"
+    folder = out or _latest_run()
+    advice = "choose another --out, or add --resume"
     if resume and not (folder / FILE_NAME).exists():
         if config is None:
             raise CribbageError(
                 f"{folder} has no {FILE_NAME} to resume; add --config to start a run there"
             )
-        resume, advice = False, f"it has no {FILE_NAME} to resume"
+        resume = False
+        advice = f"it has no {FILE_NAME} to resume"
     stack.enter_context(outputs.claim(folder, folder=True, resume=resume, advice=advice))
     return folder, Checkpoint.load(folder) if resume else None
 

@@ -47,6 +47,10 @@ class LearnerContext:
         """This rank's generator for one piece of work, so none has state to save."""
         return np.random.default_rng([self.config.seed, self.ranks.rank, *address])
 
+    def seed(self, *address: int) -> int:
+        """A seed for the cards of one piece of work."""
+        return int(self.random(*address).integers(2**63))
+
 
 class Learner(Protocol):
     def improve(self, step: int, progress: float) -> dict[str, float]:

@@ -36,7 +36,8 @@ def stand_ins(bots: Any, objects: dict[str, Spec]) -> Any:
         return [stand_ins(bot, objects) for bot in bots]
     if isinstance(bots, str | os.PathLike):
         return os.fspath(bots)
-    name, number = f"<{bot_name(bots)}>", 1
+    name = f"<{bot_name(bots)}>"
+    number = 1
     while objects.setdefault(name, bots) is not bots:
         number += 1
         name = f"<{bot_name(bots)} {number}>"

@@ -21,7 +21,8 @@ _BUILD, _STEP, _CARDS = range(3)  # Streams of random numbers.
 
 class OutsideLearner:
     def __init__(self, context: LearnerContext) -> None:
-        self._context, self._name = context, context.config.learner_name
+        self._context = context
+        self._name = context.config.learner_name
         if any(context.opponents) or context.ranks.size > 1:
             raise CribbageError(
                 "an outside learner plays its own games in one process, so it takes no opponent "
@@ -43,10 +44,11 @@ class OutsideLearner:
             seeder(seed)
 
     def improve(self, step: int, progress: float) -> dict[str, float]:
-        context, made = self._context, itertools.count()
+        context = self._context
+        made = itertools.count()
 
         def make_env(games: int, **options: Any) -> BatchEnv:
-            seed = int(context.random(_CARDS, step, next(made)).integers(2**63))
+            seed = context.seed(_CARDS, step, next(made))
             return context.config.batch_env(games, **{"seed": seed} | options)
 
         self._seed(_STEP, step)

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 import importlib.metadata
 import json
-import math
 import os
 import platform
 import threading
@@ -24,7 +23,7 @@ from cribbage_agents.bots.trained import trained_policy
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn import inputs, learners, stored_code
 from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint, Origin
-from cribbage_agents.learn.evaluation import Evaluator
+from cribbage_agents.learn.evaluation import Watcher
 from cribbage_agents.learn.launch import Launch
 from cribbage_agents.learn.learner import Learner, LearnerContext
 from cribbage_agents.learn.metrics import MetricsWriter
@@ -68,7 +67,7 @@ class Run:
         self._learner = learner
         self._origin = origin
         self._stop = stop
-        self._evaluator = Evaluator(launch.config, opponents.watched, launch.ranks, stop)
+        self._watcher = Watcher(launch.config, opponents.watched, launch.ranks, stop)
         self.step = 0
         self.seconds = 0.0
         self._saved_step = 0
@@ -143,7 +142,7 @@ class Run:
     def _matches(self, agent_weights: weights.Weights, games: int) -> dict[str, Results]:
         if not games:
             return {}
-        return self._evaluator.matches(str(self._folder), self._agent(agent_weights), games)
+        return self._watcher.matches(str(self._folder), self._agent(agent_weights), games)
 
     def _watch_start(self) -> str:
         """Begin each curve with the agent as it is before any training."""
@@ -191,7 +190,7 @@ class Run:
         return remarks
 
     def _watch_exploitability(self) -> float | None:
-        found = self._evaluator.exploitability(self._agent(self._learner.weights()))
+        found = self._watcher.exploitability(self._agent(self._learner.weights()))
         if found is not None:
             self._log({"exploitability": found})
         if self.step == 0:
@@ -210,9 +209,8 @@ class Run:
         self._learner.weights().save(folder / f"step-{self.step:06d}.safetensors")
 
     def _check_finite(self, metrics: dict[str, float]) -> None:
-        sound = all(map(math.isfinite, metrics.values())) and all(
-            np.isfinite(tensor).all() for tensor in self._learner.weights().tensors.values()
-        )
+        numbers = [*metrics.values(), *self._learner.weights().tensors.values()]
+        sound = all(np.isfinite(number).all() for number in numbers)
         if not all(self._ranks.gather(sound)):
             raise CribbageError(
                 f"the loss is not a number at step {self.step + 1}; the last good checkpoint is "
@@ -289,7 +287,8 @@ def opened(launch: Launch, objects: Mapping[str, Spec], stop: threading.Event) -
 
     `objects` are the opponents that the config has only a stand-in for.
     """
-    config, checkpoint = launch.config, launch.checkpoint
+    config = launch.config
+    checkpoint = launch.checkpoint
     with contextlib.ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(1)  # The products are small: threads do better with a task each.

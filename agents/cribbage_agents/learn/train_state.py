@@ -164,7 +164,8 @@ class Networks:
         self, context: LearnerContext, settings: NetworkSettings, default_encoding: str
     ) -> None:
         """`default_encoding` is the learner's encoding, for when nothing names another."""
-        self._config, self._settings = context.config, settings
+        self._config = context.config
+        self._settings = settings
         named = self._config.outside_classes
         self._code_digests = {key: user_code.digest(name) for key, name in named.items()}
         self._classes = {name: plugins.load_class(key, name) for key, name in named.items()}
@@ -180,7 +181,8 @@ class Networks:
 
     def _new(self, context: LearnerContext, encoding: Encoding, phase: int) -> TrainState:
         _, *widths = encoding.shape(self._config.rules.players, phase)
-        settings, hidden = self._settings, self._hidden[PHASES[phase]]
+        settings = self._settings
+        hidden = self._hidden[PHASES[phase]]
         try:
             network = new_network(settings.network, self._classes, phase, widths, hidden)
         except CribbageError:
@@ -231,5 +233,6 @@ def minibatches(
         torch.cat([torch.from_numpy(array).to(device) for array in part])
         for part in zip(*shards, strict=True)
     ]
-    for rows in torch.from_numpy(random.permutation(len(parts[0]))).to(device).tensor_split(count):
+    order = torch.from_numpy(random.permutation(len(parts[0]))).to(device)
+    for rows in order.tensor_split(count):
         yield [part.index_select(0, rows) for part in parts]

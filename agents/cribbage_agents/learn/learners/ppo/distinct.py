@@ -31,7 +31,9 @@ def _number(
         while slots[slot] != _EMPTY and hashes[slots[slot]] != hashed:
             slot = (slot + 1) % len(slots)
         if slots[slot] == _EMPTY:
-            slots[slot], hashes[count], count = count, hashed, count + 1
+            slots[slot] = count
+            hashes[count] = hashed
+            count += 1
         numbers[i] = slots[slot]
     return count
 
@@ -40,14 +42,18 @@ class Distinct:
     """Numbers up to `most` distinct rows from 0, in the order that they first come."""
 
     def __init__(self, most: int) -> None:
-        self._hashes, self._slots = np.empty(most, np.uint64), np.full(2 * most, _EMPTY, np.int32)
+        self._hashes = np.empty(most, np.uint64)
+        self._slots = np.full(2 * most, _EMPTY, np.int32)
         self.count = 0
 
     def add(self, rows: Array) -> tuple[Array, Array]:
         """Each row's number, and the places of the rows that have brought a new one."""
-        if spare := -rows[0].nbytes % 4:
+        spare = -rows[0].nbytes % 4  # Rows are hashed four bytes at a time.
+        if spare:
             rows = np.pad(rows, ((0, 0), (0, spare)))
-        words, numbers, before = rows.view(np.uint32), np.empty(len(rows), np.int64), self.count
+        words = rows.view(np.uint32)
+        numbers = np.empty(len(rows), np.int64)
+        before = self.count
         multipliers = _multipliers(words.shape[1])
         self.count = _number(words, multipliers, self._hashes, self._slots, before, numbers)
         highest_so_far = np.maximum.accumulate(np.append(before - 1, numbers))

@@ -7,6 +7,7 @@ in the play.
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from cribbage_agents.agent.policy import Agent
 from cribbage_agents.agent.weights import PHASES, Weights
 from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.learners.rollout.losses import losses
-from cribbage_agents.learn.learners.rollout.self_play import SelfPlay, TrainingBatch
+from cribbage_agents.learn.learners.rollout.self_play import PlayedDeal, SelfPlay, TrainingBatch
 from cribbage_agents.learn.learners.rollout.settings import Settings
 from cribbage_agents.learn.learners.rollout.stored import (
     between_deals,
@@ -31,7 +32,7 @@ from cribbage_env import position
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.outcome import POINTS, REWARDS
-from cribbage_env.kernel.state import Array
+from cribbage_env.kernel.state import DISCARD, Array
 
 _START, _PLAY, _SHUFFLE, _BOARD = range(4)  # Streams of random numbers.
 
@@ -59,21 +60,41 @@ class Learner:
     def __init__(self, context: LearnerContext) -> None:
         config = context.config
         assert isinstance(config.learner, Settings)
-        self._context, self._config, self._settings = context, config, config.learner
+        self._context = context
+        self._settings = config.learner
         self._networks = Networks(context, config.learner, "features")
         self._reward = REWARDS.index(config.reward)
         self._blank = position.blank(config.rules, config.task, ranks=config.ranks or None)
         self._games = self._blank.repeat(self._settings.shards * self._settings.games_per_shard)
-        start_all(self._games, int(context.random(_START).integers(2**63)), 0)
+        start_all(self._games, context.seed(_START), 0)
         self._tables = FittedTables(context, config.learner, self._blank)
         self._teacher = _load_teacher(config.learner.teacher, context)
 
     def improve(self, step: int, progress: float) -> dict[str, float]:
         """Play a few rounds. While each is played, the networks train on the round before."""
-        settings, context = self._settings, self._context
+        context = self._context
         if self._tables.are_due(step):
-            seed = int(context.random(_BOARD, step).integers(2**63))
-            self._tables.refit(step, self.weights().policy(), seed)
+            self._tables.refit(step, self.weights().policy(), context.seed(_BOARD, step))
+        self._networks.anneal(progress)
+        self_plays = self._self_plays(step)
+
+        errors: dict[int, list[float]] = {phase: [] for phase in self._networks.trained_phases}
+        batches = self._collect(self._start_round(self_plays, step, 0))
+        for round_ in range(1, self._settings.rounds + 1):
+            training = {
+                phase: context.start_torch(self._train_epoch, phase, own, (step, round_, phase))
+                for phase, own in batches.items()
+            }
+            is_last = round_ == self._settings.rounds
+            playing = [] if is_last else self._start_round(self_plays, step, round_)
+            for phase, wait_for_error in training.items():
+                errors[phase].append(wait_for_error())
+            batches = self._collect(playing)
+        return self._metrics(errors)
+
+    def _self_plays(self, step: int) -> list[SelfPlay]:
+        """One for each shard, with that shard's opponent."""
+        settings = self._settings
         self_play = SelfPlay(
             policy=self.weights().policy(),
             opponent=None,
@@ -87,45 +108,37 @@ class Learner:
             explore=settings.explore,
             endgame_share=settings.endgame_share,
         )
-        self._networks.anneal(progress)
-        shards = np.split(self._games, settings.shards)
-        self_plays = [
-            dataclasses.replace(self_play, opponent=context.opponent(step * len(shards) + i))
-            for i in range(len(shards))
-        ]
-        batches: dict[int, list[TrainingBatch]] = {}  # By phase, one from each shard.
-        errors: list[list[float]] = [[], []]
-        for round_ in range(settings.rounds + 1):
-            training = {
-                phase: context.start_torch(self._train_epoch, phase, own, (step, round_, phase))
-                for phase, own in batches.items()
-            }
-            playing = [
-                context.pool.submit(
-                    self_plays[i].play_deal, games, context.random(_PLAY, step, round_, i)
-                )
-                for i, games in enumerate(shards if round_ < settings.rounds else ())
-            ]
-            for phase, loss in training.items():
-                errors[phase].append(loss())
-            played = [future.result() for future in playing]
-            batches = {
-                phase: [by_phase[phase] for by_phase, _ in played if phase in by_phase]
-                for phase in self._networks.trained_phases
-            }
-            for _, deals in played:
-                self._tables.add_deals(deals)
-        return self._metrics(errors)
+        first = step * settings.shards
+        opponents = map(self._context.opponent, range(first, first + settings.shards))
+        return [dataclasses.replace(self_play, opponent=opponent) for opponent in opponents]
 
-    def _metrics(self, errors: Sequence[Sequence[float]]) -> dict[str, float]:
-        metrics = {
-            f"loss/{PHASES[phase]}": float(np.mean(errors[phase]))
+    def _start_round(
+        self, self_plays: Sequence[SelfPlay], step: int, round_: int
+    ) -> list[Future[PlayedDeal]]:
+        """Set each shard's games playing one deal, on the threads."""
+        playing = []
+        for shard, games in enumerate(np.split(self._games, len(self_plays))):
+            random = self._context.random(_PLAY, step, round_, shard)
+            playing.append(self._context.pool.submit(self_plays[shard].play_deal, games, random))
+        return playing
+
+    def _collect(self, playing: Sequence[Future[PlayedDeal]]) -> dict[int, list[TrainingBatch]]:
+        """Wait for a round. Returns a batch from each shard, by phase."""
+        played = [future.result() for future in playing]
+        for shard in played:
+            self._tables.add_deals(shard.points)
+        return {
+            phase: [shard.batches[phase] for shard in played if phase in shard.batches]
             for phase in self._networks.trained_phases
         }
+
+    def _metrics(self, errors: Mapping[int, Sequence[float]]) -> dict[str, float]:
+        metrics = {f"loss/{PHASES[phase]}": float(np.mean(own)) for phase, own in errors.items()}
         metrics["deals"] = self._settings.rounds * len(self._games)
         if self._reward != POINTS:
             totals = self._tables.deals["total"].mean(axis=0)
-            metrics["self_play/dealer_points"], metrics["self_play/pone_points"] = totals[:2]
+            metrics["self_play/dealer_points"] = totals[0]
+            metrics["self_play/pone_points"] = totals[1]
             metrics["self_play/first_dealer_value"] = self._tables.board.value[-1, -1, -1, 0]
         return metrics
 
@@ -133,9 +146,11 @@ class Learner:
         self, phase: int, shards: Sequence[TrainingBatch], address: Sequence[int]
     ) -> float:
         """One pass over a round's decisions. Returns the mean squared error."""
-        device, train_state = self._context.device, self._networks.by_phase[phase]
-        batches = (self._settings.discard_batches, self._settings.play_batches)[phase]
-        teacher_weight = self._settings.teacher_weight if self._teacher else 0.0
+        settings = self._settings
+        device = self._context.device
+        train_state = self._networks.by_phase[phase]
+        batches = settings.discard_batches if phase == DISCARD else settings.play_batches
+        teacher_weight = settings.teacher_weight if self._teacher else 0.0
         total = torch.zeros((), device=device)
         for batch in minibatches(shards, batches, self._context.random(_SHUFFLE, *address), device):
             with fast_precision(device):
@@ -145,7 +160,8 @@ class Learner:
         return total.item() / batches
 
     def weights(self) -> Weights:
-        weights, temperatures = self._networks.weights(), (0.0, self._settings.temperature)
+        weights = self._networks.weights()
+        temperatures = (0.0, self._settings.temperature)  # It always makes its best discard.
         tensors = weights.tensors | self._tables.for_weights()
         return dataclasses.replace(weights, tensors=tensors, temperatures=temperatures)
 

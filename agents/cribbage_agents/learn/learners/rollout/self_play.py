@@ -5,7 +5,7 @@ A rollout stops at the deal's end and, unless the reward is points, bootstraps f
 """
 
 import dataclasses
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,8 @@ from cribbage_env.kernel.turns import show
 _ENDGAME = 30  # A game that starts in the endgame gives each side up to so many points to go.
 _DECIDED = 0.03  # Where a point is worth much less than this, the game is all but over.
 # In a last deal the show makes a play's outcome all or nothing. That noise would drown the rest.
-_LAST_DEAL, _LAST_DEAL_WEIGHT = 20, 0.4
+_LAST_DEAL = 20  # Points to go.
+_LAST_DEAL_WEIGHT = 0.4
 
 
 class TrainingBatch(NamedTuple):
@@ -49,6 +50,13 @@ class TrainingBatch(NamedTuple):
     tried: Array  # [decision, move]: False for padding.
     weight: Array  # [decision]: in the squared error. Near 0 where the game is all but decided.
     taught: Array  # Like `target`, from the teacher's values, if there is a teacher.
+
+
+class PlayedDeal(NamedTuple):
+    """What one deal of each of a shard's games gives."""
+
+    batches: dict[int, TrainingBatch]  # By phase.
+    points: Array  # Each deal's, for the board table.
 
 
 class _Decisions(NamedTuple):
@@ -75,10 +83,12 @@ def _reuse_played(
 ) -> None:
     """The move that was made has been played out already, unless exploration changed the play."""
     for i in range(len(branches)):
-        g, turn, event = games[rows[i]], branches[i]["turn"], branches[i]["logged"]
-        made = (
-            g["discards"][turn] if branches[i]["phase"] == DISCARD else only(g["log_card"][event])
-        )
+        g = games[rows[i]]
+        branch = branches[i]
+        if branch["phase"] == DISCARD:
+            made = g["discards"][branch["turn"]]
+        else:
+            made = only(g["log_card"][branch["logged"]])
         if made == moves[i] and not explored[rows[i]]:
             branches[i] = g
 
@@ -117,10 +127,8 @@ class SelfPlay:
     explore: float
     endgame_share: float
 
-    def play_deal(
-        self, games: Games, random: np.random.Generator
-    ) -> tuple[dict[int, TrainingBatch], Array]:
-        """Play on by one deal. Returns a batch for each phase, and the deals' points."""
+    def play_deal(self, games: Games, random: np.random.Generator) -> PlayedDeal:
+        """Play each game on by one deal."""
         recorder = _RecordingPolicy(self, len(games), random)
         policies = [policy for policy in (self.policy, self.opponent) if policy is not None]
         sides = games[0]["sides"]
@@ -134,9 +142,9 @@ class SelfPlay:
             phase: self._make_targets(recorder, phase, games, seating, policies, slopes)
             for phase in recorder.recorded
         }
-        deals = deal_points(games)
+        points = deal_points(games)
         _deal_again(games, self.blank, self.endgame_share)
-        return batches, deals
+        return PlayedDeal(batches, points)
 
     def _make_targets(
         self,
@@ -149,16 +157,23 @@ class SelfPlay:
     ) -> TrainingBatch:
         met = recorder.decisions(phase)
         decision, move = np.nonzero(met.cards)
-        branches, rows = met.positions.take(decision), met.rows[decision]
-        seats, moves = branches["turn"].astype(np.int64), met.cards[decision, move]
+        branches = met.positions.take(decision)  # One for each move that is tried.
+        rows = met.rows[decision]
+        seats = branches["turn"].astype(np.int64)
+        moves = met.cards[decision, move]
         _reuse_played(branches, moves, games, rows, recorder.explored)
         roll_out(branches, moves, games["discards"][rows], seating[rows], policies)
         outcomes = evaluate(
             branches, seats, self.reward, self.board, every_starter=phase == DISCARD
         )
-        read_replies(branches, met.positions["logged"][decision], replies := np.empty_like(move))
-        value, reply = np.zeros(met.cards.shape), np.zeros_like(met.cards)
-        value[decision, move], reply[decision, move] = outcomes[:, VALUE], replies
+        value = np.zeros(met.cards.shape)
+        value[decision, move] = outcomes[:, VALUE]
+
+        replies = np.empty_like(move)
+        read_replies(branches, met.positions["logged"][decision], replies)
+        reply = np.zeros_like(met.cards)
+        reply[decision, move] = replies
+
         # Dividing by the worth of a point makes positions all over the board weigh alike.
         slope = slopes[met.rows, met.positions["turn"] % slopes.shape[1]]
         advantage = (value - value[:, :1]) / (slope[:, None] + 1e-6)
@@ -189,25 +204,25 @@ class _RecordingPolicy(Policy):
     """Plays as the agent does, with some exploration, and records the moves to roll out."""
 
     def __init__(self, self_play: SelfPlay, games: int, random: np.random.Generator) -> None:
-        self._self_play, self._random = self_play, random
+        self._self_play = self_play
+        self._random = random
         self.recorded: dict[int, list[_Decisions]] = {}  # By phase.
         self.explored = np.zeros(games, np.bool_)
 
     def probabilities(self, games: Games, rows: Array) -> Array:
-        self_play, phase = self._self_play, phase_of(games, rows)
-        features, values = self_play.policy.move_values(games, rows)
+        agent = self._self_play.policy
+        phase = phase_of(games, rows)
+        features, values = agent.move_values(games, rows)
         noisy = values + self._random.gumbel(size=values.shape)  # Its best is a softmax sample.
+        tried: tuple[Array, ...]  # An index into [decision, move].
         if phase == DISCARD:  # Try mostly the best few, since the rest are seldom in doubt.
-            kept = np.flatnonzero(self._random.random(len(rows)) < self_play.discard_share)
-            best_few = np.argsort(-noisy[kept], axis=1)[:, : self_play.discards_tried]
-            tried: Any = (kept[:, None], best_few)
-        else:  # Try every rank, wherever there are two or more.
-            # A seat's first card has the longest rollouts, and the least to learn.
-            seats = rows, games["turn"][rows]
-            first_card = games["hand"][seats] == games["kept"][seats]
-            skipped = first_card & (self._random.random(len(rows)) >= self_play.first_card_share)
-            kept = tried = np.flatnonzero((features.cards[:, 1] != 0) & ~skipped)
-            exploring = self._random.random(len(rows)) < self_play.explore
+            kept = np.flatnonzero(self._draw(rows, self._self_play.discard_share))
+            best_few = np.argsort(-noisy[kept], axis=1)[:, : self._self_play.discards_tried]
+            tried = (kept[:, None], best_few)
+        else:  # Try every rank.
+            kept = self._plays_to_study(games, rows, features.cards)
+            tried = (kept,)
+            exploring = self._draw(rows, self._self_play.explore)
             values[exploring] = noisy[exploring]
             self.explored[rows[exploring]] = True
         decisions = _Decisions(
@@ -219,7 +234,20 @@ class _RecordingPolicy(Policy):
             cards=features.cards[tried],
         )
         self.recorded.setdefault(phase, []).append(decisions)
-        return self_play.policy.softmax(games, rows, features.cards, values)
+        return agent.softmax(games, rows, features.cards, values)
+
+    def _draw(self, rows: Array, chance: float) -> Array:
+        """For each row, True with this chance."""
+        return self._random.random(len(rows)) < chance
+
+    def _plays_to_study(self, games: Games, rows: Array, cards: Array) -> Array:
+        has_a_choice = cards[:, 1] != 0
+        seats = games["turn"][rows]
+        # A seat's first card has the longest rollouts, and the least to learn.
+        is_first_card = games["hand"][rows, seats] == games["kept"][rows, seats]
+        skipped = is_first_card & ~self._draw(rows, self._self_play.first_card_share)
+        return np.flatnonzero(has_a_choice & ~skipped)
 
     def decisions(self, phase: int) -> _Decisions:
-        return _Decisions(*map(np.concatenate, zip(*self.recorded[phase], strict=True)))
+        fields = zip(*self.recorded[phase], strict=True)
+        return _Decisions(*(np.concatenate(field) for field in fields))

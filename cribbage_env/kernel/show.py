@@ -63,8 +63,8 @@ def _count_higher_hands() -> NDArray[np.int32]:
     """By cards held, place from the lowest and rank: the ways to fill the hand from that place on
     with higher ranks only.
     """
-    ways = np.zeros((MAX_HAND + 1, MAX_HAND, RANKS), np.int32)
-    for held, place, rank in np.ndindex(ways.shape):
+    ways = np.zeros((MAX_HAND + 1, 8, 16), np.int32)  # Powers of two are quicker to index.
+    for held, place, rank in np.ndindex(MAX_HAND + 1, MAX_HAND, RANKS):
         if place < held:
             higher_ranks = RANKS - 1 - rank
             ways[held, place, rank] = math.comb(higher_ranks + held - place - 1, held - place)

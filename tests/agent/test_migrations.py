@@ -1,9 +1,11 @@
 import itertools
+import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import cribbage_agents as ca
 from cribbage_agents.agent import champions
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.learn.checkpoint import Checkpoint
@@ -54,3 +56,9 @@ def test_weights_of_a_later_format_are_refused(tmp_path):
     tensor_files.save(tmp_path / "later", "weights", {"format": 3}, {})
     with pytest.raises(CribbageError, match="has format 3, and this version reads up to 2"):
         Weights.load(tmp_path / "later")
+
+
+def test_resuming_a_finished_run_of_format_1_leaves_its_weights_file_alone(tmp_path):
+    run = shutil.copytree(RUN, tmp_path / "run")
+    ca.train(out=run, resume=True)
+    assert (run / "weights.safetensors").read_bytes() == (RUN / "weights.safetensors").read_bytes()

@@ -23,6 +23,7 @@ def test_the_curve_ends_at_the_exact_exploitability_of_the_mixed_policy(cli):
     settings += ["--set=evaluation.exploit_times=2"]
     done = cli("train", "--config", "ranks-small", "--steps", 20, "--out", "run", *settings)
     exact = ca.exploit("run", task="ranks", ranks=DECK).exploitability
+    assert ca.exploit("run/weights.safetensors").exploitability == exact
     assert exact < 1.2  # A uniform policy has about 2.
     assert f"{exact:.4f}" in done.out
     final = json.loads(Path("run/evaluation.json").read_text())

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from cribbage_agents.agent.task import TrainedTask
 from cribbage_agents.engine.evaluator import Estimate, Evaluator, Measure, MoveValues, Position
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
 from cribbage_agents.neural.features import Features, Forward
@@ -51,9 +52,11 @@ class Agent(Policy, Evaluator):
     use_scores: bool
     temperatures: Sequence[float] = (0.0, 0.0)  # By phase. At 0, it always takes the best move.
     book: Array | None = None  # It has a share in the values of the first plays.
+    task: TrainedTask = dataclasses.field(default_factory=TrainedTask)
 
     def move_values(self, games: Games, rows: Array) -> tuple[Features, Array]:
         """The decisions in these games, and the value of each move. Padding has minus infinity."""
+        games, rows = self.task.shown(games, rows)
         phase = phase_of(games, rows)
         features = self.encode(games, rows, phase, self.use_scores)
         values = features.prior + self.networks[phase](features)

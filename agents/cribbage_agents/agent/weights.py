@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.agent import exact_replies
-from cribbage_agents.agent.migrations import upgrade_tables
-from cribbage_agents.agent.policy import Agent, Encode
+from cribbage_agents.agent.migrations import upgrade_weights
+from cribbage_agents.agent.policy import Agent
+from cribbage_agents.agent.task import TrainedTask
 from cribbage_agents.engine.board_knots import from_stored
 from cribbage_agents.engine.board_values import BoardValues
 from cribbage_agents.neural.architecture import (
@@ -27,8 +28,10 @@ from cribbage_agents.neural.simd import LANES
 from cribbage_agents.search.lookahead import LookaheadTables
 from cribbage_agents.search.lookahead_fit import checked_tables
 from cribbage_agents.util import plugins, tensor_files, user_code
-from cribbage_env.errors import CribbageError
-from cribbage_env.kernel.state import Array
+from cribbage_env.errors import CribbageError, choose
+from cribbage_env.kernel.state import TASKS, Array
+from cribbage_env.notation import RANK_LETTERS
+from cribbage_env.position import WHOLE_DECK, read_ranks
 from cribbage_env.rules import CLAIM_RULES, Rules
 
 FILE_NAME = "weights.safetensors"
@@ -36,6 +39,7 @@ CODE_FOLDER = "code"  # Where a run keeps a copy of the user's classes.
 PHASES = ("discard", "play")
 MAX_WIDTH, MAX_LAYERS = 4096, 16
 _HEADER = ("task", "reward", "encoding", "network", "hidden")
+_ALIKE_IN_EVERY_TASK = ("features", "replies", "ranks")  # The rest read observations.
 _MAY_NAME_A_CLASS = ("learner", "network", "encoding")  # In the order that a user names them.
 
 
@@ -80,11 +84,13 @@ class Weights:
     settings: dict[str, Any] = dataclasses.field(default_factory=dict)
     classes: Classes = dataclasses.field(default_factory=dict)  # The user's. They are not saved.
     code_digests: dict[str, str] = dataclasses.field(default_factory=dict)  # Of those, by role.
+    ranks: tuple[int, ...] = WHOLE_DECK  # The deck that it was trained on.
 
     def save(self, path: Path) -> None:
         header = {field: getattr(self, field) for field in _HEADER}
         header["temperatures"] = self.temperatures
         header["rules"] = dataclasses.asdict(self.rules)
+        header["ranks"] = " ".join(RANK_LETTERS[rank] for rank in self.ranks)
         if self.learner:
             header |= {"learner": self.learner, "settings": self.settings}
         if self.code_digests:
@@ -101,7 +107,7 @@ class Weights:
         if path.is_dir() and not file.exists():
             raise CribbageError(f"{path} is not a run: it has no {FILE_NAME}")
         header, tensors = tensor_files.load(file, "weights")
-        upgrade_tables(header, tensors)
+        upgrade_weights(file, header, tensors)
         if not all(isinstance(header.get(key, ""), str) for key in _MAY_NAME_A_CLASS):
             raise CribbageError(f"{file} does not hold a usable agent: a name in it is not text")
         loaded = _load_classes(header, classes, path)
@@ -130,6 +136,7 @@ class Weights:
                 raise ValueError("a network is past the limits on its size")
         if (learner := header.get("learner", "")) and learner not in classes:
             raise ValueError("its learner is not a class")
+        choose("task", header["task"], TASKS)
         digests = dict(header.get("code_digests", {}))
         return cls(
             rules=Rules(**header["rules"]),
@@ -140,6 +147,7 @@ class Weights:
             settings=dict(header.get("settings", {})),
             classes=classes,
             code_digests={key: digests[key] for key in _MAY_NAME_A_CLASS if key in digests},
+            ranks=read_ranks(header["ranks"]),
         )
 
     def _network(self, encoding: Encoding, phase: int) -> Forward:
@@ -157,11 +165,18 @@ class Weights:
     def policy(self) -> Agent:
         encoding = find_encoding(self.encoding, self.classes)
         networks = [self._network(encoding, phase) for phase in range(len(PHASES))]
-        encode: Encode = encoding.encode
-        if tables := self.lookahead():
-            encode = functools.partial(exact_replies.encode, tables)
-        book = tables.book if tables and len(tables.book) else None
-        return Agent(encode, networks, self.reward != "points", self.temperatures, book)
+        tables = self.lookahead()
+        return Agent(
+            encode=functools.partial(exact_replies.encode, tables) if tables else encoding.encode,
+            networks=networks,
+            use_scores=self.reward != "points",
+            temperatures=self.temperatures,
+            book=tables.book if tables and len(tables.book) else None,
+            task=self.trained_task(),
+        )
+
+    def trained_task(self) -> TrainedTask:
+        return TrainedTask(self.task, self.ranks, self.encoding not in _ALIKE_IN_EVERY_TASK)
 
     def lookahead(self) -> LookaheadTables | None:
         stored = tensor_files.under("lookahead", self.tensors)

@@ -2,6 +2,7 @@
 
 import re
 
+from cribbage_agents.agent.task import InOwnTask
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.bots.batched_policy import BatchedPolicy
 from cribbage_agents.bots.process.subprocess_policy import BotOptions
@@ -25,4 +26,4 @@ def trained_policy(name: str, weights: Weights, options: BotOptions) -> Policy:
     with plugins.blamed("learner", weights.learner):
         bot = weights.classes[weights.learner](**weights.settings)
         imports.call(bot, bot.load_state_dict, unflatten(weights.tensors))
-    return BatchedPolicy(name, bot, options, quiet=True)
+    return InOwnTask(BatchedPolicy(name, bot, options, quiet=True), weights.trained_task())

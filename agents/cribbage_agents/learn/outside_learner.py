@@ -14,6 +14,7 @@ from cribbage_agents.util import nested_state, plugins, user_code
 from cribbage_env.batch import BatchEnv
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import Array
+from cribbage_env.position import read_ranks
 
 _METHODS = ("improve", "probabilities", "state_dict", "load_state_dict")
 _BUILD, _STEP, _CARDS = range(3)  # Streams of random numbers.
@@ -70,6 +71,7 @@ class OutsideLearner:
             settings=self._settings,
             classes={self._name: self._class},
             code_digests={"learner": self._code_digest},
+            ranks=read_ranks(config.ranks or None),
         )
 
     def state(self) -> dict[str, Array]:

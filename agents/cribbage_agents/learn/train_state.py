@@ -27,6 +27,7 @@ from cribbage_agents.util import plugins, tensor_files, user_code
 from cribbage_env import position
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.state import DISCARD, PLAY, Array
+from cribbage_env.position import read_ranks
 
 _WARM_UP = 0.01
 
@@ -212,6 +213,7 @@ class Networks:
             tensors=tensors,
             classes=self._classes,
             code_digests=self._code_digests,
+            ranks=read_ranks(self._config.ranks or None),
         )
 
     def state(self) -> dict[str, Array]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from cribbage_agents.rank_game.hands import DEALER, PONE
 from cribbage_env import position
 from cribbage_env.errors import whole_number
-from cribbage_env.kernel.cards import KEPT, NO_CARD, RANKS, SUITS, rank_of
+from cribbage_env.kernel.cards import DECK, KEPT, NO_CARD, RANKS, SUITS, of_rank, rank_of
 from cribbage_env.kernel.state import NO_HEELS, PLAYED, SAID_GO, TASKS, Games, Record
 from cribbage_env.position import WHOLE_DECK
 from cribbage_env.rules import Rules
@@ -43,6 +43,8 @@ class Start:
         """A game at these scores that has not been dealt. Seat 0 is the pone."""
         games = position.blank(self.rules, dealer=DEALER, scores=self.scores)
         games["task"] = TASKS.index(task)
+        if task == "ranks":
+            games["left_out"] = DECK - sum(map(of_rank, self.ranks))
         games["starter"] = NO_CARD if self.starter is None else SUITS * self.starter
         if self.scores is None:
             games["target"] = max(self.rules.target, position.OUT_OF_REACH)

@@ -209,7 +209,7 @@ class Run:
         self._learner.weights().save(folder / f"step-{self.step:06d}.safetensors")
 
     def _check_finite(self, metrics: dict[str, float]) -> None:
-        numbers = [*metrics.values(), *self._learner.weights().tensors.values()]
+        numbers: list[Any] = [*metrics.values(), *self._learner.weights().tensors.values()]
         sound = all(np.isfinite(number).all() for number in numbers)
         if not all(self._ranks.gather(sound)):
             raise CribbageError(

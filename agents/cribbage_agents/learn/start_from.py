@@ -10,9 +10,9 @@ from cribbage_agents.agent import champions
 from cribbage_agents.agent.weights import PHASES, Weights
 from cribbage_agents.bots.trained import split_classes
 from cribbage_agents.learn import config_file
-from cribbage_agents.learn.config import TASKS_WITH_DISCARDS, Config
+from cribbage_agents.learn.config import Config
+from cribbage_agents.learn.same_game import game_differences
 from cribbage_env.errors import CribbageError
-from cribbage_env.rules import CLAIM_RULES
 
 _DECIDED = ("network", "encoding", "discard_hidden", "play_hidden")
 
@@ -20,21 +20,6 @@ _DECIDED = ("network", "encoding", "discard_hidden", "play_hidden")
 def _with(config: Config, settings: Mapping[str, Any]) -> Config:
     overrides = [(f"learner.{key}", value) for key, value in settings.items()]
     return config_file.parse(config.to_toml(), config.start_from, overrides)
-
-
-def game_differences(agent: Weights, config: Config) -> list[str]:
-    """What the agent was trained with, wherever that makes its values wrong for this run's game."""
-    trained = dataclasses.asdict(agent.rules) | {"task": agent.task, "reward": agent.reward}
-    wanted = dataclasses.asdict(config.rules) | {"task": config.task, "reward": config.reward}
-    harmless = list(CLAIM_RULES)
-    if config.reward != "match":
-        harmless.append("match_points")
-        if config.rules.target < agent.rules.target:  # Agents go by the points to go.
-            harmless.append("target")
-    if agent.task in TASKS_WITH_DISCARDS and config.has_discards:
-        harmless.append("task")
-    differing = [key for key in trained if trained[key] != wanted[key] and key not in harmless]
-    return [f"{key}={trained[key]}" for key in differing]
 
 
 def _without_other_games_tables(name: str, start: Weights, config: Config) -> Weights:

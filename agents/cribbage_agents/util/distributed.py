@@ -25,7 +25,7 @@ def join() -> None:
     port = int(os.environ["MASTER_PORT"])
     # Given no socket, torch's store listens on every address.
     listener = socket.create_server((_LOOPBACK, port)).detach() if rank == 0 else None
-    store = torch.distributed.TCPStore(
+    store = torch.distributed.TCPStore(  # type: ignore[attr-defined]
         _LOOPBACK, port, size, is_master=rank == 0, master_listen_fd=listener
     )
     torch.distributed.init_process_group("gloo", store=store, rank=rank, world_size=size)

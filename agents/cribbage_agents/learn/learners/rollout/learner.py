@@ -25,7 +25,7 @@ from cribbage_agents.learn.learners.rollout.stored import (
     resume_games,
 )
 from cribbage_agents.learn.learners.rollout.tables import FittedTables
-from cribbage_agents.learn.start_from import game_differences
+from cribbage_agents.learn.same_game import game_differences
 from cribbage_agents.learn.train_state import Networks, fast_precision, minibatches
 from cribbage_agents.util import tensor_files
 from cribbage_env import position

@@ -1,20 +1,90 @@
-"""Writing many bytes in one instruction, which numba does not do for loops as short as these.
+"""Many numbers in one instruction, for loops that are too short for numba's own vectoriser.
 
-Each function's Python body says what it does, and is what runs under NUMBA_DISABLE_JIT.
+A vector holds 16 float32s or int32s, and takes arithmetic and comparisons with another or with a
+number. LLVM splits it into whatever registers the processor has. Each function's Python body says
+what it does, and is what runs under NUMBA_DISABLE_JIT, where a vector is an array.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
-from numba.core import config, types
+from numba.core import cgutils, config, types
 from numba.extending import intrinsic, overload
 
+from cribbage_env.kernel import vector_type
 from cribbage_env.kernel.state import Array
+from cribbage_env.kernel.vector_type import (
+    BYTE,
+    FLOATS,
+    INT,
+    INTS,
+    LONG,
+    NUMBERS,
+    Call,
+    common,
+    compare,
+    compiles,
+)
+
+LANES = vector_type.LANES
+Vector: TypeAlias = Array
 
 _INLINED = {"_nrt": False, "forceinline": True}
-_BYTE, _INT, _LONG = map(ir.IntType, (8, 32, 64))
-_WIDEST = 32
+_WIDEST = 32  # Bytes that `write_bits` writes at once.
 _LINE, _LINES = 64, 8  # The bytes of a cache line, and about how many a game's row has.
+
+
+def zeros() -> Vector:
+    return np.zeros(LANES, np.float32)
+
+
+def lane_numbers() -> Vector:
+    return np.arange(LANES, dtype=np.int32)
+
+
+def load(array: Array, at: int) -> Vector:
+    """The numbers from a place on. Here and below, places are in a contiguous array, flattened."""
+    return load_first(LANES, array, at)
+
+
+def load_first(count: int, array: Array, at: int) -> Vector:
+    """`load` for only so many lanes, with zeros in the others."""
+    lanes = np.arange(min(count, LANES))
+    vector = np.zeros(LANES, np.float32 if array.dtype.kind == "f" else np.int32)
+    vector[lanes] = array.flat[at + lanes]
+    return vector
+
+
+def store(vector: Vector, array: Array, at: int) -> None:
+    store_first(LANES, vector, array, at)
+
+
+def store_first(count: int, vector: Vector, array: Array, at: int) -> None:
+    lanes = np.arange(min(count, LANES))
+    array.flat[at + lanes] = vector[lanes]
+
+
+def gather(array: Array, indexes: Vector) -> Vector:
+    """The float32s at these places."""
+    return array.take(indexes)
+
+
+def where(mask: Vector, chosen: Vector | float, otherwise: Vector | float) -> Vector:
+    return np.where(mask, chosen, otherwise)
+
+
+def maximum(first: Vector, second: Vector | float) -> Vector:
+    return where(first < second, second, first)
+
+
+def minimum(first: Vector, second: Vector | float) -> Vector:
+    return where(first > second, second, first)
+
+
+def bits_of(mask: Vector) -> int:
+    """A bit for each lane in which a comparison holds."""
+    return sum(1 << int(lane) for lane in np.flatnonzero(mask))
 
 
 def write_bits(bits: int, length: int, out: Array, at: int) -> None:
@@ -33,25 +103,111 @@ def prefetch(rows: Array, row: int) -> None:
     """Start loading a row into the processor's cache. It may lie past the array's end."""
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, vector: Any) -> Any:
-    data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
+# The rest tells numba how to compile those.
+
+
+@compiles(zeros, lambda: FLOATS)
+def _zeros(call: Call) -> Any:
+    return call.context.get_value_type(FLOATS)(None)
+
+
+@compiles(lane_numbers, lambda: INTS)
+def _lane_numbers(call: Call) -> Any:
+    return NUMBERS
+
+
+@compiles(load, lambda array, at: common(array))
+def _load(call: Call) -> Any:
+    found = call.builder.load(call.address(0, call.number(1), LONG(LANES)), align=1)
+    return call.converted(found, call.kinds[0].dtype, call.result.dtype)
+
+
+@compiles(load_first, lambda count, array, at: common(array))
+def _load_first(call: Call) -> Any:
+    builder = call.builder
+    count, at = call.count(0), call.number(2)
+    address = call.address(1, at, count)
+    mask = call.first_lanes(count)
+    nothing = address.type.pointee(None)
+    found = cgutils.alloca_once(builder, nothing.type)
+    # Few processors can mask a load of small integers, so only the array's end gets one.
+    fits = builder.icmp_signed("<=", builder.add(at, LONG(LANES)), call.array(1).nitems)
+    with builder.if_else(fits, likely=True) as (inside, at_the_end):
+        with inside:
+            builder.store(builder.select(mask, builder.load(address, align=1), nothing), found)
+        with at_the_end:
+            name = f"llvm.masked.load.v{LANES}{nothing.type.element.intrinsic_name}.p0"
+            builder.store(call.intrinsic(name, nothing.type, address, INT(1), mask, nothing), found)
+    return call.converted(builder.load(found), call.kinds[1].dtype, call.result.dtype)
+
+
+@compiles(store, lambda vector, array, at: types.none)
+def _store(call: Call) -> Any:
+    vector = call.converted(call.values[0], call.kinds[0].dtype, call.kinds[1].dtype)
+    call.builder.store(vector, call.address(1, call.number(2), LONG(LANES)), align=1)
+    return call.context.get_dummy_value()
+
+
+@compiles(store_first, lambda count, vector, array, at: types.none)
+def _store_first(call: Call) -> Any:
+    count = call.count(0)
+    vector = call.converted(call.values[1], call.kinds[1].dtype, call.kinds[2].dtype)
+    address = call.address(2, call.number(3), count)
+    name = f"llvm.masked.store.v{LANES}{vector.type.element.intrinsic_name}.p0"
+    call.intrinsic(name, ir.VoidType(), vector, address, INT(1), call.first_lanes(count))
+    return call.context.get_dummy_value()
+
+
+@compiles(gather, lambda array, indexes: FLOATS)
+def _gather(call: Call) -> Any:
+    builder, array, indexes = call.builder, call.array(0), call.values[1]
+    found = _zeros(call)
+    # Loading lane by lane is as quick as AVX2's own instruction, and drops lanes that go unused.
+    for lane in map(INT, range(LANES)):
+        index = builder.zext(builder.extract_element(indexes, lane), LONG)
+        call.check_bounds(array, index)
+        found = builder.insert_element(found, builder.load(builder.gep(array.data, [index])), lane)
+    return found
+
+
+@compiles(where, lambda mask, chosen, otherwise: common(chosen, otherwise))
+def _where(call: Call) -> Any:
+    chosen, otherwise = call.vector(1, call.result), call.vector(2, call.result)
+    return call.builder.select(call.values[0], chosen, otherwise)
+
+
+@compiles(maximum, lambda first, second: common(first, second))
+def _maximum(call: Call) -> Any:
+    first, second = call.vector(0, call.result), call.vector(1, call.result)
+    return call.builder.select(compare("<", call), second, first)
+
+
+@compiles(minimum, lambda first, second: common(first, second))
+def _minimum(call: Call) -> Any:
+    first, second = call.vector(0, call.result), call.vector(1, call.result)
+    return call.builder.select(compare(">", call), second, first)
+
+
+@compiles(bits_of, lambda mask: types.int64)
+def _bits_of(call: Call) -> Any:
+    return call.builder.zext(call.builder.bitcast(call.values[0], ir.IntType(LANES)), LONG)
 
 
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def _write_bits(typer: Any, bits: Any, length: Any, out: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        call = Call(context, builder, signature, args)
         # Vectors whose length is no power of two compile badly, so two shorter ones overlap.
         width = min(1 << (length.literal_value.bit_length() - 1), _WIDEST)
-        vector = ir.VectorType(_BYTE, width)
-        which_byte = ir.VectorType(_INT, width)([i // 8 for i in range(width)])
+        vector = ir.VectorType(BYTE, width)
+        which_byte = ir.VectorType(INT, width)([i // 8 for i in range(width)])
         which_bit = vector([1 << (i % 8) for i in range(width)])
-        for first in map(_LONG, (0, length.literal_value - width)):
-            word = builder.bitcast(builder.lshr(args[0], first), ir.VectorType(_BYTE, 8))
+        for first in map(LONG, (0, length.literal_value - width)):
+            word = builder.bitcast(builder.lshr(args[0], first), ir.VectorType(BYTE, 8))
             picked = builder.and_(builder.shuffle_vector(word, word, which_byte), which_bit)
             ones = builder.zext(builder.icmp_unsigned("==", picked, which_bit), vector)
             start = builder.add(args[3], first)
-            builder.store(ones, _address(context, builder, out, args[2], start, vector), align=1)
+            builder.store(ones, call.address(2, start, LONG(width), width), align=1)
 
     return types.void(types.int64, length, out, types.int64), generate
 
@@ -59,10 +215,11 @@ def _write_bits(typer: Any, bits: Any, length: Any, out: Any, at: Any) -> Any:
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def _write_row(typer: Any, table: Any, row: Any, width: Any, out: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        vector = ir.VectorType(_BYTE, width.literal_value)
-        start = builder.mul(args[1], _LONG(width.literal_value))
-        found = builder.load(_address(context, builder, table, args[0], start, vector), align=1)
-        builder.store(found, _address(context, builder, out, args[3], args[4], vector), align=1)
+        call = Call(context, builder, signature, args)
+        lanes = width.literal_value
+        start = builder.mul(args[1], LONG(lanes))
+        found = builder.load(call.address(0, start, LONG(lanes), lanes), align=1)
+        builder.store(found, call.address(3, args[4], LONG(lanes), lanes), align=1)
 
     return types.void(table, types.int64, width, out, types.int64), generate
 
@@ -70,12 +227,10 @@ def _write_row(typer: Any, table: Any, row: Any, width: Any, out: Any, at: Any) 
 @intrinsic  # type: ignore[untyped-decorator]
 def _prefetch(typer: Any, rows: Any, offset: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        data = builder.bitcast(
-            context.make_array(rows)(context, builder, args[0]).data, _BYTE.as_pointer()
-        )
-        kind = ir.FunctionType(ir.VoidType(), [data.type, _INT, _INT, _INT])
-        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        builder.call(hint, [builder.gep(data, [args[1]]), _INT(1), _INT(3), _INT(1)])
+        call = Call(context, builder, signature, args)
+        data = builder.bitcast(call.array(0).data, BYTE.as_pointer())
+        address = builder.gep(data, [args[1]])
+        call.intrinsic("llvm.prefetch.p0", ir.VoidType(), address, INT(1), INT(3), INT(1))
 
     return types.void(rows, types.int64), generate
 

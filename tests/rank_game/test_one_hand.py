@@ -5,7 +5,7 @@ import pytest
 
 import cribbage_env as ce
 from cribbage_agents.rank_game.cfr import Solver, StoppingRule
-from cribbage_agents.rank_game.game import RankGame, mixes, whole_hands
+from cribbage_agents.rank_game.game import RankGame, mixes
 from cribbage_agents.rank_game.hand_odds import show_odds, uniform_odds
 from cribbage_agents.rank_game.hands import DEALER, joined
 from cribbage_agents.rank_game.one_hand import NO_REPLY, hand_values
@@ -16,7 +16,7 @@ from cribbage_agents.rank_game.payoff import (
     pegging_payoff,
 )
 from cribbage_agents.rank_game.start import Play, Start
-from cribbage_agents.rank_game.tree import build_tree, child_of
+from cribbage_agents.rank_game.tree import build_tree, child_of, whole_hands
 from cribbage_agents.search.boards import board_for
 from cribbage_env.kernel.outcome import WIN
 

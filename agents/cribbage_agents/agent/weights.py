@@ -24,7 +24,7 @@ from cribbage_agents.neural.architecture import (
 )
 from cribbage_agents.neural.compiled_mlp import NO_HEAD, REPLY_HEAD, SHOW_HEAD, CompiledMlp
 from cribbage_agents.neural.features import Forward
-from cribbage_agents.neural.simd import LANES
+from cribbage_agents.neural.sparse_layer import BLOCK
 from cribbage_agents.search.lookahead import LookaheadTables
 from cribbage_agents.search.lookahead_fit import checked_tables
 from cribbage_agents.util import plugins, tensor_files, user_code
@@ -154,7 +154,7 @@ class Weights:
         tensors = tensor_files.under(PHASES[phase], self.tensors)
         _, *widths = encoding.shape(self.rules.players, phase)
         name = self.network
-        if name in ("mlp", "reply_mlp") and min(widths) >= LANES:
+        if name in ("mlp", "reply_mlp") and min(widths) >= BLOCK:
             head = (SHOW_HEAD, REPLY_HEAD)[phase] if name == "reply_mlp" else NO_HEAD
             return CompiledMlp(tensors, widths[0], widths[1], head)
         from cribbage_agents.neural.torch_state import torch_forward

@@ -22,8 +22,7 @@ from cribbage_agents.neural.encodings.replies import (
     THEIRS,
 )
 from cribbage_agents.neural.features import Features
-from cribbage_agents.neural.simd import LANES, add_rows, nonzero_lanes
-from cribbage_env.kernel.bits import lowest
+from cribbage_agents.neural.sparse_layer import BLOCK, apply_layer
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.state import Array
 
@@ -49,7 +48,7 @@ class _Layers(NamedTuple):
 
 
 def _padded(width: int) -> int:
-    return -(-width // LANES) * LANES
+    return -(-width // BLOCK) * BLOCK
 
 
 def _zeros(*shape: int) -> Array:
@@ -58,21 +57,6 @@ def _zeros(*shape: int) -> Array:
     raw = np.zeros(length + _CACHE_LINE, np.uint8)
     start = -raw.__array_interface__["data"][0] % _CACHE_LINE
     return raw[start : start + length].view(np.float32).reshape(shape)
-
-
-@inlined
-def _layer(
-    inputs: Array, weights: Array, base: Array, floor: float, out: Array, active: Array
-) -> None:
-    count = 0
-    for at in range(0, len(inputs), LANES):
-        start = min(at, len(inputs) - LANES)  # The last look overlaps the one before.
-        lanes = nonzero_lanes(inputs, start) & (-1 << (at - start))
-        while lanes:
-            active[count] = start + lowest(lanes)
-            lanes, count = lanes & (lanes - 1), count + 1
-    for at in range(0, len(out), LANES):
-        add_rows(inputs, weights, active[:count], base, floor, out, at)
 
 
 @inlined
@@ -119,21 +103,21 @@ def _forward(
     narrow: Array,
     active: Array,
 ) -> None:
-    last, outputs = len(net.deep), wide[1, :LANES]
+    last, outputs = len(net.deep), wide[1, :BLOCK]
     inputs = features.moves.shape[2] + PROBABILITY * (head == REPLY_HEAD)
     for i in range(len(values)):
-        _layer(features.context[i], net.context, net.context_bias, _LINEAR, wide[0], active)
+        apply_layer(features.context[i], net.context, net.context_bias, _LINEAR, wide[0], active)
         for k in range(values.shape[1]):
             if features.cards[i, k] == 0:
                 break
-            _layer(features.moves[i, k, :inputs], net.move, wide[0], _RELU, wide[1], active)
-            _layer(wide[1], net.narrow, net.narrow_bias, _RELU, narrow[0], active)
+            apply_layer(features.moves[i, k, :inputs], net.move, wide[0], _RELU, wide[1], active)
+            apply_layer(wide[1], net.narrow, net.narrow_bias, _RELU, narrow[0], active)
             for n in range(len(net.deep)):
-                _layer(narrow[n], net.deep[n], net.deep_bias[n], _RELU, narrow[n + 1], active)
+                apply_layer(narrow[n], net.deep[n], net.deep_bias[n], _RELU, narrow[n + 1], active)
             if head == NO_HEAD:
                 values[i, k] = _dot(narrow[last], net.value)
                 continue
-            _layer(narrow[last], net.out, net.out_bias, _LINEAR, outputs, active)
+            apply_layer(narrow[last], net.out, net.out_bias, _LINEAR, outputs, active)
             if head == SHOW_HEAD:
                 values[i, k] = _discard_value(features.moves[i, k], outputs)
             else:
@@ -150,7 +134,7 @@ class CompiledMlp:
         move_width: int,
         head: int = NO_HEAD,
     ) -> None:
-        assert min(context_width, move_width) >= LANES
+        assert min(context_width, move_width) >= BLOCK
         narrow, wide = tensors["narrow.weight"].shape
         depth = sum(name.startswith("deep.") for name in tensors) // 2
 
@@ -176,7 +160,7 @@ class CompiledMlp:
             deep,
             deep_bias,
             out,
-            _zeros(LANES),
+            _zeros(BLOCK),
             out[:, 0].copy(),
         )
         self._most_inputs = _padded(max(context_width, move_width, wide, narrow))

@@ -66,13 +66,13 @@ class Solver:
     def strategy(self) -> Array:
         """The average strategy so far, as it would be stored."""
         if self._strategy is None:
-            self._strategy = rounded(self.game.tree, self.average)
+            self._strategy = rounded(self.game.tree, self.average, self.game.threads)
         return self._strategy
 
     def exploitability(self) -> float:
         """That of `strategy`, in the payoff's unit."""
         if self._exploitability is None:
-            self._exploitability = self.game.respond(self.strategy()).exploitability
+            self._exploitability = self.game.exploitability(self.strategy())
         return self._exploitability
 
     def run(

@@ -1,6 +1,7 @@
 """The rank game with a deal: whole walks of its tree, on several threads."""
 
 import copy
+import functools
 import threading
 from typing import NamedTuple
 
@@ -9,16 +10,12 @@ import numpy as np
 from cribbage_agents.rank_game.card_removal import counterfactual_reaches
 from cribbage_agents.rank_game.endings import tabulate_endings
 from cribbage_agents.rank_game.hand_odds import preference
-from cribbage_agents.rank_game.hands import (
-    ALL_HANDS,
-    DEALER,
-    ORDERS,
-    PONE,
-    RANKS_IN,
-    WITH_RANK,
-    joined,
-)
+from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, ORDERS, PONE, RANKS_IN, WITH_RANK
+from cribbage_agents.rank_game.leaks import LEAK
 from cribbage_agents.rank_game.payoff import Payoff, pegging_payoff
+from cribbage_agents.rank_game.payoff_table import tabulate_payoff
+from cribbage_agents.rank_game.plays import BY_HAND
+from cribbage_agents.rank_game.regrets import discounts_at
 from cribbage_agents.rank_game.tree import (
     DEPTHS,
     WEIGHT,
@@ -27,23 +24,19 @@ from cribbage_agents.rank_game.tree import (
     hands_after,
     hands_at,
     open_ranks,
+    whole_hands,
 )
-from cribbage_agents.rank_game.walk import (
-    FOLLOW,
-    LEAK,
-    LEARN,
-    RESPOND,
-    Stack,
-    Walk,
-    new_stack,
-    walk_from,
-)
+from cribbage_agents.rank_game.walk import FOLLOW, LEARN, RESPOND, WORKSPACE, Walk, walk_subtrees
 from cribbage_agents.util.processes import in_threads
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.cards import KEPT, RANKS
-from cribbage_env.kernel.state import Array
+from cribbage_env.kernel.state import Array, Record
 
-_NODES_A_TASK = 250  # Threads share out subtrees of at least so many nodes, on average.
+_NODES_A_SUBTREE = 250  # Threads share out subtrees of at least so many nodes, on average.
+_NODES_A_TASK = 20_000  # About. Smaller tasks keep more threads busy, but each has its overhead.
+_NO_WEIGHTS = np.zeros(0, np.float32)
+_NO_ROUNDED = np.zeros(0, WEIGHT)
+_THREAD = threading.local()
 
 
 class Response(NamedTuple):
@@ -62,12 +55,27 @@ class Choices(NamedTuple):
     value: Array  # [hand, rank]: the dealer's payoff if it does, or NaN if that cannot happen.
 
 
-def whole_hands(tree: Tree, seat: int) -> Array:
-    """For each hand that a seat could have left at the root, the four cards that it kept."""
-    node = tree.nodes[tree.root]
-    held = int(node["held"][seat])
-    shown = RANKS_IN[KEPT - held, node["shown"][seat], : KEPT - held]
-    return joined(held, np.arange(hands_at(node, seat)), shown)
+def _workspace() -> Record:
+    """This thread's."""
+    if not hasattr(_THREAD, "workspace"):
+        _THREAD.workspace = np.zeros(1, WORKSPACE)[0]
+    return _THREAD.workspace
+
+
+def _meetings(node: Record, seat: int, other_reach: Array) -> Array:
+    """By hand: how often a seat would be at a node with it, if it always played its way there."""
+    meetings = np.zeros(hands_at(node, seat))
+    counterfactual_reaches(node, seat, other_reach, np.empty((KEPT + 1, ALL_HANDS)), meetings)
+    return meetings
+
+
+def _shared_depth(tree: Tree) -> int | None:
+    """Where threads take over. Their number has no say, since this sets the order of the sums."""
+    sizes = np.diff(tree.levels)
+    for depth in (tree.root + 2, tree.root + 1):
+        if depth < DEPTHS and 0 < sizes[depth] <= len(tree.nodes) / _NODES_A_SUBTREE:
+            return depth
+    return None
 
 
 def prior_at_root(tree: Tree, seat: int, kept: Array) -> Array:
@@ -75,12 +83,12 @@ def prior_at_root(tree: Tree, seat: int, kept: Array) -> Array:
     node = tree.nodes[tree.root]
     held = node["held"][seat]
     hands = whole_hands(tree, seat)
-    prior = np.zeros(ALL_HANDS)
+    prior = np.zeros(BY_HAND)
     weights = preference(tree.start.ranks, KEPT, kept)
     prior[: len(hands)] = weights[hands] / ORDERS[held, : len(hands)]
     if seat == node["turn"]:
         lowest_ranks = RANKS_IN[held, :, 0]
-        prior[lowest_ranks >= open_ranks(node)[1]] = 0  # It would have said go.
+        prior[:ALL_HANDS][lowest_ranks >= open_ranks(node)[1]] = 0  # It would have said go.
     return prior
 
 
@@ -110,89 +118,81 @@ class RankGame:
     """
 
     def __init__(self, tree: Tree, kept: Array, threads: int, payoff: Payoff | None = None) -> None:
-        self.tree, self._threads = tree, threads
-        self._payoff = payoff or pegging_payoff(tree.start)
-        self.endings = tabulate_endings(tree)
-        self._prior = np.stack([prior_at_root(tree, seat, kept[seat]) for seat in (PONE, DEALER)])
-        self._stacks = threading.local()
-        self._deals = float(self._met(tree.root, PONE, self._prior[DEALER]) @ self._prior[PONE])
+        self.tree = tree
+        self.threads = threads
+        priors = np.stack([prior_at_root(tree, seat, kept[seat]) for seat in (PONE, DEALER)])
+        self._priors = priors.astype(np.float32)
+        meetings = _meetings(tree.nodes[tree.root], PONE, self._priors[DEALER])
+        self._deals = float(meetings @ self._priors[PONE, : len(meetings)])
         if not self._deals:
             raise CribbageError("no two hands can have been played in this way")
+        self.endings = tabulate_endings(tree)
+        self._payoffs = tabulate_payoff(tree, payoff or pegging_payoff(tree.start))
 
     def with_payoff(self, payoff: Payoff) -> "RankGame":
         game = copy.copy(self)
-        game._payoff = payoff  # noqa: SLF001
+        game._payoffs = tabulate_payoff(self.tree, payoff)  # noqa: SLF001
         return game
 
-    @property
-    def _stack(self) -> Stack:
-        """This thread's."""
-        if not hasattr(self._stacks, "own"):
-            self._stacks.own = new_stack()
-        return self._stacks.own
-
-    def _met(self, at: int, seat: int, other_reach: Array) -> Array:
-        times = np.zeros(ALL_HANDS)
-        counterfactual_reaches(self.tree.nodes[at], seat, other_reach, self._stack.scratch, times)
-        return times
-
-    def _plan(self, mode: int, seat: int, weights: Array) -> Walk:
+    def _plan(self, mode: int, seat: int, strategy: Array) -> Walk:
+        is_rounded = strategy.dtype == WEIGHT
         return Walk(
             mode=mode,
             seat=seat,
             nodes=self.tree.nodes,
-            root=self.tree.root,
             endings=self.endings,
-            payoff=self._payoff,
-            prior=self._prior,
-            weights=weights,
-            average=np.zeros(0, np.float32),
-            discounts=np.zeros(3),
-            response=np.zeros(0, WEIGHT),
+            payoffs=self._payoffs,
+            weights=_NO_WEIGHTS if is_rounded else strategy.astype(np.float32, copy=False),
+            rounded=strategy if is_rounded else _NO_ROUNDED,
+            average=_NO_WEIGHTS,
+            discounts=discounts_at(1),
+            response=_NO_ROUNDED,
             leaks=np.zeros(0, LEAK),
-            shared=np.zeros((0, ALL_HANDS)),
+            first_shared=len(self.tree.nodes),
+            shared=np.zeros((0, *BY_HAND), np.float32),
         )
 
-    def _enter(self, walk: Walk, at: int) -> bool:
-        path = [at]
-        while path[0] != self.tree.root:
-            path.insert(0, int(self.tree.nodes[path[0]]["parent"]))
-        return walk_from(walk, self._stack, np.array(path), len(self.tree.nodes))
+    def _subtrees(self, walk: Walk, tops: Array) -> tuple[Array, Array]:
+        """For each of these nodes, both seats' reach and the walking seat's values."""
+        reaches = np.tile(self._priors, (len(tops), 1, 1))
+        values = np.zeros((len(tops), *BY_HAND), np.float32)
+        walk_subtrees(walk, _workspace(), self.tree.root, tops, reaches, values)
+        return reaches, values
 
-    def _shared_depth(self) -> int | None:
-        sizes, most = np.diff(self.tree.levels), len(self.tree.nodes) / _NODES_A_TASK
-        depths = (self.tree.root + 2, self.tree.root + 1)
-        return next((depth for depth in depths if depth < DEPTHS and sizes[depth] <= most), None)
-
-    def _share_out(self, walk: Walk, depth: int) -> Array:
-        """The values of the subtrees at a depth."""
-        nodes = range(*self.tree.levels[depth : depth + 2])
-        values = np.zeros((len(nodes), ALL_HANDS))
-
-        def subtree(at: int) -> None:
-            if self._enter(walk, at):
-                values[at - nodes.start] = self._stack.value[depth]
-
-        list(in_threads(subtree, nodes, self._threads))
-        return values
+    def _share_out(self, walk: Walk, depth: int) -> Walk:
+        """The walk, with the values of the subtrees at a depth."""
+        tops = np.arange(*self.tree.levels[depth : depth + 2])
+        count = max(len(self.tree.nodes) // _NODES_A_TASK, 4 * self.threads)
+        tasks = np.array_split(tops, min(count, len(tops)))
+        found = in_threads(functools.partial(self._subtrees, walk), tasks, self.threads)
+        shared = np.concatenate([values for _, values in found])
+        return walk._replace(first_shared=int(tops[0]), shared=shared)
 
     def _walk(self, walk: Walk) -> float:
         """The dealer's payoff, given the walking seat's play."""
-        root, first_shared = self.tree.root, len(self.tree.nodes)
-        if self._threads > 1 and (depth := self._shared_depth()):
-            walk = walk._replace(shared=self._share_out(walk, depth))
-            first_shared = int(self.tree.levels[depth])
-        walk_from(walk, self._stack, np.array([root]), first_shared)
-        hands = hands_at(self.tree.nodes[root], walk.seat)
-        value = self._stack.value[root, :hands] @ self._prior[walk.seat, :hands] / self._deals
-        return float(value if walk.seat == DEALER else -value)
+        depth = _shared_depth(self.tree)
+        if depth is not None:
+            walk = self._share_out(walk, depth)
+        _, (values,) = self._subtrees(walk, np.array([self.tree.root]))
+        total = np.sum(values * self._priors[walk.seat], dtype=np.float64)
+        return float(self._for_the_dealer(total / self._deals, walk.seat))
+
+    def _for_the_dealer(self, value: Array, seat: int) -> Array:
+        """The payoff that a seat's mean value in a walk stands for."""
+        return self._payoffs.baseline + (value if seat == DEALER else -value)
 
     def value(self, strategy: Array) -> float:
         """What a strategy comes to against itself."""
         return self._walk(self._plan(FOLLOW, DEALER, strategy))
 
+    def exploitability(self, strategy: Array) -> float:
+        """That of `respond`, without the time and the memory for the response itself."""
+        pone, dealer = (self._walk(self._plan(RESPOND, seat, strategy)) for seat in (PONE, DEALER))
+        return (dealer - pone) / 2
+
     def respond(self, strategy: Array) -> Response:
-        response, leaks = np.zeros(len(strategy), WEIGHT), np.zeros(len(self.tree.nodes), LEAK)
+        response = np.zeros(len(strategy), WEIGHT)
+        leaks = np.zeros(len(self.tree.nodes), LEAK)
         pone, dealer = (
             self._walk(self._plan(RESPOND, seat, strategy)._replace(response=response, leaks=leaks))
             for seat in (PONE, DEALER)
@@ -201,27 +201,25 @@ class RankGame:
         return Response((pone, dealer), response, leaks)
 
     def learn(self, regrets: Array, average: Array, iteration: int) -> None:
-        """One iteration of discounted CFR (Brown and Sandholm, 2019): a walk for each seat."""
-        # The paper's powers, 1.5 for regrets above zero and 0 below; and 3 for the average.
-        discounts = np.array([iteration**1.5 / (iteration**1.5 + 1), 0.5, float(iteration) ** 3])
+        """One iteration of discounted CFR: a walk for each seat."""
         for seat in (PONE, DEALER):
-            self._walk(
-                self._plan(LEARN, seat, regrets)._replace(average=average, discounts=discounts)
-            )
+            walk = self._plan(LEARN, seat, regrets)
+            self._walk(walk._replace(average=average, discounts=discounts_at(iteration)))
 
     def choices(self, strategy: Array, at: int) -> Choices:
         """What the seat in turn faces at a node, when both seats go on to keep to a strategy."""
-        node, stack = self.tree.nodes[at], self._stack
-        seat, depth = int(node["turn"]), 2 * KEPT - int(node["held"].sum())
-        hands, width = hands_at(node, seat), hands_after(node, seat)
-        share, probability = np.zeros(hands), np.zeros((hands, RANKS))
-        value = np.full((hands, RANKS), np.nan)
-        if self._enter(self._plan(FOLLOW, seat, strategy), at):
-            times = self._met(at, seat, stack.reach[depth, 1 - seat])[:hands]
-            share = times * stack.reach[depth, seat, :hands] / self._deals
-            for rank in range(*open_ranks(node)):
-                holders = WITH_RANK[node["held"][seat] - 1, rank, :width]
-                probability[holders, rank] = stack.probability[depth, rank, :width]
-                met = np.where(times[holders] > 0, times[holders], np.nan)
-                value[holders, rank] = stack.outcome[depth, rank, :width] / met
-        return Choices(share, probability, value if seat == DEALER else -value)
+        node = self.tree.nodes[at]
+        seat = int(node["turn"])
+        held = int(node["held"][seat])
+        (reach,), _ = self._subtrees(self._plan(FOLLOW, seat, strategy), np.array([at]))
+        meetings = _meetings(node, seat, reach[1 - seat])
+        share = meetings * reach[seat, : len(meetings)] / self._deals
+
+        meetings[meetings == 0] = np.nan
+        outcome = _workspace()["outcome"][held]
+        rests = hands_after(node, seat)
+        value = np.full((len(meetings), RANKS), np.nan)
+        for rank in range(*open_ranks(node)):
+            holders = WITH_RANK[held - 1, rank, :rests]
+            value[holders, rank] = outcome[rank, :rests] / meetings[holders]
+        return Choices(share, mixes(self.tree, strategy, at), self._for_the_dealer(value, seat))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.rank_game.endings import Endings, pegged_in_ending
+from cribbage_agents.rank_game.endings import Endings, pegged_in_all, table_for
 from cribbage_agents.rank_game.hands import DEALER, PONE, RANKS_IN, without_rank
 from cribbage_agents.rank_game.tree import (
     NO_NODE,
@@ -140,10 +140,11 @@ def _play(lister: Lister, line: Record, rank: int) -> bool:
     if is_ending(node):
         if line["reply"] == NO_RANK and node["held"][other]:
             line["reply"] = RANKS_IN[1, line["left"][other], 0]
-        left = (int(line["left"][PONE]), int(line["left"][DEALER]))
-        pegged = pegged_in_ending(lister.endings, lister.needs, node, at, rank, left)
-        line["pegged"][PONE] = pegged[PONE]
-        line["pegged"][DEALER] = pegged[DEALER]
+        table = lister.endings.points[table_for(lister.endings, node, at, rank, turn)]
+        points = table[line["left"][1 - turn]]
+        movers, others = pegged_in_all(node, points, lister.needs)
+        line["pegged"][turn] = movers[line["left"][turn]]
+        line["pegged"][1 - turn] = others[line["left"][turn]]
         return True
     line["node"] = _next_node(lister.nodes, node, rank, line)
     child = lister.nodes[line["node"]]

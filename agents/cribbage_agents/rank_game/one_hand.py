@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.rank_game.game import RankGame, prior_at_root, whole_hands
+from cribbage_agents.rank_game.game import RankGame, prior_at_root
 from cribbage_agents.rank_game.hands import DEALER, PONE
 from cribbage_agents.rank_game.lines import LINE, MOVE, NO_MOVE, NO_RANK, Lister, list_lines
 from cribbage_agents.rank_game.payoff import Payoff, final_payoff
@@ -21,6 +21,7 @@ from cribbage_agents.rank_game.tree import (
     open_ranks,
     play_at,
     scratch_game,
+    whole_hands,
 )
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.cards import KEPT, RANKS

@@ -128,28 +128,32 @@ def board_payoff(start: Start, finals: Array, show: Show) -> Payoff:
 
 
 @inlined
-def after_show(
-    payoff: Payoff, deck: int, hands: tuple[int, int], pegged: tuple[np.uint64, np.uint64]
+def with_starter(
+    payoff: Payoff, starter: int, places: tuple[int, int], pegged: tuple[int, int]
 ) -> float:
-    """The mean value of a deal with this pegging, over the starters that are left in the deck."""
-    if int(pegged[PONE]) >= payoff.needs[PONE] or int(pegged[DEALER]) >= payoff.needs[DEALER]:
+    """The value of a deal with this pegging, these places in `shown` and this of the starters."""
+    over = pegged[PONE] >= payoff.needs[PONE] or pegged[DEALER] >= payoff.needs[DEALER]
+    if over or len(payoff.starters) == 0:
         return payoff.finals[pegged]
-    total, cards, lost = 0.0, 0, payoff.finals[MOST_POINTS - 1, pegged[DEALER]]
-    pones, dealers = payoff.place[PONE, hands[PONE]], payoff.place[DEALER, hands[DEALER]]
-    for i in range(len(payoff.starters)):
-        ways = unplayed(deck, payoff.starters[i]) if len(payoff.starters) > 1 else 1
-        row, column = pones[i] + pegged[PONE], dealers[i] + pegged[DEALER]
-        value = payoff.shown[i, row, column]
-        if lost:
-            value += lost * payoff.pone_out[i, row]
-        total, cards = total + ways * value, cards + ways
-    return total / cards
+    row = places[PONE] + pegged[PONE]
+    column = places[DEALER] + pegged[DEALER]
+    lost = payoff.finals[MOST_POINTS - 1, pegged[DEALER]]
+    return payoff.shown[starter, row, column] + lost * payoff.pone_out[starter, row]
 
 
 @inlined
 def final_payoff(
     payoff: Payoff, deck: int, hands: tuple[int, int], pegged: tuple[int, int]
 ) -> float:
+    """The mean value of a deal with this pegging, over the starters that are left in the deck."""
     if len(payoff.starters) == 0:
         return payoff.finals[pegged]
-    return after_show(payoff, deck, hands, (np.uint64(pegged[PONE]), np.uint64(pegged[DEALER])))
+    total = 0.0
+    cards = 0
+    for starter in range(len(payoff.starters)):
+        ways = unplayed(deck, payoff.starters[starter]) if len(payoff.starters) > 1 else 1
+        row = int(payoff.place[PONE, hands[PONE], starter])
+        column = int(payoff.place[DEALER, hands[DEALER], starter])
+        total += ways * with_starter(payoff, starter, (row, column), pegged)
+        cards += ways
+    return total / cards

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
-from cribbage_agents.rank_game.hands import AFTER_A_CARD, ALL_HANDS, hand_number, without_rank
+from cribbage_agents.rank_game.hands import ALL_HANDS, hand_number, without_rank
+from cribbage_agents.rank_game.plays import BY_HAND, BY_PLAY, normalise, read_weights
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tree import (
     NO_NODE,
@@ -21,13 +22,14 @@ from cribbage_agents.rank_game.tree import (
     hands_after,
     open_ranks,
 )
-from cribbage_agents.rank_game.walk import read_probabilities
 from cribbage_agents.util import tensor_files
+from cribbage_agents.util.processes import in_threads
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import RANKS, of_rank, only, rank_of
 from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.simd import LANES, load, store_first
 from cribbage_env.kernel.state import PLAYED, SAID_GO, SHOW, Array, Games, Record
 from cribbage_env.kernel.turns import legal_cards
 from cribbage_env.notation import RANK_LETTERS
@@ -36,6 +38,7 @@ from cribbage_env.rules import PEGGING_RULES, Rules
 KIND = "strategy"
 FILE_NAME = "strategy.safetensors"
 CERTAIN = 4095  # Finer steps would only make files longer: these cost about 0.0001 points a deal.
+_NODES_A_TASK = 50_000
 
 
 @inlined
@@ -91,19 +94,29 @@ def _round_off(
 ) -> None:
     for at in range(len(nodes)):
         node = nodes[at]
-        read_probabilities(node, average, probability, scratch)
+        if node["over"]:
+            continue
+        read_weights(node, average, probability)
+        normalise(node, probability, scratch)
         low, high = open_ranks(node)
+        rests = hands_after(node, node["turn"])
         for rank in range(low, high):
             first = first_entry(node, rank)
-            for rest in range(hands_after(node, node["turn"])):
-                weights[first + rest] = int(CERTAIN * probability[rank, rest] + 0.5)
+            for rest in range(0, rests, LANES):
+                steps = CERTAIN * load(probability[rank], rest) + 0.5
+                store_first(rests - rest, steps, weights, first + rest)
 
 
-def rounded(tree: Tree, average: Array) -> Array:
+def rounded(tree: Tree, average: Array, threads: int = 1) -> Array:
     """CFR's average strategy, as it is stored."""
     weights = np.empty(len(average), WEIGHT)
-    scratch = np.empty((RANKS, AFTER_A_CARD)), np.empty((2, ALL_HANDS))
-    _round_off(tree.nodes, average, *scratch, weights)
+
+    def round_off(first: int) -> None:
+        nodes = tree.nodes[first : first + _NODES_A_TASK]
+        probability = np.zeros(BY_PLAY, np.float32)
+        _round_off(nodes, average, probability, np.zeros(BY_HAND, np.float32), weights)
+
+    list(in_threads(round_off, range(0, len(tree.nodes), _NODES_A_TASK), threads))
     return weights
 
 

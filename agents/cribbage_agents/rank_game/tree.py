@@ -17,7 +17,16 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from cribbage_agents.engine.board_values import OUT_OF_REACH
-from cribbage_agents.rank_game.hands import DEALER, FITTING, KING, ORDERS, PONE, RANKS_IN, WITH_RANK
+from cribbage_agents.rank_game.hands import (
+    DEALER,
+    FITTING,
+    KING,
+    ORDERS,
+    PONE,
+    RANKS_IN,
+    WITH_RANK,
+    joined,
+)
 from cribbage_agents.rank_game.start import Start
 from cribbage_env import position
 from cribbage_env.kernel.bits import size
@@ -117,9 +126,16 @@ def hands_at(node: Record, seat: int) -> int:
 
 
 @inlined
+def held_after(node: Record, seat: int) -> int:
+    """How many cards a seat holds, once the seat in turn has played."""
+    held = int(node["held"][seat])
+    return held - 1 if seat == node["turn"] else held
+
+
+@inlined
 def hands_after(node: Record, seat: int) -> int:
     """`hands_at`, once the seat in turn has played."""
-    return int(FITTING[node["held"][seat] - int(seat == node["turn"]), node["floor"][seat]])
+    return int(FITTING[held_after(node, seat), node["floor"][seat]])
 
 
 @inlined
@@ -135,14 +151,20 @@ def is_ending(node: Record) -> bool:
 
 
 @inlined
+def choice_matters(node: Record) -> bool:
+    """Not with one card, nor with the last two of the deal on a new count, which peg alike."""
+    own, other = node["held"][node["turn"]], node["held"][1 - node["turn"]]
+    return own > 2 or (own == 2 and (other > 0 or node["count"] > 0))
+
+
+@inlined
 def play_at(g: Record, node: Record, rank: int, pones: int, dealers: int) -> None:
     """Play a rank at a node, with one card of the given rank for all that each seat has left."""
     g["phase"], g["turn"], g["logged"] = PLAY, node["turn"], 0
     g["pile"], g["count"], g["said_go"] = node["pile"], node["count"], node["said_go"]
     for seat in range(2):
-        left = node["held"][seat] - int(seat == node["turn"])
         card = SUITS * (pones if seat == PONE else dealers) + 1 + seat
-        g["hand"][seat] = only(card) if left else 0
+        g["hand"][seat] = only(card) if held_after(node, seat) else 0
         g["scores"][seat] = g["first_scores"][seat] + node["pegged"][seat]
     play(g, SUITS * rank)
 
@@ -158,7 +180,7 @@ def follow(g: Record, node: Record, rank: int, stuck: int, child: Record) -> Non
     child["pile"], child["count"] = g["pile"], g["count"]
     child["turn"], child["said_go"] = g["turn"], g["said_go"]
     for seat in range(2):
-        child["held"][seat] = node["held"][seat] - int(seat == node["turn"])
+        child["held"][seat] = held_after(node, seat)
         child["pegged"][seat] = g["scores"][seat] - g["first_scores"][seat]
         child["floor"][seat], child["shown"][seat] = low[seat], node["shown"][seat]
     turn = node["turn"]
@@ -274,6 +296,14 @@ def child_of(nodes: Array, at: int, rank: int, gos: int) -> int:
         if nodes[child]["rank"] == rank and nodes[child]["gos"] == gos:
             return child
     return NO_NODE
+
+
+def whole_hands(tree: Tree, seat: int) -> Array:
+    """For each hand that a seat could have left at the root, the four cards that it kept."""
+    node = tree.nodes[tree.root]
+    held = int(node["held"][seat])
+    shown = RANKS_IN[KEPT - held, node["shown"][seat], : KEPT - held]
+    return joined(held, np.arange(hands_at(node, seat)), shown)
 
 
 def history(nodes: Array, at: int) -> str:

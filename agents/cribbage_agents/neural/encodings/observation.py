@@ -10,7 +10,7 @@ import numpy as np
 
 from cribbage_agents.engine.moves import list_moves, most_moves
 from cribbage_agents.neural.features import Features, blank_features, hand_ranks, one_hot
-from cribbage_agents.neural.simd import LANES
+from cribbage_agents.neural.sparse_layer import BLOCK
 from cribbage_env.kernel import observation
 from cribbage_env.kernel.actions import action_of, as_shown
 from cribbage_env.kernel.bits import lowest, size
@@ -64,7 +64,7 @@ def projection(players: int, use_scores: bool, part: str) -> Projection:
         scale += [_SCALES.get(name, 1) * (use_scores or name not in SCORES)] * sizes[name]
         width += places[-1] + 1
     return Projection(
-        np.array(source), np.array(place), np.array(scale, np.float32), max(int(width), LANES)
+        np.array(source), np.array(place), np.array(scale, np.float32), max(int(width), BLOCK)
     )
 
 

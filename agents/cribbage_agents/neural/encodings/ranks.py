@@ -7,7 +7,7 @@ unseen cards of its rank. Discards are encoded as in `plain`.
 from cribbage_agents.engine.moves import list_moves
 from cribbage_agents.neural.encodings import observation
 from cribbage_agents.neural.features import Features, blank_features, hand_ranks, one_hot, scalar
-from cribbage_agents.neural.simd import LANES
+from cribbage_agents.neural.sparse_layer import BLOCK
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import KEPT, MAX_COUNT, RANKS, SUITS, of_rank, rank_of, value_of
 from cribbage_env.kernel.jit import compiled, inlined
@@ -18,7 +18,7 @@ _PILE_SHOWN = 2  # Cards from the top.
 # A seat that still has a choice has played two cards at most, and another's fourth tells nothing.
 _OWN_PLAYS, _OTHERS_PLAYS = 2, 3
 _CONTEXT_WIDTH = (2 + _OWN_PLAYS + _OTHERS_PLAYS + _PILE_SHOWN) * RANKS + 2 * KEPT + 3
-_MOVE_WIDTH = max(2 * RANKS + MAX_COUNT + SUITS + 2, LANES)
+_MOVE_WIDTH = max(2 * RANKS + MAX_COUNT + SUITS + 2, BLOCK)
 
 
 @inlined

@@ -11,8 +11,8 @@ from speed import compare, seconds_to_evaluate
 
 from cribbage_agents import evaluate, exploit
 from cribbage_agents.agent import champions
+from cribbage_agents.agent.boards import usual_board
 from cribbage_agents.agent.weights import Weights
-from cribbage_agents.search.boards import usual_board
 from cribbage_env import Rules
 
 SEED = 2026

@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from study import FIVE, SEED, Decisions, verdict, write_tables
 
+from cribbage_agents.agent.boards import board_for
 from cribbage_agents.lab.deals import seated
 from cribbage_agents.lab.solve.setup import Setup
 from cribbage_agents.rank_game.hand_odds import sampled_odds
 from cribbage_agents.rank_game.hands import rank_counts
 from cribbage_agents.rank_game.payoff import final_values
 from cribbage_agents.rank_game.start import Start
-from cribbage_agents.search.boards import board_for
 from cribbage_agents.util.processes import cores
 from cribbage_env.kernel.cards import RANKS
 from cribbage_env.kernel.outcome import WIN

@@ -12,10 +12,10 @@ import numpy as np
 import psutil
 
 import cribbage_agents
+from cribbage_agents.agent.boards import board_for
 from cribbage_agents.engine import rollouts
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.rank_game.tabular import TabularPolicy
-from cribbage_agents.search.boards import board_for
 from cribbage_env.kernel.outcome import WIN
 
 DEALS, SEED = 400_000, 2026

@@ -7,7 +7,8 @@ if TYPE_CHECKING:
     from cribbage_agents.arena.api import evaluate
     from cribbage_agents.bots.bot import Bot
     from cribbage_agents.bots.process.subprocess_policy import BotFault
-    from cribbage_agents.lab.advise.api import Advice, advise
+    from cribbage_agents.lab.advise.api import advise
+    from cribbage_agents.lab.advise.result import Advice
     from cribbage_agents.lab.export.decisions import decision_rows
     from cribbage_agents.lab.review.api import Review, review
     from cribbage_agents.lab.solve.api import Solution, solve
@@ -41,7 +42,8 @@ _HOMES = {
     "lab.export.decisions": ("decision_rows",),
     "bots.bot": ("Bot",),
     "bots.process.subprocess_policy": ("BotFault",),
-    "lab.advise.api": ("Advice", "advise"),
+    "lab.advise.api": ("advise",),
+    "lab.advise.result": ("Advice",),
     "lab.solve.exploit": ("Exploit", "exploit"),
     "lab.review.api": ("Review", "review"),
     "lab.solve.api": ("Solution", "solve"),

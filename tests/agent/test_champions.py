@@ -4,7 +4,7 @@ import pytest
 import cribbage_env as ce
 from cribbage_agents import evaluate
 from cribbage_agents.agent import champions
-from cribbage_agents.search.boards import usual_board
+from cribbage_agents.agent.boards import usual_board
 from cribbage_agents.util import tensor_files
 
 # The points spread over 120 games against greedy, and the start of the file's checksum.

@@ -18,7 +18,7 @@ from helpers import DATA
 
 CARD = r"\b[A2-9TJQK][CDHS]\b"
 PLAY = [sys.executable, "-c", "from cribbage_agents.cli.main import main; main()", "play"]
-SLIPS = ["zz", "\x1b[2J", "5H 5H", "30", "x" * 5000, "go", "help", "HINT"]
+SLIPS = ["zz", "\x1b[2J", "5H 5H", "30", "x" * 5000, "go", "help", "Quick HINT"]
 
 
 class Person(io.StringIO):
@@ -146,7 +146,7 @@ def test_x_is_any_ten_card_in_a_discard():
 
 def test_a_hint_has_the_numbers_of_advise(play):
     done, _ = play("greedy", "--rules", "short", "--seed", 1, "--records", "g", typed="hint\n")
-    best = ca.advise(saved().game, samples=1000).moves[0]
+    best = ca.advise(saved().game).moves[0]
     cards = " ".join(best.cards)
     assert f"Hint: discard {cards}." in done.out
     assert re.search(

@@ -8,9 +8,11 @@ import pytest
 import cribbage_agents as ca
 import cribbage_env as ce
 import reference
+from cribbage_agents.engine.evaluator import Position
 from cribbage_agents.engine.policy import Baseline
 from cribbage_agents.lab.parse_position import read_position
-from cribbage_agents.search.determinization import EPSILON, Position, resampled, weighted_worlds
+from cribbage_agents.search.ranges.determinization import resampled, weighted_worlds
+from cribbage_agents.search.ranges.likelihood import EPSILON
 from cribbage_env.game import game_from
 from cribbage_env.notation import names
 from helpers import DATA, random_deal, random_rules
@@ -133,7 +135,9 @@ def test_an_impossible_position_is_refused_by_name(cli, typed, words):
 
 
 def test_a_go_may_be_written_for_the_point_as_well():
-    said, unsaid = (ca.advise("8 9", "A K 2 Q 3 go 4" + end, samples=20) for end in (" go", ""))
+    said, unsaid = (
+        ca.advise("8 9", "A K 2 Q 3 go 4" + end, samples=20, quick=True) for end in (" go", "")
+    )
     assert said == unsaid
     assert (said.count, said.hand, said.plays[-2:]) == (0, ("8", "9"), ("go", "4"))
 
@@ -153,20 +157,78 @@ def test_a_discard_is_split_into_hand_crib_and_pegging(cli):
     assert "Conceded" in cli("advise", *hand, "--samples", 20).out
 
 
-def test_ranks_alone_make_no_flush_and_no_nobs():
+def throwing(advice, cards):
+    (move,) = (move for move in advice.moves if move.cards == tuple(cards.split()))
+    return move
+
+
+def test_ranks_alone_make_no_flush_and_a_jack_gets_its_mean_nobs():
     advice = ca.advise("2 4 8 J K K", samples=20)
-    (move,) = (move for move in advice.moves if move.cards == ("K", "K"))
     starters = [card for card in DECK if card not in ("2C", "4D", "8H", "JS", "KC", "KD")]
-    shows = [reference.show(["2a", "4b", "8c", "Je"], starter, False) for starter in starters]
-    assert move.hand == pytest.approx(np.mean(shows))
-    assert "no flush and no nobs" in advice.note
+    shows = [
+        reference.show(["2a", "4b", "8c", f"J{suit}"], starter, False)
+        for starter in starters
+        for suit in "CDHS"
+        if starter[0] != "J"
+    ]
+    shows += 4 * [reference.show(["2a", "4b", "8c", "Je"], f"J{s}", False) for s in "CDH"]
+    assert throwing(advice, "K K").hand == pytest.approx(np.mean(shows))
+    assert "no flush, and a jack gets its mean nobs" in advice.note
+    published = throwing(ca.advise("A 2 7 9 J Q", dealer=True, samples=20), "7 9").hand
+    assert published == pytest.approx(2.85, abs=0.01)
+
+
+def test_a_jack_without_a_suit_scores_nobs_in_the_crib_and_on_the_board():
+    given = {"bot": "greedy", "samples": 1500}
+    bare, suited = (
+        throwing(ca.advise(hand, dealer=True, **given), thrown)
+        for hand, thrown in (("2 3 6 8 T J", "T J"), ("2C 3D 6H 8S TC JD", "TC JD"))
+    )
+    assert bare.crib == pytest.approx(suited.crib, abs=0.06)
+    assert bare.win_chance == pytest.approx(suited.win_chance, abs=0.002)
+
+
+def test_the_mean_nobs_changes_a_published_throw():
+    advice = ca.advise("2 3 6 8 10 J", dealer=False, scores=(45, 30), samples=500)
+    assert advice.moves[0].cards == ("6", "8")
+    assert advice.moves[0].hand == pytest.approx(7.2, abs=0.4)
+
+
+def test_a_pair_without_suits_gives_each_throw_once():
+    throws = [move.cards for move in ca.advise("2 4 8 J K K", samples=20).moves]
+    assert len(throws) == len(set(throws)) == 11
+    assert len(ca.advise("2 4 8 J KH KC", samples=20).moves) == 15
+
+
+def test_a_discard_gives_the_spread_of_its_hand_and_its_crib(cli):
+    hand = ["5H", "5C", "6D", "7S", "JD", "KC"]
+    move = throwing(ca.advise(hand, dealer=True, samples=400, bot="greedy"), "6D 7S")
+    kept = ["5H", "5C", "JD", "KC"]
+    shows = [reference.show(kept, starter, False) for starter in DECK if starter not in hand]
+    assert move.hand_spread == pytest.approx(np.bincount(shows) / len(shows))
+    assert sum(move.crib_spread) == pytest.approx(1)
+    assert np.arange(len(move.crib_spread)) @ move.crib_spread == pytest.approx(move.crib, abs=0.5)
+    assert "90th percentile" in cli("advise", *hand, "--samples", 20).out
+
+
+@pytest.mark.parametrize("quick", [False, True])
+def test_the_replies_to_a_play_add_up_to_its_value(quick):
+    advice = ca.advise("4H 6D JD", "3S 8C KD", dealer=True, starter="2C", samples=200, quick=quick)
+    for move in advice.moves:
+        assert sum(reply.chance for reply in move.replies) == pytest.approx(1)
+        for measure in ("win_chance", "points"):
+            mean = sum(reply.chance * getattr(reply, measure) for reply in move.replies)
+            assert mean == pytest.approx(getattr(move, measure), abs=1e-6)
+    replies = {reply.card: reply for reply in throwing(advice, "4H").replies}
+    assert set(replies) <= {*"A23456", "none"}
+    assert replies["6"].points < 0 < replies["none"].points  # 31 for them, or the go for us.
 
 
 def test_the_winning_card_is_certain(cli):
-    advice = ca.advise("2 5 9 K", "Q", scores=(119, 120), samples=100)
+    advice = ca.advise("2 5 9 K", "Q", scores=(119, 120), samples=100, quick=True)
     assert (advice.moves[0].cards, advice.moves[0].win_chance) == (("5",), pytest.approx(1))
     assert advice.moves[1].win_chance < 0.9
-    assert "Likeliest" in cli("advise", "2 5 9 K", "--plays", "Q", "--samples", 20).out
+    assert "Likeliest" in cli("advise", "2 5 9 K", "--plays", "Q", "--samples", 20, "--quick").out
 
 
 def test_search_improves_on_a_weak_bot_and_repeats_itself(cli):

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.stats
 
 import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.lab.advise.command import advise_command
+from cribbage_agents.search.request import Request
 from cribbage_env.records import game_line
 from helpers import DATA, play_out
 
-QUICK = {"bot": "greedy", "samples": 20, "threads": 1}
-FLAGS = ("--bot", "greedy", "--samples", 20, "--threads", 1)
+QUICK = {"bot": "greedy", "quick": True, "samples": 20, "threads": 1}
+FLAGS = ("--bot", "greedy", "--quick", "--samples", 20, "--threads", 1)
 TRANSCRIPT = DATA / "transcript-1.txt"
 
 
@@ -123,6 +125,17 @@ def test_patterns_divide_a_players_decisions(cli):
     assert said.count("cribbage-rl advise") == 5
 
 
+def assert_same_answer(verdict, advice):
+    best = advice["moves"][0]["cards"]
+    assert advice["method"] == verdict.method
+    if verdict.phase == "play" and "x" not in verdict.best:
+        assert best[0][0] == verdict.best[0][0]
+    elif "x" not in verdict.best:
+        assert best == list(verdict.best)
+    if verdict.mark:
+        assert advice["moves"][0]["win_chance"] == verdict.moves[0].win_chance
+
+
 @pytest.mark.parametrize(
     "rules", [ce.Rules.preset("kitty", target=61), ce.Rules(3, 15), ce.Rules(4, 31), None]
 )
@@ -131,7 +144,8 @@ def test_each_decisions_command_shows_that_position(cli, rules):
     verdicts = ca.review(path, **QUICK).decisions
     assert any("go" in verdict.plays for verdict in verdicts)
     for verdict in verdicts:
-        advice = cli(*shlex.split(verdict.advise)[1:], "--samples", 20, "--json").json
+        advice = cli(*shlex.split(verdict.advise)[1:], "--json").json
+        assert_same_answer(verdict, advice)
         assert (advice["dealer"], advice["scores"]) == (verdict.dealer, list(verdict.scores))
         assert (advice["phase"], len(advice["moves"])) == (verdict.phase, len(verdict.moves))
         if "x" not in verdict.hand + verdict.plays:
@@ -140,4 +154,70 @@ def test_each_decisions_command_shows_that_position(cli, rules):
 
 def test_a_bots_name_is_one_word_of_the_command():
     bot = "cmd:python 'my bot.py' $(date); echo"
-    assert shlex.split(advise_command(ce.Game().view(0), bot))[-2:] == ["--bot", bot]
+    assert shlex.split(advise_command(ce.Game().view(0), bot, Request()))[-2:] == ["--bot", bot]
+
+
+ONE_DEAL = """players: Ann, Ben
+dealer: Ben
+score: 13-18
+Ann: 4D TD 9S KS (2H 7C)
+Ben: 3C 4H 5S 6D (TC TH)
+cut: 8C
+play: 4D 4H TD 3C 9S go go 5S KS 6D
+"""
+
+
+def test_review_and_advise_give_one_answer_by_default(cli):
+    """Review once charged 0.53 for the 3 here, where advise found no loss."""
+    Path("g.txt").write_text(ONE_DEAL.replace("13-18", "15-16"))
+    verdicts = ca.review("g.txt", samples=40).decisions
+    assert {verdict.method for verdict in verdicts if len(verdict.plays) >= 2} == {"solver"}
+    for verdict in verdicts:
+        advice = cli(*shlex.split(verdict.advise)[1:], "--json").json
+        assert_same_answer(verdict, advice)
+        if verdict.plays == ("4D", "4H", "TD"):
+            (made,) = (move for move in advice["moves"] if move["cards"] == list(verdict.cards))
+            charged = 0 if made["level"] else made["win_chance_loss"]
+            assert (verdict.scores, verdict.win_chance_cost) == ((18, 15), charged)
+
+
+def test_files_and_folders_are_reviewed_together_and_rate_each_player(cli):
+    Path("games").mkdir()
+    for name in ("monday.txt", "games/b.TXT", "games/a.txt", "games/notes.md"):
+        Path(name).write_text(ONE_DEAL)
+    found = cli("review", "monday.txt", "games", "games/a.txt", *FLAGS, "--json").json
+    files = [Path(game["file"]).name for game in found["results"]]
+    assert (files, found["games"]) == (["monday.txt", "a.txt", "b.TXT"], 3)
+    ann = found["players"][0]
+    costs = [v["win_chance_cost"] for v in found["decisions"] if v["player"] == "Ann"]
+    assert (ann["games"], ann["error_rate"]) == (3, pytest.approx(sum(costs) / 3))
+    assert ann["decision_error_rate"] == pytest.approx(np.mean(costs))
+    expected = scipy.stats.t.interval(0.95, len(costs) - 1, np.mean(costs), scipy.stats.sem(costs))
+    assert ann["decision_error_rate_ci95"] == pytest.approx(expected)
+    assert "In a game" in cli("review", "games", *FLAGS).out
+    Path("empty").mkdir()
+    cli("review", "empty").refused("has no .jsonl or .txt file")
+
+
+def test_marks_go_by_cost_and_a_marked_discard_is_priced_again(tmp_path):
+    path = random_games(tmp_path / "g", ce.Rules(target=61), 2)
+    verdicts = ca.review(path, **QUICK).decisions
+    bounds = {"doubtful": (0.0025, 0.005), "mistake": (0.005, 0.02), "blunder": (0.02, 1)}
+    for verdict in (verdict for verdict in verdicts if verdict.mark):
+        least, most = bounds[verdict.mark]
+        assert least <= verdict.win_chance_cost < most
+        assert verdict.win_chance_cost_ci95[0] > 0
+        assert verdict.mistake == (verdict.mark != "doubtful")
+        assert "--samples 100" in verdict.advise
+    assert {"mistake", "blunder"} <= {verdict.mark for verdict in verdicts}
+
+
+def test_a_throw_that_a_flush_would_make_right_is_not_charged(tmp_path):
+    def verdict(hand):
+        (tmp_path / "g").write_text(f"players: A, B\ndealer: B\nA: {hand}")
+        return ca.review(tmp_path / "g", bot="greedy", samples=200).decisions[0]
+
+    bare, suited = verdict("2 4 6 Q (9 K)"), verdict("2C 4D 6H QS (9C KD)")
+    assert (bare.turns_on_suits, bare.win_chance_cost, bare.mark) == (True, 0, None)
+    assert (suited.turns_on_suits, suited.mistake) == (False, True)
+    assert verdict("2 2 6 Q (5 5)").mark == "blunder"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import cribbage_env as ce
+from cribbage_agents.agent.boards import board_for
 from cribbage_agents.rank_game.cfr import Solver, StoppingRule
 from cribbage_agents.rank_game.game import RankGame, mixes
 from cribbage_agents.rank_game.hand_odds import show_odds, uniform_odds
@@ -17,7 +18,6 @@ from cribbage_agents.rank_game.payoff import (
 )
 from cribbage_agents.rank_game.start import Play, Start
 from cribbage_agents.rank_game.tree import build_tree, child_of, whole_hands
-from cribbage_agents.search.boards import board_for
 from cribbage_env.kernel.outcome import WIN
 
 DECK = (0, 4, 5, 9, 12)  # A 5 6 10 K

@@ -10,13 +10,13 @@ import cribbage_agents as ca
 import cribbage_env as ce
 import rank_reference
 import reference
+from cribbage_agents.agent.boards import board_for
 from cribbage_agents.engine import rollouts
 from cribbage_agents.engine.play import make_moves, self_play
 from cribbage_agents.rank_game.card_removal import counterfactual_reach, counterfactual_reaches
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tabular import TabularPolicy
 from cribbage_agents.rank_game.tree import build_tree, hands_at
-from cribbage_agents.search.boards import board_for
 from cribbage_env import position
 from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.outcome import MATCH, REWARDS

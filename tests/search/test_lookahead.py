@@ -3,6 +3,7 @@ import itertools
 
 import numpy as np
 import pytest
+from cribbage_agents.search.boards import board_for
 
 import cribbage_agents as ca
 import cribbage_env as ce
@@ -13,7 +14,6 @@ from cribbage_agents.engine.evaluator import Measure, Position
 from cribbage_agents.engine.moves import distinct_moves
 from cribbage_agents.engine.play import make_moves, play_deals
 from cribbage_agents.engine.policy import Baseline
-from cribbage_agents.search.boards import board_for
 from cribbage_agents.search.lookahead import Lookahead, new_reply_values, try_move
 from cribbage_agents.search.lookahead_ending import NONE, PlayState, Points, lowest_two, play_out
 from cribbage_agents.search.lookahead_fit import fit_tables

@@ -7,25 +7,12 @@ import pytest
 import cribbage_agents as ca
 import cribbage_env as ce
 import reference
+from cribbage_agents.agent import boards
 from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.engine.board_values import SKUNK, SKUNKED, deal_points
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Baseline
-from cribbage_agents.lab.deals import seated
-from cribbage_agents.lab.parse_position import read_position
-from cribbage_agents.lab.review.judge import judge
-from cribbage_agents.search import boards
-from cribbage_agents.search.boards import usual_board
-from cribbage_agents.search.determinization import Position
-from cribbage_agents.search.rollouts import (
-    WIN_CHANCE,
-    choices,
-    mean_and_error,
-    try_moves,
-)
-from cribbage_env.game import position_of
 from cribbage_env.kernel.outcome import MATCH, WIN
-from cribbage_env.notation import parse, to_set
 from cribbage_env.position import blank
 from helpers import random_deal
 from redealing import redeal
@@ -35,12 +22,12 @@ SEVEN_OR_EIGHT = {"starter": "A", "discards": "4 10", "scores": (107, 119)}
 
 @pytest.mark.parametrize("bot", [None, "champion-v1", "expert"])
 def test_a_card_that_the_model_would_not_hold_still_counts(bot):
-    advice = ca.advise("6 6 7 8", "10 6 9 6 3", bot=bot, samples=200, **SEVEN_OR_EIGHT)
+    advice = ca.advise("6 6 7 8", "10C 6 9D 6 3", bot=bot, samples=200, **SEVEN_OR_EIGHT)
     assert advice.method == ("best response" if bot else "solver")
-    assert [move.cards for move in advice.moves] == [("8",), ("7",)]
+    losses = {move.cards[0]: move.win_chance_loss for move in advice.moves}
     chances = advice.others[0].chances
     assert min(chances.values()) > 0
-    assert advice.moves[1].win_chance_loss == pytest.approx(chances["7"], rel=0.01)
+    assert losses == {"8": 0, "7": pytest.approx(chances["7"], rel=0.01)}
 
 
 def test_rollouts_give_no_chance_to_only_those_cards_that_cannot_be_held():
@@ -60,7 +47,7 @@ def test_rollouts_give_no_chance_to_only_those_cards_that_cannot_be_held():
 )
 def test_rollouts_are_not_sure_between_leads_that_the_full_solve_finds_level(hand, position, level):
     """With `solve=True`, each of these pairs is within 0.003 of the best lead."""
-    advice = ca.advise(hand, samples=500, **position)
+    advice = ca.advise(hand, samples=500, quick=True, **position)
     assert advice.method == "rollouts"
     assert advice.moves[0].cards[0] in level
     for move in advice.moves:
@@ -90,12 +77,12 @@ def test_the_output_names_its_method(cli):
 def test_enumerating_the_last_cards_agrees_with_rolling_them_out(scores):
     """The dealer has a flush, and nobs in the crib. The pone may have a flush too."""
     hand, plays, starter, thrown = "6H 9H", "7S 2H AS KH 2S", "7D", "JD 8C"
-    advice = ca.advise(hand, plays, starter=starter, discards=thrown, scores=scores, bot="greedy")
-    position = read_position(hand, plays, None, starter, thrown, scores, ce.Rules())
-    moves, board = choices(position.game[0]), usual_board(ce.Rules())
-    _, weights, outcomes = try_moves(position, moves, Baseline("greedy"), board, 5000, 0)
-    rolled_out = mean_and_error(weights, outcomes)[0][:, WIN_CHANCE]
-    enumerated = [move.win_chance for move in sorted(advice.moves, key=lambda move: move.cards)]
+    given = {"starter": starter, "discards": thrown, "scores": scores}
+    given |= {"bot": "greedy", "samples": 5000}
+    enumerated, rolled_out = (
+        {move.cards: move.win_chance for move in ca.advise(hand, plays, quick=quick, **given).moves}
+        for quick in (False, True)
+    )
     assert enumerated == pytest.approx(rolled_out, abs=0.04)
 
 
@@ -126,6 +113,7 @@ def result_against(game, cards, moves, play, hidden):
     return int(other.winner == seat) if other.over else None
 
 
+@pytest.mark.slow
 def test_no_play_comes_first_that_is_never_better_and_sometimes_worse():
     mattered = 0
     for game, cards, moves, _ in late_positions(25, cards_left=3):
@@ -145,6 +133,7 @@ def test_no_play_comes_first_that_is_never_better_and_sometimes_worse():
     assert mattered > 3
 
 
+@pytest.mark.slow
 def test_the_solver_reads_no_hidden_card():
     bot, compared = ca.Bot("solver:champion"), 0
     for game, cards, moves, rng in late_positions(6, cards_left=4):
@@ -182,13 +171,67 @@ def test_the_tables_of_skunks_and_match_points_are_those_that_a_fit_gives(player
         assert np.allclose(boards.board_for.__wrapped__(rules, reward).value, fitted, atol=1e-4)
 
 
-def test_review_prices_the_last_plays_by_the_solver_and_threads_change_nothing():
+def test_threads_change_nothing():
     ((game, *_),) = late_positions(1, cards_left=5)
-    one, two = (ca.advise(game, samples=600, seed=1, threads=threads) for threads in (1, 2))
+    one, two = (ca.advise(game, seed=1, threads=threads) for threads in (1, 2))
     assert one == two
-    worst, position = one.moves[-1], Position(position_of(game))
-    with seated("champion", game.rules) as model:
-        made, _ = judge(position, to_set(parse(worst.cards)), model, game.rules, 200, 1, False)
-    assert made.win_chance == pytest.approx(worst.win_chance, abs=0.003)
-    assert made.points_cost_ci95 == pytest.approx((worst.points_loss,) * 2, abs=0.2)
-    assert made.points_cost_ci95[0] == made.points_cost_ci95[1]  # Nothing was rolled out.
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("hand", "plays", "scores"), [("4H 6D JD", "3S 8C", None), ("2 5 9", "3 8 4", (115, 117))]
+)
+def test_seeds_agree_within_narrow_intervals(hand, plays, scores):
+    """Sampled ranges once moved these gaps by one and two points of win chance."""
+    by_seed = [ca.advise(hand, plays, scores=scores, seed=seed).moves for seed in range(3)]
+    for same_move in zip(*by_seed, strict=True):
+        assert len({move.cards for move in same_move}) == 1
+        for field in ("win_chance_ci95", "win_chance_loss_ci95"):
+            lows, highs = np.array([getattr(move, field) for move in same_move]).T
+            assert lows.max() <= highs.min()
+            assert (highs - lows).max() < 0.015
+
+
+def test_a_lost_game_escapes_the_skunk_though_another_throw_wins_once_in_ten_thousand():
+    advice = ca.advise("5H 5C 7D 8S QD KC", dealer=False, scores=(78, 112), samples=600)
+    skunked = [move.skunked_chance for move in advice.moves]
+    assert skunked[0] == min(skunked) == pytest.approx(0.564, abs=0.05)
+
+
+def test_moves_that_are_not_told_apart_are_level(cli):
+    """The other seat has no card left, so the order of a queen and a king cannot matter."""
+    position = ("Q K", "--plays", "9 7 7 2 A go 3 go", "--starter", "5")
+    assert [move["level"] for move in cli("advise", *position, "--json").json["moves"]] == [
+        True
+    ] * 2
+    assert "level" in cli("advise", *position).out
+    moves = ca.advise("4H 6D JD", "3S 8C KD", starter="2C").moves
+    assert (moves[0].level, moves[-1].level) == (True, False)
+
+
+def test_the_scores_are_said_back_with_their_owners(cli):
+    said = cli("advise", "2 5 9", "--plays", "3 8 4", "--scores", "115*-117", "--starter", "K").out
+    assert "Scores: the dealer 115, the pone 117." in " ".join(said.split())
+
+
+@pytest.mark.slow
+def test_the_reply_is_solved_by_default_and_a_longer_solve_agrees():
+    usual, longer = (ca.advise("4 5 6 K", "K", starter="2", solve=s) for s in (False, True))
+    assert (usual.method, usual.moves[0].cards) == ("solver", longer.moves[0].cards)
+    for move, settled in zip(usual.moves, longer.moves, strict=True):
+        assert move.win_chance_ci95[0] <= settled.win_chance <= move.win_chance_ci95[1]
+
+
+@pytest.mark.slow
+def test_playing_for_match_points_finds_the_published_reply(cli):
+    position = ("AH 4H QH KH", "--plays", "4S", "--scores", "102*-79")
+    options = ("--rule", "match_points=2,3,3", "--reward", "match", "--json")
+    moves = cli("advise", *position, *options).json["moves"]
+    assert {move["cards"][0] for move in moves[:2]} == {"QH", "KH"}
+    assert sorted(moves, key=lambda move: -move["match_points"]) == moves
+
+
+@pytest.mark.parametrize("ranks", ["A 5 K", "4 5 6", "7 8 9"])
+def test_the_solver_is_safe_where_it_can_solve_the_whole_play(ranks):
+    assert ca.exploit("solver:expert", task="ranks", ranks=ranks).exploitability <= 0.05
+    assert ca.exploit("expert", task="ranks", ranks=ranks).exploitability > 0.1

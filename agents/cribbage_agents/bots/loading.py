@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from cribbage_agents.agent import champions
+from cribbage_agents.agent.models import model_like, model_of
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.batched_policy import BatchedPolicy
@@ -26,15 +27,13 @@ from cribbage_agents.bots.specs import (
 from cribbage_agents.bots.trained import split_classes, trained_policy
 from cribbage_agents.engine.policy import Baseline, Composite, Policy
 from cribbage_agents.rank_game import tabular
-from cribbage_agents.search.policy import SearchPolicy
+from cribbage_agents.search.search_policy import SearchPolicy
 from cribbage_agents.search.solver_policy import SolverPolicy
 from cribbage_agents.util import plugins, tensor_files
 from cribbage_agents.util.outputs import RUNS
 from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.files import explained
 from cribbage_env.position import WHOLE_DECK
-
-_WRAPPERS = {"search": SearchPolicy, "solver": SolverPolicy}
 
 
 def _composite(parts: Mapping[str, Spec], options: BotOptions) -> Policy:
@@ -121,7 +120,10 @@ def _wrapped(wrapper: str, inner: Spec, options: BotOptions) -> Policy:
         raise CribbageError(f"{wrapper}: needs a bot, as in '{wrapper}:champion'")
     if wrapper == "solver" and options.rules.players != 2:
         raise CribbageError(f"solver: is for 2 players, not {options.rules.players}")
-    return _WRAPPERS[wrapper](load_policy(inner, options), options.rules)
+    bot = load_policy(inner, options)
+    if wrapper == "solver":
+        return SolverPolicy(bot, model_like(bot, options.rules))
+    return SearchPolicy(model_of(bot, options.rules))
 
 
 def _named(spec: str, options: BotOptions) -> Policy:

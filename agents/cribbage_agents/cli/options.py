@@ -11,10 +11,11 @@ HouseRules = Annotated[
     list[str] | None, Option(metavar="KEY=VALUE", help="A house rule, such as flushes=false.")
 ]
 Seed = Annotated[int, Option(help="Decides the cards that are drawn.")]
+Quick = Annotated[bool, Option("--quick", help="Use rollouts, even for a play that can be solved.")]
 Ranks = Annotated[str | None, Option(help="A cut-down deck of these ranks, such as 'A 5 6 K'.")]
 Model = Annotated[
     str | None,
-    Option(metavar="BOT", help="Judge every move by rollouts against this bot."),
+    Option(metavar="BOT", help="Judge every move against this bot."),
 ]
 StartScores = Annotated[
     str | None,

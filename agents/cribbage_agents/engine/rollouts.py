@@ -12,10 +12,10 @@ from cribbage_agents.engine.board_values import BoardValues, final_value
 from cribbage_agents.engine.play import play
 from cribbage_agents.engine.policy import Policy
 from cribbage_env.kernel.bits import size
-from cribbage_env.kernel.cards import DECK, RANKS, nth, of_rank, only
+from cribbage_env.kernel.cards import DECK, JACK, NO_CARD, RANKS, SUITS, nth, of_rank, only, rank_of
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.rng import below, derive
-from cribbage_env.kernel.show import show_points, suit_points
+from cribbage_env.kernel.show import flush_points, nobs, show_points, suit_points
 from cribbage_env.kernel.state import DISCARD, SHOW, Array, Games, Record, is_play_alone, side_of
 from cribbage_env.kernel.turns import lay, show
 
@@ -47,10 +47,18 @@ def roll_out(
 
 @inlined
 def _made_up(g: Record, cards: int, crib: bool, suitless: int) -> int:
-    """Points for a flush or nobs that would rest on a suit that nobody gave."""
-    if (cards | only(g["starter"])) & suitless == 0:
+    """What suits that nobody gave add to a show. They make no flush, and nobs only by chance."""
+    starter = g["starter"]
+    if (cards | only(starter)) & suitless == 0:
         return 0
-    return suit_points(cards, g["starter"], crib, g["flushes"])
+    points = suit_points(cards, starter, crib, g["flushes"])
+    if g["flushes"] and cards & suitless == 0:
+        points -= flush_points(cards, NO_CARD, crib)
+    unsure = cards if only(starter) & suitless else cards & suitless
+    any_suit = below(derive(g["noise"], RANKS + starter), SUITS)  # The ace stands for its suit.
+    if nobs(cards & ~unsure, starter) or (rank_of(starter) != JACK and nobs(unsure, any_suit)):
+        points -= 1
+    return points
 
 
 @compiled
@@ -59,12 +67,15 @@ def _add_show(
 ) -> None:
     """Count the show, and add what comes of it so many times."""
     if not is_play_alone(g):
-        kept, starter = g["kept"][seat], g["starter"]
-        hand, crib = _made_up(g, kept, False, suitless), _made_up(g, g["crib"], True, suitless)
+        kept = g["kept"][seat]
+        starter = g["starter"]
+        hand = _made_up(g, kept, False, suitless)
+        crib = _made_up(g, g["crib"], True, suitless)
         out[HAND] += times * (show_points(kept, starter, False, g["flushes"]) - hand)
         out[CRIB] += times * (show_points(g["crib"], starter, True, g["flushes"]) - crib)
-        g["scores"][side_of(g, seat)] -= hand
-        g["scores"][side_of(g, g["dealer"])] -= crib
+        if g["phase"] == SHOW:
+            g["scores"][side_of(g, seat)] -= hand
+            g["scores"][side_of(g, g["dealer"])] -= crib
     if g["phase"] == SHOW:
         show(g)
     out[VALUE] += times * final_value(g, seat, reward, board)
@@ -107,8 +118,9 @@ def evaluate(
     """[branch, VALUE or HAND or CRIB], for a seat in each game that has been rolled out.
 
     `every_starter` averages the show over the cards that could have been cut, which takes that
-    luck out of a discard. The `suitless` cards make no flush and no nobs.
+    luck out of a discard. The `suitless` cards make no flush, and nobs only by chance.
     """
-    out, copy = np.zeros((len(branches), 3)), np.empty(1, branches.dtype)
+    out = np.zeros((len(branches), 3))
+    copy = np.empty(1, branches.dtype)
     _evaluate(branches, seats, reward, board, every_starter, suitless, copy, out)
     return out

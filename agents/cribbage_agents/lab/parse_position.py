@@ -5,7 +5,7 @@ Seat 0 is the pone, on the dealer's left, and the dealer has the last seat.
 
 from collections.abc import Sequence
 
-from cribbage_agents.search.determinization import Position
+from cribbage_agents.engine.evaluator import Position
 from cribbage_env import position
 from cribbage_env.errors import CribbageError, switch, whole_number
 from cribbage_env.kernel.cards import KEPT, MAX_COUNT, value_of

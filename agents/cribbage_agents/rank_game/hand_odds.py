@@ -28,7 +28,7 @@ THROWN = 2
 ALL_THROWS = int(FITTING[THROWN, 0])
 NO_PAIR = ORDERS[KEPT] == 1  # By hand: whether it could be a flush.
 RANDOM_FLUSH = SUITS / SUITS**KEPT
-_STARTER_FOLLOWS = 9 / 48  # The chance that the starter has the suit of a flush.
+STARTER_FOLLOWS = 9 / 48  # The chance that the starter has the suit of a flush.
 _BATCH = 10_000
 
 
@@ -105,8 +105,8 @@ def show_odds(start: Start, odds: HandOdds) -> Show:
     suits = np.zeros((3, ALL_HANDS, 3))
     suits[:, :, NOBS] = OF_RANK[KEPT, JACK] / SUITS
     for hand, chance in enumerate([*odds.flushes, RANDOM_FLUSH] if start.rules.flushes else []):
-        suits[hand, NO_PAIR, FLUSH] = chance * (1 - _STARTER_FOLLOWS) * (hand != CRIB)
-        suits[hand, NO_PAIR, FIVE_FLUSH] = chance * _STARTER_FOLLOWS
+        suits[hand, NO_PAIR, FLUSH] = chance * (1 - STARTER_FOLLOWS) * (hand != CRIB)
+        suits[hand, NO_PAIR, FIVE_FLUSH] = chance * STARTER_FOLLOWS
     # A rank that a known discard has used up cannot be the starter, and has no cribs.
     cribs /= np.maximum(cribs.sum(axis=1, keepdims=True), np.finfo(float).tiny)
     return Show(starters=starters, cribs=cribs, suits=suits)

@@ -43,8 +43,7 @@ class Start:
         """A game at these scores that has not been dealt. Seat 0 is the pone."""
         games = position.blank(self.rules, dealer=DEALER, scores=self.scores)
         games["task"] = TASKS.index(task)
-        if task == "ranks":
-            games["left_out"] = DECK - sum(map(of_rank, self.ranks))
+        games["left_out"] = DECK - sum(map(of_rank, self.ranks))
         games["starter"] = NO_CARD if self.starter is None else SUITS * self.starter
         if self.scores is None:
             games["target"] = max(self.rules.target, position.OUT_OF_REACH)

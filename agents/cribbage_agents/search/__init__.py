@@ -1,1 +1,1 @@
-"""Weighing moves by playing them out on hidden cards that fit what a seat knows."""
+"""What a move is worth, found by looking ahead. analyse.py is the way in."""

@@ -1,193 +1,151 @@
-"""Subgame solving: an equilibrium for the rest of a two-player play, from both seats' ranges.
+"""Subgames: the rest of a two-player play, as a rank game that starts from both seats' ranges.
 
-The ranges are a model's. Nothing stops them from being wrong, so this is "unsafe" solving.
+A subgame rests only on what both seats know, so one solve serves every hand of either seat.
 """
 
+import dataclasses
 import functools
-from collections.abc import Sequence
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.engine.board_values import SKUNK, SKUNKED
-from cribbage_agents.engine.policy import Policy
-from cribbage_agents.rank_game.game import RankGame, Response, whole_hands
-from cribbage_agents.rank_game.hand_odds import preference
-from cribbage_agents.rank_game.hands import DEALER, hand_number
+from cribbage_agents.rank_game.cfr import Solver, StoppingRule
+from cribbage_agents.rank_game.game import RankGame
+from cribbage_agents.rank_game.hand_odds import show_odds
 from cribbage_agents.rank_game.payoff import (
     DEALER_POINTS,
     PONE_POINTS,
     Payoff,
     board_payoff,
     final_values,
+    finals_shape,
     pegging_payoff,
 )
-from cribbage_agents.rank_game.ranges import ranges
-from cribbage_agents.rank_game.tabulate import tabulate
-from cribbage_agents.rank_game.tree import Tree, draw_hand, tree_within, ways_to_draw
-from cribbage_agents.search import rollouts
-from cribbage_agents.search.beliefs import discard_odds, show_of, start_of
-from cribbage_agents.search.boards import board_for
-from cribbage_agents.search.determinization import EPSILON, Position
-from cribbage_agents.util.processes import in_threads
-from cribbage_agents.util.progress import Progress, quiet
-from cribbage_env.kernel.cards import KEPT, RANKS, SUITS
+from cribbage_agents.rank_game.start import Start
+from cribbage_agents.rank_game.tabular import TabularPolicy
+from cribbage_agents.rank_game.tree import Tree, tree_within
+from cribbage_agents.search.public import PublicState
+from cribbage_agents.search.ranges.by_ranks import Ranges, infer_ranges, play_likelihoods
+from cribbage_agents.search.request import Model, Request
+from cribbage_agents.util.memory import check_memory
 from cribbage_env.kernel.outcome import MATCH, WIN
-from cribbage_env.kernel.state import PLAY, TASKS, Array
-from cribbage_env.rules import Rules
+from cribbage_env.kernel.state import Array
 
-# Small enough to settle ties in win chance and little else.
-_MATCH_WEIGHT, _POINT_WEIGHT = 1e-4, 1e-7
-_CHECK_EVERY = 10
-_OF_A_PLAY = (rollouts.WIN_CHANCE, *range(rollouts.POINTS, rollouts.MEASURES))
+OPENING_CARDS = 2  # The lead and the reply, whose subgames are far the largest.
+# Small enough to settle ties and little else.
+_SECOND_REWARD_WEIGHT = 2e-3
+_POINT_WEIGHT = 2e-5
+_BYTES_AN_ENTRY = 12
+# By the cards played, with the last for all the later ones.
+_USUAL_RULES = (
+    StoppingRule(most=20),
+    StoppingRule(most=35),
+    StoppingRule(most=50),
+    StoppingRule(most=200, fewest=50, target=2e-5, check_every=50),
+)
+_THOROUGH_RULES = (
+    StoppingRule(most=100, fewest=40, target=1e-4, check_every=20),
+    StoppingRule(most=300, fewest=100, target=2e-5, check_every=50),
+    StoppingRule(most=1000, fewest=200, target=2e-6, check_every=100),
+)
+_RULE_TO_PLAY = StoppingRule(most=50)
 
 
-class Effort(NamedTuple):
-    """Limits on work and not on time, so that every machine gives the same answer."""
+class Subgame(NamedTuple):
+    game: RankGame
+    ranges: Ranges
+    objective: Array
+    """What the dealer plays for, by each seat's points in the deal."""
+    payoff: Payoff
 
-    most_nodes: float
+
+@dataclasses.dataclass(frozen=True)
+class SolvedSubgame:
+    subgame: Subgame
+    strategy: Array
     iterations: int
-    visits: int = 0  # A small tree gets more iterations, up to so many nodes times iterations,
-    target: float = 0.0  # or until its exploitability is this low.
-
-
-QUICK = Effort(most_nodes=3_000, iterations=15)
-
-
-def subgame_tree(position: Position, rules: Rules, most_nodes: float) -> Tree | None:
-    """The tree for the rest of the play, if there is one and it is small enough."""
-    if rules.players != 2 or position.game[0]["phase"] != PLAY:
-        return None
-    return tree_within(start_of(position, rules), most_nodes)
-
-
-class Subgame:
-    """Call `solve` or `follow_model`, and then read the results for the seat in turn."""
-
-    def __init__(
-        self, position: Position, tree: Tree, model: Policy, deals: int, key: int, threads: int = 1
-    ) -> None:
-        g, self._tree, self._model = position.game[0], tree, model
-        self._task, self._role = TASKS[g["task"]], int(g["turn"] == g["dealer"])
-        self._hand, self._threads = hand_number(int(g["hand"][g["turn"]])), threads
-        odds = discard_odds(position, tree.start, model, deals, key)
-        self._kept = ranges(model, tree, odds.kept, EPSILON, self._task)
-        self._show = show_of(position, tree.start, odds) if tree.start.scores else None
-        self._game = RankGame(tree, self._kept, threads, self._objective())
-        self._strategy = np.zeros(tree.entries, np.float32)
-        self.iterations = 0
-
-    def _finals(self, reward: int) -> Array:
-        return final_values(self._tree.start, reward, board_for(self._tree.start.rules, reward))
-
-    def _on_the_board(self, finals: Array) -> Payoff:
-        assert self._show is not None
-        return board_payoff(self._tree.start, finals, self._show)
-
-    def _objective(self) -> Payoff:
-        if self._show is None:
-            return pegging_payoff(self._tree.start)
-        wins, most = self._finals(WIN), max(self._tree.start.rules.match_points)
-        lead = (DEALER_POINTS - PONE_POINTS)[: wins.shape[0], : wins.shape[1]]
-        ties = _MATCH_WEIGHT * self._finals(MATCH) / most + _POINT_WEIGHT * lead
-        return self._on_the_board(wins + ties)
-
-    def solve(self, effort: Effort, progress: Progress = quiet) -> None:
-        regrets = np.zeros(self._tree.entries, np.float32)
-        most = max(effort.iterations, min(effort.visits // len(self._tree.nodes), 1000))
-        while self.iterations < most:
-            self.iterations += 1
-            self._game.learn(regrets, self._strategy, self.iterations)
-            progress(self.iterations / most, f"iteration {self.iterations}")
-            due = self.iterations % _CHECK_EVERY == 0 and self.iterations + _CHECK_EVERY <= most
-            if (
-                due
-                and effort.target
-                and self._game.respond(self._strategy).exploitability <= effort.target
-            ):
-                break
-
-    def follow_model(self, seed: int, progress: Progress = quiet) -> None:
-        """Take the other seat to play as the model does, in place of solving."""
-        found = tabulate(self._model, self._tree, 1, seed, self._threads, progress, self._task)
-        self._strategy = found.weights.astype(np.float32)
-
-    @functools.cached_property
-    def _response(self) -> Response:
-        return self._game.respond(self._strategy)
+    exploitability: float
+    play_likelihoods: Array
+    """[draw, role, hand]: of the cards played before its root."""
 
     @property
-    def exploitability(self) -> float:
-        return max(self._response.exploitability, 0.0)
+    def nbytes(self) -> int:
+        return self.strategy.nbytes + self.subgame.game.tree.nodes.nbytes
 
-    def mix(self) -> Array:
-        """By rank: how often the strategy plays it."""
-        quickest = self._game.with_payoff(pegging_payoff(self._tree.start))  # Any payoff will do.
-        return quickest.choices(self._strategy, self._tree.root).probability[self._hand]
-
-    def _best_from_here(self) -> Array:
-        """The other seat's strategy, and this seat's best response to it."""
-        nodes = self._tree.nodes
-        own = np.repeat(
-            nodes["turn"] == self._role, np.diff(nodes["entry"], append=self._tree.entries)
-        )
-        return np.where(own, self._response.strategy, self._strategy).astype(np.float32)
-
-    def _by_rank(self, strategy: Array, payoff: Payoff) -> Array:
-        choices = self._game.with_payoff(payoff).choices(strategy, self._tree.root)
-        return choices.value[self._hand]
-
-    def _pegged(self, strategy: Array, role: int) -> Array:
-        payoff = pegging_payoff(self._tree.start, (PONE_POINTS, DEALER_POINTS)[role])
-        return self._by_rank(strategy, payoff) - self._tree.nodes[self._tree.root]["pegged"][role]
-
-    def _board_value(self, strategy: Array, reward: int) -> Array:
-        finals = self._finals(reward)
-        return (
-            self._by_rank(strategy, self._on_the_board(finals)) if finals.any() else np.zeros(RANKS)
-        )
-
-    def _measure(self, strategy: Array, measure: int) -> Array:
-        dealing = self._role == DEALER
-        match measure:
-            case rollouts.WIN_CHANCE:
-                wins = self._board_value(strategy, WIN)
-                return wins if dealing else 1 - wins
-            case rollouts.MATCH_POINTS:
-                return self._board_value(strategy, MATCH) * (1 if dealing else -1)
-            case rollouts.SKUNK_CHANCE:
-                return self._board_value(strategy, SKUNK if dealing else SKUNKED)
-            case rollouts.SKUNKED_CHANCE:
-                return self._board_value(strategy, SKUNKED if dealing else SKUNK)
-            case rollouts.PEGGED:
-                return self._pegged(strategy, self._role)
-            case rollouts.CONCEDED:
-                return self._pegged(strategy, 1 - self._role)
-        pone, dealer = self._tree.nodes[self._tree.root]["pegged"].tolist()
-        net = self._by_rank(strategy, pegging_payoff(self._tree.start)) - (dealer - pone)
-        return net if dealing else -net
-
-    def outcomes(self, moves: Array, measures: Sequence[int] = _OF_A_PLAY) -> Array:
-        """[move, measure], as rollouts have them. Each measure that is asked for takes a walk."""
-        outcomes, strategy = np.zeros((len(moves), rollouts.MEASURES)), self._best_from_here()
-        walks = in_threads(functools.partial(self._measure, strategy), measures, self._threads)
-        for measure, by_rank in zip(measures, walks, strict=True):
-            outcomes[:, measure] = by_rank[ranks_of(moves)]
-        outcomes[:, rollouts.PEGGING] = outcomes[:, rollouts.POINTS]
-        return outcomes
-
-    def other_range(self) -> Array:
-        """By hand: the chance that the other seat still holds it."""
-        start, root, other = self._tree.start, self._tree.nodes[self._tree.root], 1 - self._role
-        deck = draw_hand(int(root["deck"]), int(root["held"][self._role]), self._hand)[1]
-        chances, hands = (
-            ways_to_draw(deck, int(root["held"][other])),
-            whole_hands(self._tree, other),
-        )
-        chances[: len(hands)] *= preference(start.ranks, KEPT, self._kept[other])[hands]
-        chances[len(hands) :] = 0  # Its gos rule these out.
-        return chances / chances.sum()
+    @functools.cached_property
+    def policy(self) -> TabularPolicy:
+        start = self.subgame.game.tree.start
+        return TabularPolicy(start, self.strategy, self.subgame.ranges.odds().kept, {})
 
 
-def ranks_of(moves: Array) -> Array:
-    return np.array([(int(card).bit_length() - 1) // SUITS for card in moves])
+def net_points(start: Start) -> Array:
+    """The dealer's points less the pone's, in the shape of `final_values`."""
+    pone, dealer = finals_shape(start)
+    return (DEALER_POINTS - PONE_POINTS)[:pone, :dealer]
+
+
+def _objective(start: Start, model: Model, reward: int) -> Array:
+    if start.scores is None:
+        return net_points(start)
+    wins = final_values(start, WIN, model.board(WIN))
+    match_points = final_values(start, MATCH, model.board(MATCH))
+    first, second = (wins, match_points) if reward == WIN else (match_points, wins)
+    return first + _SECOND_REWARD_WEIGHT * second + _POINT_WEIGHT * net_points(start)
+
+
+def whole_tree(start: Start) -> Tree:
+    if not start.plays:
+        check_memory("solving a lead", start.ranks, _BYTES_AN_ENTRY)
+    tree = tree_within(start, math.inf)
+    assert tree is not None
+    return tree
+
+
+def new_subgame(
+    public: PublicState, tree: Tree, model: Model, request: Request, plays: Array
+) -> Subgame:
+    """`plays` are the `play_likelihoods` of the cards played so far."""
+    start = public.start
+    ranges = infer_ranges(public, tree, model, plays)
+    odds = ranges.odds()
+    objective = _objective(start, model, request.reward)
+    if start.scores is None:
+        payoff = pegging_payoff(start)
+    else:
+        payoff = board_payoff(start, objective, show_odds(start, odds))
+    return Subgame(RankGame(tree, odds.kept, request.threads, payoff), ranges, objective, payoff)
+
+
+def _stopping_rule(cards_played: int, request: Request) -> StoppingRule:
+    if request.to_play:
+        return _RULE_TO_PLAY
+    rules = _THOROUGH_RULES if request.thorough else _USUAL_RULES
+    return rules[min(cards_played, len(rules) - 1)]
+
+
+def _plays_so_far(public: PublicState, tree: Tree, model: Model, request: Request) -> Array:
+    """The model explains the lead and the reply, and the solve from there explains later cards."""
+    if request.to_play or tree.root <= OPENING_CARDS:
+        return play_likelihoods(model.policy, tree, range(tree.root), public.task, request.key)
+    earlier = solved(public.after(OPENING_CARDS), model, request)
+    later_cards = range(OPENING_CARDS, tree.root)
+    later = play_likelihoods(earlier.policy, tree, later_cards, public.task)
+    return earlier.play_likelihoods * later
+
+
+def _solve(public: PublicState, model: Model, request: Request) -> SolvedSubgame:
+    request.progress(0, "setting up")
+    tree = whole_tree(public.start)
+    plays = _plays_so_far(public, tree, model, request)
+    subgame = new_subgame(public, tree, model, request, plays)
+    solver = Solver(subgame.game)
+    solver.run(_stopping_rule(tree.root, request), request.progress)
+    exploitability = np.nan if request.to_play else max(solver.exploitability(), 0.0)
+    return SolvedSubgame(subgame, solver.strategy(), solver.iterations, exploitability, plays)
+
+
+def solved(public: PublicState, model: Model, request: Request) -> SolvedSubgame:
+    """An equilibrium by discounted CFR. The model keeps it for the next to ask."""
+    key = ("subgame", public, request.reward, request.thorough, request.to_play, request.key)
+    return model.cache.get(key, lambda: _solve(public, model, request))

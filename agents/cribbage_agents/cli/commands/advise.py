@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from cribbage_agents.cli.options import HouseRules, Json, Preset, Seed, Threads
+from cribbage_agents.cli.options import HouseRules, Json, Preset, Quick, Seed, Threads
 
 
 def advise(
@@ -28,10 +28,14 @@ def advise(
     bot: Annotated[
         str | None, Option(metavar="BOT", help="Find the best play against this bot.")
     ] = None,
+    reward: Annotated[
+        str, Option(help="What to play for: win, or match for match points.")
+    ] = "win",
+    quick: Quick = False,
     solve: Annotated[
-        bool, Option("--solve", help="Wait for the solver, even for the first cards.")
+        bool, Option("--solve", help="Solve for longer. With --bot, solve the first cards too.")
     ] = False,
-    samples: Annotated[int, Option(help="Deals of the hidden cards to draw.")] = 2000,
+    samples: Annotated[int, Option(help="Deals of the hidden cards, for rollouts.")] = 2000,
     strategy: Annotated[
         Path | None, Option(help="Only look the play up in this result of solve.")
     ] = None,
@@ -56,15 +60,15 @@ def advise(
     from cribbage_env.errors import CribbageError
 
     if strategy is not None:
-        others = (players, after_dealer, starter, discards, scores, bot, rules, rule, solve or None)
-        if any(given is not None for given in others):
+        others = (players, after_dealer, starter, discards, scores, bot, rules, rule)
+        if quick or solve or reward != "win" or any(given is not None for given in others):
             raise CribbageError("a --strategy reads only the hand, the plays and the role")
         mix = cribbage_agents.Strategy(strategy).mix(hand, plays, dealer=dealer)
         print_json({"mix": mix}) if json else output.print_mix(mix)
         return
     played_under = read_rules(rules, players, rule or [])
     points, after_dealer = scores_and_place(scores, dealer, after_dealer, played_under)
-    with progress("solving", solve) as show:
+    with progress("solving", True) as show:
         advice = cribbage_agents.advise(
             hand,
             plays,
@@ -77,6 +81,8 @@ def advise(
             bot=bot,
             samples=samples,
             seed=seed,
+            reward=reward,
+            quick=quick,
             solve=solve,
             threads=threads,
             progress=show,

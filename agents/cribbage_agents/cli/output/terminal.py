@@ -6,6 +6,7 @@ import json
 import shlex
 import sys
 import textwrap
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -21,6 +22,7 @@ from cribbage_agents.util.text import printable
 INTERRUPTED = 130
 _JSON_FORMAT = 1
 _LINE_SECONDS = 15
+_A_MOMENT = 0.7  # In seconds. Quicker work gets no progress bar.
 _PIPE_WIDTH = 10_000
 _USUAL_WIDTH = 80
 
@@ -54,11 +56,17 @@ def progress(label: str, shown: bool) -> Iterator[Callable[[float, str], None]]:
     from rich.progress import Progress, TextColumn
 
     columns = (*Progress.get_default_columns(), TextColumn("{task.fields[remark]}", markup=False))
-    with Progress(
-        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
-    ) as bar:
-        task = bar.add_task(label, total=1, remark="")
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
+    task = bar.add_task(label, total=1, remark="")
+    delay = threading.Timer(_A_MOMENT, bar.start)
+    delay.start()
+    try:
         yield lambda done, remark: bar.update(task, completed=done, remark=printable(remark))
+    finally:
+        delay.cancel()
+        delay.join()
+        if bar.live.is_started:
+            bar.stop()
 
 
 def print_json(found: Any) -> None:

@@ -13,7 +13,7 @@ from cribbage_env.game import Game
 from cribbage_env.notation import MAX_TEXT, Face, parse
 from cribbage_env.view import Move, View
 
-HELP = "Type cards like 5H or 10s, their ranks alone, or hint, undo, help or quit."
+HELP = "Type cards like 5H or 10s, their ranks alone, or hint, quick hint, undo, help or quit."
 
 
 class Undo(Exception):
@@ -93,7 +93,9 @@ def ask(game: Game, crib: str) -> Move | str:
                 raise Undo
             first_card = ""
         elif word in ("hint", "h"):
-            print_hint(game)
+            print_hint(game, quick=False)
+        elif word in ("quick hint", "quick"):
+            print_hint(game, quick=True)
         elif word in ("help", "?"):
             print(HELP)
         elif word == "go" and view.phase == "play":

@@ -2,27 +2,25 @@
 
 import contextlib
 import dataclasses
-import itertools
-import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 
+from cribbage_agents.agent.models import model_like, model_of
 from cribbage_agents.bots.specs import Spec, usual_bot
-from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.advise.api import FEWEST_SAMPLES, MAX_SAMPLES
+from cribbage_agents.lab.advise.api import read_request
 from cribbage_agents.lab.deals import seated
 from cribbage_agents.lab.review.luck import GameResult, result_of
 from cribbage_agents.lab.review.patterns import PlayerReview, player_review
-from cribbage_agents.lab.review.verdicts import Judging, Verdict, verdicts_on
-from cribbage_agents.util.processes import thread_count
+from cribbage_agents.lab.review.reading import Paths, Source, read_games
+from cribbage_agents.lab.review.verdicts import Reviewer, Verdict, verdicts_on
+from cribbage_agents.search.ranking import RANKING_MEASURES
+from cribbage_agents.search.request import Request
 from cribbage_agents.util.progress import Progress, checked, quiet
-from cribbage_env.errors import CribbageError, quoted, whole_number
-from cribbage_env.kernel.rng import derive
-from cribbage_env.position import kernel_seed
-from cribbage_env.records import nth_record, read_records
+from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.kernel.outcome import WIN
 from cribbage_env.replay import GameRecord, Miscount
 from cribbage_env.rules import Rules
 
-_MOST_GAMES = 10**9
+SCREEN_SAMPLES = 200
 _NAMES_SHOWN = 8
 
 
@@ -31,31 +29,17 @@ class Review:
     games: int
     samples: int
     seed: int
+    quick: bool
+    player: str | None
+    """The one player that was asked for, spelled as in the file."""
     players: tuple[PlayerReview, ...]
     decisions: tuple[Verdict, ...]
-    left_out: int = 0
+    results: tuple[GameResult, ...]
+    left_out: int
     """How many discards and plays in transcripts were from a hand that is not known."""
-    miscounts: tuple[Miscount, ...] = ()
-    notes: tuple[str, ...] = ()
+    miscounts: tuple[Miscount, ...]
+    notes: tuple[str, ...]
     """What had to be assumed in reading transcripts."""
-    results: tuple[GameResult, ...] = ()
-    player: str | None = None
-    """The one player that was asked for, spelled as in the file."""
-
-
-def read_games(
-    path: str | os.PathLike[str], games: int | None, game: int | None
-) -> dict[int, GameRecord]:
-    """By their places in the file. All are read now, so that damage is found before long work."""
-    if game is not None:
-        if games is not None:
-            raise CribbageError("give one game or a number of games, not both")
-        game = whole_number("game", game, 1, _MOST_GAMES)
-        return {game: nth_record(path, game)}
-    most = None if games is None else whole_number("games", games, 1, _MOST_GAMES)
-    if not (records := dict(enumerate(itertools.islice(read_records(path), most), 1))):
-        raise CribbageError(f"{path} has no games")
-    return records
 
 
 def _players(record: GameRecord) -> list[str]:
@@ -63,73 +47,107 @@ def _players(record: GameRecord) -> list[str]:
     return [*record.bots, *(decision.bot for decision in record.decisions())]
 
 
-def _as_recorded(player: str, records: Iterable[GameRecord]) -> str:
+def _as_recorded(player: str, sources: Sequence[Source]) -> str:
     """A name, whose letter case matters only if two players' names differ in nothing else."""
     if not isinstance(player, str):
         raise CribbageError(f"player must be a name, not {quoted(player)}")
-    names = list(dict.fromkeys(name for record in records for name in _players(record)))
+    names = list(dict.fromkeys(name for source in sources for name in _players(source.record)))
+    if player in names:
+        return player
     alike = [name for name in names if name.casefold() == player.strip().casefold()]
-    if player in names or len(alike) == 1:
-        return player if player in names else alike[0]
-    listed = ", ".join(map(quoted, names[:_NAMES_SHOWN])) + ", ..." * (len(names) > _NAMES_SHOWN)
+    if len(alike) == 1:
+        return alike[0]
+    listed = ", ".join(map(quoted, names[:_NAMES_SHOWN]))
+    if len(names) > _NAMES_SHOWN:
+        listed += ", ..."
     raise CribbageError(f"no player is named {quoted(player)}; the players are {listed}")
 
 
+def _reviewer(
+    bot: Spec | None, rules: Rules, request: Request, stack: contextlib.ExitStack
+) -> Reviewer:
+    policy = stack.enter_context(seated(usual_bot(rules) if bot is None else bot, rules))
+    model = model_like(policy, rules) if bot is None else model_of(policy, rules)
+    model.board(WIN)  # It is kept, so the threads need not each fit it.
+    return Reviewer(bot, policy, model, request)
+
+
+def _progress_of_game(progress: Progress, done: int, games: int) -> Progress:
+    def report(share: float, remark: str) -> None:
+        progress((done + share) / games, f"game {done + 1:,} of {games:,}, {remark}")
+
+    return report
+
+
 def review_games(
-    records: dict[int, GameRecord],
-    player: str | None,
-    bot: Spec | None,
-    samples: int,
-    seed: int,
-    threads: int | None,
-    progress: Progress,
+    sources: Sequence[Source],
+    *,
+    player: str | None = None,
+    bot: Spec | None = None,
+    quick: bool = False,
+    samples: int = SCREEN_SAMPLES,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = quiet,
 ) -> Review:
     """Every seat is judged, even for one `player`: its skill is measured against the others'."""
-    samples = whole_number("samples", samples, FEWEST_SAMPLES, MAX_SAMPLES)
-    key, threads, progress = kernel_seed(seed), thread_count(threads), checked(progress)
+    request = read_request(quick=quick, samples=samples, seed=seed, threads=threads)
+    request = dataclasses.replace(request, measures=RANKING_MEASURES, explain=False)
+    progress = checked(progress)
     if player is not None:
-        player = _as_recorded(player, records.values())
-        records = {game: record for game, record in records.items() if player in _players(record)}
+        player = _as_recorded(player, sources)
+        sources = [source for source in sources if player in _players(source.record)]
     verdicts: list[Verdict] = []
     results: list[GameResult] = []
-    models: dict[Rules, Policy] = {}
+    reviewers: dict[Rules, Reviewer] = {}
     with contextlib.ExitStack() as stack:
-        for done, (game, record) in enumerate(records.items(), 1):
-            if (rules := record.game.rules) not in models:
-                spec = usual_bot(rules) if bot is None else bot
-                models[rules] = stack.enter_context(seated(spec, rules))
-            judging = Judging(bot, models[rules], samples, derive(key, game), threads)
-            judged = verdicts_on(record, game, judging)
-            results.append(result_of(record, game, judged, judging))
+        for done, source in enumerate(sources):
+            rules = source.record.game.rules
+            if rules not in reviewers:
+                reviewers[rules] = _reviewer(bot, rules, request, stack)
+            report = _progress_of_game(progress, done, len(sources))
+            judged = verdicts_on(source, reviewers[rules], report)
+            results.append(result_of(source, judged, reviewers[rules]))
             verdicts += [verdict for verdict in judged if player in (None, verdict.player)]
-            progress(done / len(records), f"{done:,} of {len(records):,} games")
+            report(1, "done")
+    records = [source.record for source in sources]
     names = dict.fromkeys(verdict.player for verdict in verdicts)
     return Review(
-        games=len(records),
-        samples=samples,
+        games=len(sources),
+        samples=request.samples,
         seed=seed,
+        quick=quick,
+        player=player,
         players=tuple(player_review(name, verdicts) for name in names),
         decisions=tuple(verdicts),
-        left_out=sum(record.left_out for record in records.values()),
-        miscounts=tuple(miscount for record in records.values() for miscount in record.miscounts),
-        notes=tuple(note for record in records.values() for note in record.notes),
         results=tuple(results),
-        player=player,
+        left_out=sum(record.left_out for record in records),
+        miscounts=tuple(miscount for record in records for miscount in record.miscounts),
+        notes=tuple(note for record in records for note in record.notes),
     )
 
 
 def review(
-    path: str | os.PathLike[str],
+    path: Paths,
     *,
     games: int | None = None,
     game: int | None = None,
     player: str | None = None,
     bot: Spec | None = None,
-    samples: int = 200,
+    quick: bool = False,
+    samples: int = SCREEN_SAMPLES,
     seed: int = 0,
     threads: int | None = None,
     progress: Progress = quiet,
 ) -> Review:
-    """Price every decision in records or a transcript, in its first `games`, or in one `game`."""
-    records = read_games(path, games, game)
-    return review_games(records, player, bot, samples, seed, threads, progress)
+    """Price every decision in a file, a folder or a list of them: in all games, or in some."""
+    return review_games(
+        read_games(path, games, game),
+        player=player,
+        bot=bot,
+        quick=quick,
+        samples=samples,
+        seed=seed,
+        threads=threads,
+        progress=progress,
+    )

@@ -1,99 +1,96 @@
-"""One decision: what the move that was made cost, and what each other move was worth."""
+"""One decision: what the move that was made cost, and what each other move was worth.
 
+A decision is first screened cheaply. One that would then be marked is analysed again with more
+care, so that no mark rests on the luck of the screen.
+"""
+
+import dataclasses
 from typing import NamedTuple
 
-import numpy as np
+from cribbage_agents.engine.evaluator import Measure, MoveValues, Position
+from cribbage_agents.search.analyse import analyse
+from cribbage_agents.search.choices import place_of
+from cribbage_agents.search.ranking import best_first, is_level
+from cribbage_agents.search.request import MAX_SAMPLES, Model, Request
+from cribbage_agents.search.rollouts import ROLLOUTS
+from cribbage_agents.search.solving import is_solvable
+from cribbage_agents.search.subgame import OPENING_CARDS
 
-from cribbage_agents.arena.statistics import Z
-from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.advise.api import Interval, around
-from cribbage_agents.search.beliefs import mixing
-from cribbage_agents.search.boards import usual_board
-from cribbage_agents.search.determinization import Position
-from cribbage_agents.search.ensemble import models_for, try_with_each
-from cribbage_agents.search.rollouts import (
-    POINTS,
-    WIN_CHANCE,
-    choices_from,
-)
-from cribbage_agents.search.subgame import QUICK, Subgame, subgame_tree
-from cribbage_env.kernel.rng import derive
-from cribbage_env.kernel.state import WHOLE_GAME, Array
-from cribbage_env.rules import Rules
-
-_DEALS_A_SAMPLE = 3  # Asking about a discard is quicker than a rollout.
+# The least cost of each mark, in win chance. In an even game a point is worth about 0.025.
+MARKS = {"blunder": 0.02, "mistake": 0.005, "doubtful": 0.0025}
+_MORE_SAMPLES = 5  # So many times the screen's, for a decision that would be marked.
 
 
-class Priced(NamedTuple):
-    """A move. Each cost is against the best move by that measure, and is 0 for that move."""
-
-    cards: int
-    win_chance: float
-    win_chance_cost: float
-    win_chance_cost_ci95: Interval
-    points_cost: float
-    points_cost_ci95: Interval
+class Cost(NamedTuple):
+    mean: float
+    margin: float
 
 
-class Judgement(NamedTuple):
-    made: Priced
-    moves: tuple[Priced, ...]
-    """All of them: the best by win chance, whose chance is the position's, and then by cost."""
+@dataclasses.dataclass(frozen=True)
+class Judgement:
+    request: Request
+    """`advise` finds the same best move with this."""
+    ranked: MoveValues
+    """The values that rank the moves."""
+    priced: MoveValues
+    """Those that give the costs. They may be from other deals, so that luck adds no cost."""
+    made: int
+    """The place of the move that was made."""
+
+    @property
+    def order(self) -> list[int]:
+        return best_first(self.ranked, self.request.reward)
+
+    def is_level(self, move: int) -> bool:
+        return is_level(self.priced, self.request.reward, self.order[0], move)
+
+    def _gap(self, measure: Measure, best: int, move: int) -> Cost:
+        estimate = self.priced.estimates[measure]
+        gap = float(estimate.means[best] - estimate.means[move])
+        margin = float(estimate.gap_margins[best, move])
+        if self.priced.method != ROLLOUTS and gap <= margin:
+            return Cost(0.0, abs(gap) + margin)  # Such gaps would not cancel over many decisions.
+        return Cost(gap, margin)
+
+    def win_chance_cost(self, move: int) -> Cost:
+        return self._gap(Measure.WIN_CHANCE, self.order[0], move)
+
+    def points_cost(self, move: int) -> Cost:
+        most_points = int(self.ranked.estimates[Measure.POINTS].means.argmax())
+        return self._gap(Measure.POINTS, most_points, move)
+
+    @property
+    def mark(self) -> str | None:
+        cost = self.win_chance_cost(self.made)
+        if cost.mean <= cost.margin:
+            return None
+        return next((mark for mark, least in MARKS.items() if cost.mean >= least), None)
 
 
-def _judgement(moves: Array, best: int, means: Array, costs: Array, margins: Array) -> Judgement:
-    """The arrays are [move, measure], with the move that was made first."""
-    priced = [
-        Priced(
-            cards=int(move),
-            win_chance=min(max(0.0, float(mean[WIN_CHANCE])), 1.0),
-            win_chance_cost=float(cost[WIN_CHANCE]),
-            win_chance_cost_ci95=around(cost[WIN_CHANCE], margin[WIN_CHANCE]),
-            points_cost=float(cost[POINTS]),
-            points_cost_ci95=around(cost[POINTS], margin[POINTS]),
-        )
-        for move, mean, cost, margin in zip(moves, means, costs, margins, strict=True)
-    ]
-    ranked = sorted(priced, key=lambda move: (move is not priced[best], move.win_chance_cost))
-    return Judgement(made=priced[0], moves=tuple(ranked))
+def judge(position: Position, cards: int, model: Model, request: Request) -> Judgement:
+    values = analyse(position, model, request)
+    return Judgement(request, values, values, place_of(position, values.moves, cards))
 
 
-def _by_rollouts(
-    position: Position, moves: Array, models: list[Policy], rules: Rules, samples: int, key: int
-) -> Judgement:
-    """One set of cards picks the best moves and another prices them, or luck would add cost."""
-    board = usual_board(rules)
-    found = try_with_each(position, moves, models, board, samples, derive(key, 0))
-    best = found.means(Z)[0].round(9).argmax(axis=0)
-    if best[WIN_CHANCE] or best[POINTS]:
-        found = try_with_each(position, moves, models, board, 2 * samples, derive(key, 1))
-    return _judgement(moves, best[WIN_CHANCE], found.means(Z)[0], *found.losses(best, Z))
+def _is_slow_to_solve(position: Position) -> bool:
+    return is_solvable(position) and int(position.game[0]["played"]).bit_count() < OPENING_CARDS
 
 
-def _by_solving(subgame: Subgame, moves: Array) -> Judgement:
-    """A cost in win chance is uncertain by the solve's exploitability."""
-    subgame.solve(QUICK)
-    means = subgame.outcomes(moves, (WIN_CHANCE, POINTS))
-    best, costs = means.round(9).argmax(axis=0), (means.max(axis=0) - means).round(9)
-    margins = np.zeros(costs.shape)
-    margins[:, WIN_CHANCE] = subgame.exploitability * (costs[:, WIN_CHANCE] > 0)
-    return _judgement(moves, best[WIN_CHANCE], means, costs, margins)
+def screen(position: Position, cards: int, model: Model, request: Request) -> Judgement:
+    if _is_slow_to_solve(position):
+        request = dataclasses.replace(request, quick=True)
+    found = judge(position, cards, model, request)
+    has_a_cost = found.made != found.order[0] or found.points_cost(found.made).mean > 0
+    if found.ranked.method != ROLLOUTS or found.mark or not has_a_cost:
+        return found
+    fresh_deals = dataclasses.replace(request, samples=2 * request.samples)
+    return dataclasses.replace(found, priced=analyse(position, model, fresh_deals))
 
 
-def judge(
-    position: Position,
-    cards: int,
-    model: Policy,
-    rules: Rules,
-    samples: int,
-    key: int,
-    against_model: bool,
-) -> Judgement:
-    """By the solver where it is quick, unless the moves are to be judged `against_model`."""
-    moves = choices_from(position.game[0], cards)  # The move made is first, and so wins a tie.
-    if against_model:
-        return _by_rollouts(position, moves, [model], rules, samples, key)
-    model, whole_game = mixing(model), position.game[0]["task"] == WHOLE_GAME
-    if whole_game and (tree := subgame_tree(position, rules, QUICK.most_nodes)):
-        return _by_solving(Subgame(position, tree, model, _DEALS_A_SAMPLE * samples, key), moves)
-    return _by_rollouts(position, moves, models_for(position, model), rules, samples, key)
+def needs_a_second_look(screened: Judgement) -> bool:
+    return screened.mark is not None and screened.ranked.method == ROLLOUTS
+
+
+def second_request(request: Request) -> Request:
+    """For a decision that would be marked: a solve if there can be one, or else fresh deals."""
+    return dataclasses.replace(request, samples=min(_MORE_SAMPLES * request.samples, MAX_SAMPLES))

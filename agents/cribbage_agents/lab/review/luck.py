@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cribbage_agents.agent.boards import usual_board
 from cribbage_agents.engine import rollouts
 from cribbage_agents.engine.board_values import before_deal
 from cribbage_agents.engine.play import make_moves, play_deals, self_play
 from cribbage_agents.engine.policy import Policy
-from cribbage_agents.lab.review.verdicts import Judging, Verdict
-from cribbage_agents.search.boards import usual_board
+from cribbage_agents.lab.review.reading import Source
+from cribbage_agents.lab.review.verdicts import Reviewer, Verdict
 from cribbage_env import position
 from cribbage_env.events import Event
 from cribbage_env.kernel.cards import CARDS
@@ -45,32 +46,36 @@ class SideResult:
 @dataclasses.dataclass(frozen=True)
 class GameResult:
     game: int
-    """Its place in the file, from 1."""
+    """Its place among all those read, from 1."""
+    file: str
     line: int
+    all_cards_known: bool
+    """If not, the luck of a deal with unseen cards is all in `hidden_card_luck`."""
     sides: tuple[SideResult, ...]
 
 
-def _played_out(games: Games, model: Policy, rules: Rules) -> Array:
-    """[game, side]: the win chance once the model has finished the deal in every seat."""
-    self_play(games := games.copy(), model)
+def _played_out(games: Games, policy: Policy, rules: Rules) -> Array:
+    """[game, side]: the win chance once the policy has finished the deal in every seat."""
+    games = games.copy()
+    self_play(games, policy)
     board = usual_board(rules)
     sides = [np.full(len(games), side) for side in range(rules.sides)]
     values = [rollouts.evaluate(games, seats, WIN, board, False) for seats in sides]
     return np.column_stack([value[:, rollouts.VALUE] for value in values])
 
 
-def _opening(first: Games, rules: Rules, judging: Judging) -> Array:
+def _opening(first: Games, rules: Rules, reviewer: Reviewer) -> Array:
     """Each side's win chance before a card is dealt."""
     g, board = first[0], usual_board(rules)
     if g["task"] == WHOLE_GAME:
         return np.array([before_deal(board.value, g, side) for side in range(rules.sides)])
     scores = g["first_scores"][: rules.sides].tolist()
     blank = position.blank(rules, TASKS[g["task"]], dealer=int(g["dealer"]), scores=scores)
-    deals = play_deals(blank, judging.model, _OPENING_DEALS, judging.key)
-    return _played_out(deals, judging.model, rules).mean(axis=0)
+    deals = play_deals(blank, reviewer.policy, _OPENING_DEALS, reviewer.request.key)
+    return _played_out(deals, reviewer.policy, rules).mean(axis=0)
 
 
-def _cards_up(start: Games, events: Sequence[Event], model: Policy, rules: Rules) -> Array:
+def _cards_up(start: Games, events: Sequence[Event], policy: Policy, rules: Rules) -> Array:
     """[event, side] in a deal whose cards are all known. Until the cut, every starter is tried."""
     dealt = int(start[0]["hand"].sum() | start[0]["crib"])
     starters = [card for card in range(CARDS) if not dealt >> card & 1]
@@ -86,7 +91,7 @@ def _cards_up(start: Games, events: Sequence[Event], model: Policy, rules: Rules
         if event.kind in ("deal", "discard", "starter", "play"):
             stages.append(games.copy())
         stage_of_event.append(len(stages) - 1)
-    chances = _played_out(np.concatenate(stages, dtype=games.dtype), model, rules)
+    chances = _played_out(np.concatenate(stages, dtype=games.dtype), policy, rules)
     return chances.reshape(len(stages), len(rows), -1).mean(axis=1)[stage_of_event]
 
 
@@ -106,26 +111,31 @@ def _may_be_misscored(record: GameRecord, played: PlayedDeal) -> bool:
     return bool(miscounted or g["muggins"] or g["forfeit"] != NOBODY)
 
 
-def result_of(
-    record: GameRecord, game: int, verdicts: Sequence[Verdict], judging: Judging
-) -> GameResult:
+def result_of(source: Source, verdicts: Sequence[Verdict], reviewer: Reviewer) -> GameResult:
     """Skill is what the decisions cost. Luck is every other change in the win chance."""
-    rules, deals = record.game.rules, played_deals(record)
-    chances = [start := _opening(deals[0].start, rules, judging)]
+    record = source.record
+    rules = record.game.rules
+    deals = played_deals(record)
+    start = _opening(deals[0].start, rules, reviewer)
+    chances = [start]
+    all_known = True
     skill, deal_luck, cut_luck = np.zeros((3, rules.sides))
     by_deal = itertools.groupby(record.game.events, key=lambda event: event.deal)
     for played, (_, group) in zip(deals, by_deal, strict=False):
-        events, known = list(group), not played.unknown.hidden | played.unknown.guessed
+        events = list(group)
+        known = not played.unknown.hidden | played.unknown.guessed
+        all_known = all_known and known
         skill += sum(_skill(v, chances[-1]) for v in verdicts if v.deal == events[0].deal)
         path = np.tile(chances[-1], (len(events), 1))
         if known:
-            path = _cards_up(played.start, events, judging.model, rules)
+            path = _cards_up(played.start, events, reviewer.policy, rules)
         changes = np.diff(path, axis=0, prepend=[chances[-1]])
         deal_luck += changes[0]
         cut_luck += changes[[event.kind == "starter" for event in events]].sum(axis=0)
         if played.end[0]["phase"] >= DEAL_OVER:
-            end = _played_out(played.end, judging.model, rules)[0]
-            skill += (end - path[-1]) * (known and _may_be_misscored(record, played))
+            end = _played_out(played.end, reviewer.policy, rules)[0]
+            if known and _may_be_misscored(record, played):
+                skill += end - path[-1]
             path[-1] = end
         chances += list(path)
     luck = chances[-1] - start - skill
@@ -143,4 +153,4 @@ def result_of(
         )
         for side in range(rules.sides)
     )
-    return GameResult(game=game, line=record.line, sides=sides)
+    return GameResult(source.number, source.file, record.line, all_known, sides)

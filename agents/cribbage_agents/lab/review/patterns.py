@@ -1,12 +1,14 @@
 """One player's decisions over many games, added up by their kind."""
 
+import collections
 import dataclasses
 import math
 import statistics
 from collections.abc import Iterator, Sequence
 
-from cribbage_agents.lab.advise.api import Interval, interval
+from cribbage_agents.lab.advise.result import Interval, around
 from cribbage_agents.lab.review.verdicts import Verdict
+from cribbage_agents.search.intervals import student_quantile
 from cribbage_env.kernel.cards import KEPT
 
 _WORST = 5
@@ -20,6 +22,7 @@ class Pattern:
     name: str
     decisions: int
     mistakes: int
+    """With the blunders."""
     win_chance_cost: float
     win_chance_cost_ci95: Interval | None
     """None for a single decision."""
@@ -31,6 +34,18 @@ class PlayerReview:
     """Costs are means for one decision in which there was a choice."""
 
     name: str
+    games: int
+    error_rate: float
+    """The win chance that is lost in a game."""
+    error_rate_ci95: Interval | None
+    """None for a single decision."""
+    decision_error_rate: float
+    """The win chance that is lost in a decision."""
+    decision_error_rate_ci95: Interval | None
+    doubtful: int
+    """How many decisions have this mark, and likewise the next two."""
+    mistakes: int
+    blunders: int
     discards: int
     discard_win_chance_cost: float
     discard_points_cost: float
@@ -38,12 +53,20 @@ class PlayerReview:
     play_win_chance_cost: float
     play_points_cost: float
     worst: tuple[Verdict, ...]
-    patterns: tuple[Pattern, ...] = ()
+    patterns: tuple[Pattern, ...]
     """Each decision is in two: one by its card and role, and one by the stage of the game."""
 
 
 def _mean(costs: Sequence[float]) -> float:
     return sum(costs) / max(len(costs), 1)
+
+
+def _interval(costs: Sequence[float]) -> Interval | None:
+    """For their mean."""
+    if len(costs) < 2:
+        return None
+    error = statistics.stdev(costs) / math.sqrt(len(costs))
+    return around(_mean(costs), student_quantile(len(costs)) * error)
 
 
 def _pattern_names(verdict: Verdict) -> tuple[str, str]:
@@ -60,15 +83,13 @@ def _all_pattern_names() -> Iterator[str]:
 
 
 def _pattern(name: str, verdicts: Sequence[Verdict]) -> Pattern:
-    costs, bounds = [verdict.win_chance_cost for verdict in verdicts], None
-    if len(costs) > 1:
-        bounds = interval(_mean(costs), statistics.stdev(costs) / math.sqrt(len(costs)))
+    costs = [verdict.win_chance_cost for verdict in verdicts]
     return Pattern(
         name=name,
         decisions=len(verdicts),
         mistakes=sum(verdict.mistake for verdict in verdicts),
         win_chance_cost=_mean(costs),
-        win_chance_cost_ci95=bounds,
+        win_chance_cost_ci95=_interval(costs),
         points_cost=_mean([verdict.points_cost for verdict in verdicts]),
     )
 
@@ -83,11 +104,24 @@ def _patterns(verdicts: Sequence[Verdict]) -> tuple[Pattern, ...]:
 
 def player_review(name: str, verdicts: Sequence[Verdict]) -> PlayerReview:
     own = [verdict for verdict in verdicts if verdict.player == name]
-    sure = [verdict for verdict in own if verdict.win_chance_cost_ci95[0] > 0]
-    worst = sorted(sure, key=lambda verdict: -verdict.win_chance_cost)[:_WORST]
-    discards, plays = ([v for v in own if v.phase == phase] for phase in ("discard", "play"))
+    marked = [verdict for verdict in own if verdict.mark]
+    marks = collections.Counter(verdict.mark for verdict in marked)
+    worst = sorted(marked, key=lambda verdict: -verdict.win_chance_cost)[:_WORST]
+    discards = [verdict for verdict in own if verdict.phase == "discard"]
+    plays = [verdict for verdict in own if verdict.phase == "play"]
+    games = len({(verdict.game, verdict.seat) for verdict in own})
+    costs = [verdict.win_chance_cost for verdict in own]
+    scaled_to_a_game = [cost * len(own) / games for cost in costs]
     return PlayerReview(
         name=name,
+        games=games,
+        error_rate=_mean(scaled_to_a_game),
+        error_rate_ci95=_interval(scaled_to_a_game),
+        decision_error_rate=_mean(costs),
+        decision_error_rate_ci95=_interval(costs),
+        doubtful=marks["doubtful"],
+        mistakes=marks["mistake"],
+        blunders=marks["blunder"],
         discards=len(discards),
         discard_win_chance_cost=_mean([v.win_chance_cost for v in discards]),
         discard_points_cost=_mean([v.points_cost for v in discards]),

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from cribbage_agents.agent.boards import board_for
 from cribbage_agents.bots.specs import Spec
 from cribbage_agents.lab.deals import seated
 from cribbage_agents.lab.parse_position import readings_of
@@ -13,11 +14,9 @@ from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hand_odds import HandOdds, sampled_odds, show_odds, uniform_odds
 from cribbage_agents.rank_game.hands import DEALER, PONE, ROLES
 from cribbage_agents.rank_game.payoff import board_payoff, final_values, finals_shape
-from cribbage_agents.rank_game.ranges import ranges
 from cribbage_agents.rank_game.start import Play, Start
 from cribbage_agents.rank_game.tree import build_tree, history, opening
-from cribbage_agents.search.boards import board_for
-from cribbage_agents.search.determinization import EPSILON
+from cribbage_agents.search.ranges.by_ranks import play_likelihoods
 from cribbage_env.errors import CribbageError, choose, quoted, whole_number
 from cribbage_env.kernel.cards import KEPT, SUITS
 from cribbage_env.kernel.outcome import REWARDS
@@ -158,5 +157,6 @@ def _hand_odds(start: Start, hands: Spec, seed: int, threads: int) -> HandOdds:
     with seated(hands, start.rules) as policy:
         odds = sampled_odds(policy, start, _KEPT_DEALS, seed, threads)
         if start.plays:
-            odds = odds._replace(kept=ranges(policy, build_tree(start), odds.kept, EPSILON))
+            plays = play_likelihoods(policy, build_tree(start), range(len(start.plays)))
+            odds = odds._replace(kept=odds.kept * plays.mean(axis=0))
     return odds

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cribbage_agents.agent import champions
+from cribbage_agents.agent.boards import usual_board
 from cribbage_agents.bots.specs import Spec, bot_name
 from cribbage_agents.engine.board_fit import fit_to_policy
 from cribbage_agents.lab.deals import seated, two_player_rules
@@ -17,7 +18,6 @@ from cribbage_agents.lab.tables.rows import ENOUGH_DEALS, Tables
 from cribbage_agents.lab.tables.sums import Sampler, Sums
 from cribbage_agents.rank_game.hands import ALL_HANDS
 from cribbage_agents.rank_game.start import Start
-from cribbage_agents.search.boards import usual_board
 from cribbage_agents.util import outputs
 from cribbage_agents.util.processes import in_threads, thread_count
 from cribbage_agents.util.progress import Progress, checked, quiet

@@ -1,16 +1,20 @@
 PYTHON ?= python3
 BIN = .venv/bin
+PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 ENVIRONMENT_TESTS = tests/gym_envs/test_gymnasium.py tests/gym_envs/test_seeds_and_limits.py \
 	tests/golden/test_golden_environments.py \
 	$(patsubst %,tests/env/test_%.py,environments muggins observing ranks_task render workers)
 
-.PHONY: train test test-oldest lint bench
+.PHONY: train test test-slow test-oldest lint bench
 
 train: .venv/installed
 	$(BIN)/python train.py $(ARGS)
 
 test: .venv/installed-dev lint
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-slow: .venv/installed-dev
+	$(PYTEST) -m slow $(ARGS)
 
 # The environments, on the lower ends of pyproject.toml's ranges for Gymnasium and PettingZoo.
 test-oldest: .venv/installed-dev

@@ -96,11 +96,20 @@ class Miscount:
     written: int
     counted: int
     """From the cards that are known."""
+    partly_known: bool
+    """Cards or suits that are not known could have added some points."""
+
+    @property
+    def reason(self) -> str:
+        missing = self.written - self.counted
+        if self.partly_known and missing > 0:
+            return f"the known cards give {self.counted}, and the rest cannot add {missing}"
+        return f"the cards give {self.counted}"
 
     def __str__(self) -> str:
         return (
             f"line {self.line}: a miscount in deal {self.deal + 1}: the score of {self.player} "
-            f"is written as {self.written}, but the cards give {self.counted}"
+            f"is written as {self.written}, but {self.reason}"
         )
 
 

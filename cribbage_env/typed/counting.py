@@ -16,6 +16,7 @@ Leeway = tuple[frozenset[int], ...]
 """By side: the points that it may have scored, since the last written score, with unknown cards."""
 
 NONE, ANY = frozenset({0}), frozenset(range(MAX_TARGET + 1))
+_SHOW_TOTALS = frozenset(range(show.MAX_SHOW + 1)) - {19, 25, 26, 27}  # No five cards count these.
 
 
 def widened(leeway: Leeway, side: int, extras: frozenset[int]) -> Leeway:
@@ -34,11 +35,12 @@ def _worth(g: Record, nth: int, unknown: Unknown, rules: Rules) -> tuple[int, fr
     kind, _, cards = turns.nth_show(g, nth)
     crib, starter = kind == CRIB, 1 << int(g["starter"])
     if cards & (unknown.unseen if crib else unknown.hidden) or starter & unknown.unseen:
-        return 0, ANY
+        return 0, _SHOW_TOTALS
     *hand, cut = map(unknown.ranked, names(cards) + names(starter))
     score = score_hand(hand, cut, crib, rules=rules)
     if (cards | starter) & unknown.tens:
-        return score.total, ANY
+        more = (total - score.total for total in _SHOW_TOTALS if total >= score.total)
+        return score.total, frozenset(more)
     sure = {item.kind: item.points for item in score.items}
     nobs, flushes = {0}, {0}
     for suit, cut_suit in itertools.product(range(SUITS), repeat=2):

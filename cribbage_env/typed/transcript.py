@@ -115,6 +115,7 @@ def _settle(counted: CountedDeal, line: Line, context: Context) -> list[Miscount
             player=" and ".join(context.players[side :: context.rules.sides]),
             written=written[side],
             counted=int(g["scores"][side]),
+            partly_known=counted.leeway[side] != NONE,
         )
         for side in counted.misfits
     ]

@@ -188,6 +188,20 @@ def test_missing_suits_allow_for_nobs_but_give_no_points(read, score, miscounts)
     assert len(record.miscounts) == miscounts
 
 
+@pytest.mark.parametrize("crib", ["", "crib: 2S 9S x 7H\n"])
+@pytest.mark.parametrize(("points", "possible"), [(24, True), (29, True), (19, False), (39, False)])
+def test_an_unseen_crib_does_not_hide_an_impossible_score(read, crib, points, possible):
+    (counted,) = (event.points for event in read(HEAD + DEAL).events if event.kind == "crib")
+    score = 17 - counted + points
+    deal = DEAL.replace("crib: 2S 9S 6H 7H\n", crib).replace("12-17", f"12-{score}")
+    miscounts = read(HEAD + deal).miscounts
+    assert [(wrong.player, wrong.written) for wrong in miscounts] == [("Ben", score)] * (
+        not possible
+    )
+    if not possible and not crib:
+        assert str(miscounts[0]).endswith(f"and the rest cannot add {points}")
+
+
 def test_a_written_score_decides_the_game_whatever_is_unknown(read):
     start = HEAD + "score: 110-118\nBen: 5 5 5 J\nplay: 2 5 4 5 3 J\n"
     lost = read(start.replace("2 5 4 5 3 J", "2 5 4 5 3 J 9 5") + "score: 121-120")

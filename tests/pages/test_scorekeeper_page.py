@@ -118,13 +118,22 @@ def test_space_does_not_score_again_after_a_click(visit):
     assert scores(page) == (2, 0)
 
 
-def test_a_scroll_that_starts_beside_a_peg_scores_nothing(visit):
+@pytest.mark.parametrize("beside", [12, -12, 23])
+def test_a_scroll_that_starts_beside_a_peg_scores_nothing(visit, beside):
     page = visit("board", **PHONE)
     red = holes(page, 0)
     set_score(page, 0, 10)
-    start = red[10][0] + 23, red[10][1]
+    start = red[10][0] + beside, red[10][1]
     swipe(page, start, below(start, red[50][1] - red[10][1]))
     assert scores(page) == (10, 0)
+
+
+def test_a_finger_beside_a_peg_still_drags_it_along_its_lane(visit):
+    page = visit("board", **PHONE)
+    red = holes(page, 0)
+    set_score(page, 0, 10)
+    swipe(page, (red[10][0] + 12, red[10][1]), (red[16][0] + 12, red[16][1]))
+    assert scores(page) == (16, 0)
 
 
 @pytest.mark.parametrize("lanes", [2, 3, 4])

@@ -1,5 +1,7 @@
 const ADDERS = [1, 2, 3, 5];
-const REACH = 16; // Pixels from a peg within which it is picked up. Further off, a finger scrolls.
+// Pixels from a peg's centre. A finger on the peg carries it anywhere. One that is only within reach
+// carries it if it sets off along the lane, and scrolls the page if it sets off up or down.
+const ON_PEG = 8, REACH = 16;
 const CLEARLY = 1.6; // Another side's pegs must be so many times as far, or neither is picked up.
 // A peg drops into a hole within so many holes along its lane, and so many lanes' widths across it.
 // On another street than the front peg's it must be over its lane, since a slip there costs more.
@@ -15,6 +17,7 @@ const winner = () => finisher(shownPegs());
 const signed = (points) => (points < 0 ? `\u2212${-points}` : `+${points}`);
 const distance = ([x1, y1], [x2, y2]) => Math.hypot(x1 - x2, y1 - y2);
 const nearest = (things, away) => things.reduce((best, thing) => (away(thing) < away(best) ? thing : best));
+const aroundPeg = (pixels) => Math.max(pixels / $("board").getScreenCTM().a, PEG_RADIUS);
 const laneWidth = (holes) => holes[1][0][1] - holes[0][0][1];
 /** A lane's pegs with its score corrected. The back peg gives way, to stay behind. */
 const corrected = (score, back) => [score, Math.min(back, score - 1)];
@@ -130,8 +133,7 @@ function pegAt(point) {
     { lane, hole, peg: board.pegs[lane][which], from: board.place(lane, hole) })));
   const away = ({ from }) => distance(from, point);
   const held = nearest(pegs, away), rival = nearest(pegs.filter(({ lane }) => lane !== held.lane), away);
-  const reach = Math.max(REACH / $("board").getScreenCTM().a, PEG_RADIUS);
-  return away(held) <= reach && away(rival) >= CLEARLY * away(held) ? held : null;
+  return away(held) <= aroundPeg(REACH) && away(rival) >= CLEARLY * away(held) ? held : null;
 }
 
 function pickUp(event) {
@@ -140,6 +142,7 @@ function pickUp(event) {
   document.activeElement.blur(); // Or Ctrl+Z would go to a name that was being typed.
   // The peg keeps its distance from the finger, so that a tap moves nothing.
   drag = { ...held, pointer: event.pointerId, offset: held.from.map((at, axis) => at - point[axis]) };
+  drag.onPeg = distance(held.from, point) <= aroundPeg(ON_PEG);
   drag.peg.classList.add("lifted");
   $("board").setPointerCapture(event.pointerId);
   carry(event);
@@ -199,8 +202,8 @@ $("board").onpointerup = (event) => {
 $("board").onpointercancel = (event) => {
   if (drag?.pointer === event.pointerId) commit(position());
 };
-// A finger on a peg drags it. Anywhere else it still scrolls and zooms.
-$("board").addEventListener("touchstart", (event) => drag && event.preventDefault(), { passive: false });
+// Off a peg, the board's touch-action lets the browser start a scroll, which cancels the drag.
+$("board").addEventListener("touchstart", (event) => drag?.onPeg && event.preventDefault(), { passive: false });
 $("undo").onclick = undo;
 $("new").onclick = () => commit(opening(position().lanes));
 $("lanes").onchange = () => commit(withLanes(Number($("lanes").value)));

@@ -1,5 +1,7 @@
+from xml.etree import ElementTree
+
 from cribbage_agents import evaluate
-from cribbage_agents.arena import report
+from cribbage_agents.arena import plots, report
 
 EDGES = "e => [e.getBoundingClientRect().left, e.getBoundingClientRect().right]"
 
@@ -18,3 +20,12 @@ def test_the_report_fits_a_phone(browser):
         assert all(0 <= left < right <= 390 for left, right in edges)
         clipped = "all => all.filter(e => e.scrollWidth > e.clientWidth).length"
         assert page.eval_on_selector_all(".name", clipped) == 0
+
+
+def test_a_chinese_name_reaches_the_browser_as_text_and_fits_its_plot():
+    names = ["张伟的机器人", "长" * 30 + "<&>"]
+    results = evaluate("expert", "greedy", games=20, task="deal", names=names)
+    picture = ElementTree.fromstring(plots.draw(results)[0].narrow)
+    texts = [element.text for element in picture.iterfind(".//{*}text")]
+    assert names[0] in texts
+    assert "长" * 9 + "\u2026" in texts

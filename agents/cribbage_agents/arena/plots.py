@@ -1,6 +1,7 @@
 """The report's plots, as SVG. Each is drawn at a phone's width, so that its text stays legible."""
 
 import io
+import unicodedata
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,8 +17,12 @@ from cribbage_agents.arena.summary import Results
 from cribbage_agents.arena.wording import Row
 
 _COLOURS = ("#1b6ca8", "#d9730d")
-# Names are users' text, so a dollar sign must not start mathematics.
-_STYLE: Any = {"text.parse_math": False, "svg.hashsalt": "cribbage", "font.size": 10}
+_STYLE: Any = {
+    "text.parse_math": False,  # Names are users' text, so a dollar sign must not start mathematics.
+    "svg.fonttype": "none",  # The browser draws the text, as it has fonts for every script.
+    "svg.hashsalt": "cribbage",
+    "font.size": 10,
+}
 _WIDTH = 4.2  # Inches, as are the heights.
 _WIDE = 10
 _PANEL_HEIGHT = 0.55
@@ -31,18 +36,30 @@ class Plot(NamedTuple):
     wide: bytes | None = None  # For a large screen, if its panels can stand side by side.
 
 
+def _width(text: str) -> int:
+    """In letters. A Chinese character, say, is as wide as two."""
+    return sum(2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def _clipped(line: str) -> str:
+    if _width(line) <= _LABEL_WIDTH + 1:
+        return line
+    line = line[:_LABEL_WIDTH]
+    while _width(line) > _LABEL_WIDTH:
+        line = line[:-1]
+    return line + "\u2026"
+
+
 def _label(name: str) -> str:
     """Three short lines at most. What does not fit is left out, and no word is broken."""
     lines = [""]
     for piece in wording.pieces(name):
-        if lines[-1] and len(lines[-1] + piece) > _LABEL_WIDTH:
+        if lines[-1] and _width(lines[-1] + piece) > _LABEL_WIDTH:
             lines.append("")
         lines[-1] += piece
     if len(lines) > 3:
         lines = [lines[0], lines[1], "\u2026" + lines[-1]]
-    return "\n".join(
-        line if len(line) <= _LABEL_WIDTH + 1 else line[:_LABEL_WIDTH] + "\u2026" for line in lines
-    )
+    return "\n".join(map(_clipped, lines))
 
 
 def _panels(count: int, labels: Sequence[str], wide: bool = False) -> tuple[Figure, list[Axes]]:
@@ -132,6 +149,6 @@ def draw(results: Results) -> list[Plot]:
         return []
     paired = len(results["bots"]) == 2 and wording.differences(results)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # It only measures the text.
         plots = [_strength(results), _differences(results) if paired else _points(results)]
         return [plot for plot in plots if plot]

@@ -1,4 +1,6 @@
 import csv
+import dataclasses
+import warnings
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.lab.deals import seated
+from cribbage_agents.lab.tables import fonts, heat_maps
 from cribbage_env.position import blank
 
 SHORT = ce.Rules(target=12)  # A short board has few regions to play.
@@ -26,6 +29,12 @@ def test_tables_agree_with_what_is_known_of_greedy(cli, tmp_path):
     assert float(read("replies")["K"]["5"]) > 0.25
     assert np.mean([float(row["as_dealer"]) for row in pegging.values()]) > 1
     assert np.mean([float(row["as_pone"]) for row in pegging.values()]) < -1
+    for row in pegging.values():
+        for role in ("as_pone", "as_dealer"):
+            net = float(row[f"pegged_{role}"]) - float(row[f"conceded_{role}"])
+            assert net == pytest.approx(float(row[role]), abs=2e-4)
+        # The dealer pegs at least one point in every deal.
+        assert min(float(row["pegged_as_dealer"]), float(row["conceded_as_pone"])) >= 1
     assert max(crib, key=lambda pair: float(crib[pair]["own_crib"])) == "5 5"
     assert float(read("board")["120"]["dealer_wins"]) > 0.5
     assert read("reply_values")["K"]["reply"] == "K"
@@ -77,6 +86,28 @@ def test_every_crib_has_the_starter(last_hole):
     assert cribs["4 6"] >= 5  # A run and a fifteen.
 
 
+def test_pegged_and_conceded_have_intervals_that_cover_another_seed():
+    one, other = (
+        ca.tables("greedy", rules=ce.Rules(target=20), deals=9100, seed=seed, threads=1).pegging
+        for seed in (1, 2)
+    )
+    for name in ("pegged_as_pone", "conceded_as_pone", "pegged_as_dealer", "conceded_as_dealer"):
+        gaps = np.array([a[name] - b[name] for a, b in zip(one, other, strict=True)])
+        margins = np.hypot(*([row[f"{name}_margin95"] for row in rows] for rows in (one, other)))
+        assert 0.95 < np.mean(np.abs(gaps) <= margins) < 0.998  # Each rests on just five deals.
+
+
+def test_a_heat_map_draws_no_box_for_a_character_of_a_name(last_hole):
+    script_a = "\U0001d49c"  # Of matplotlib's own fonts, the usual one lacks it and another has it.
+    found = fonts.lettering(f"bot {script_a}")
+    assert (found.text, len(found.families)) == (f"bot {script_a}", 2)
+    assert fonts.lettering("张").text in ("张", "\\u5f20")  # By the fonts that are installed.
+    with warnings.catch_warnings(record=True) as raised:
+        warnings.simplefilter("always")
+        heat_maps.draw("leads", dataclasses.replace(last_hole, bot=f"张伟 {script_a}"))
+    assert not raised
+
+
 class Turncoat:
     """At 0-0 the pone takes every pair and the dealer avoids them. Later it is the other way."""
 
@@ -103,10 +134,12 @@ def test_the_board_allows_for_how_the_bot_plays_near_the_end():
 def test_the_command_takes_scores_and_a_starter(cli):
     given = ("tables", "greedy", "--deals", 1820, "--rule", "target=3", "--out", "t")
     cli(*given, "--scores", "2,3").refused("the dealer's score", "from 0 to 2")
-    cli(*given, "--scores", "2*,1").refused("star")
+    cli(*given, "--scores", "2*,1*").refused("star")
     cli(*given, "--scores", "1").refused("the pone's and then the dealer's")
     cli(*given, "--starter", "5 6").refused("the starter")
-    found = cli(*given, "--scores", "2,1*", "--starter", "JH", "--json").json
+    done = cli(*given, "--scores", "1*,2", "--starter", "JH", "--json")
+    assert "Scores: pone 2, dealer 1." in done.err
+    found = done.json
     assert (found["scores"], found["starter"]) == ([2, 1], "J")
     assert all(row["few_deals"] for row in found["board"])
     wins = [row["win_chance_as_dealer"] for row in found["pegging"] if row["deals"]]

@@ -54,6 +54,9 @@ def tables(
             progress=show,
         )
         write_tables(found, folder)
+    if found.scores:
+        pone, dealer = found.scores
+        terminal.note(f"Scores: pone {pone}, dealer {dealer}.")
     if json:
         terminal.print_json(vars(found) | {"path": str(folder)})
     else:

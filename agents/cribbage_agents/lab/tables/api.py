@@ -55,12 +55,15 @@ def _ships_its_board(bot: Spec, rules: Rules) -> bool:
 def _measure(
     bot: Spec, start: Start, deals: int, seed: int, threads: int, progress: Progress
 ) -> Tables:
-    key, with_wins = kernel_seed(seed), start.scores is not None
-    board_deals, region_deals = max(deals // _PER_BOARD_DEAL, ALL_HANDS), deals // _PER_REGION_DEAL
+    key = kernel_seed(seed)
+    with_wins = start.scores is not None
     with seated(bot, start.rules) as policy:
         if _ships_its_board(bot, start.rules):
-            board, region_deals = usual_board(start.rules), ENOUGH_DEALS
+            region_deals = ENOUGH_DEALS
+            board = usual_board(start.rules)
         else:
+            region_deals = deals // _PER_REGION_DEAL
+            board_deals = max(deals // _PER_BOARD_DEAL, ALL_HANDS)
             board = fit_to_policy(start.rules, WIN, policy, board_deals, region_deals, key, threads)
         sums = _add_up(Sampler(policy, start, board, key), deals, threads, progress)
     return Tables(
@@ -82,7 +85,8 @@ def write_tables(found: Tables, out: Path) -> None:
     from cribbage_agents.lab.tables.heat_maps import PLOTS, draw
 
     for name in _NAMES:
-        rows, text = getattr(found, name), io.StringIO()
+        rows = getattr(found, name)
+        text = io.StringIO()
         write_csv(text, list(rows[0]), rows)
         files.write(out / f"{name}.csv", text.getvalue())
     for name in PLOTS:
@@ -106,7 +110,9 @@ def tables(
     `scores` are the pone's and the dealer's as the play begins.
     """
     deals = whole_number("deals", deals, ALL_HANDS, 10**7)
-    rules, threads, progress = two_player_rules(rules), thread_count(threads), checked(progress)
+    rules = two_player_rules(rules)
+    threads = thread_count(threads)
+    progress = checked(progress)
     start = Start(rules, scores=read_scores(scores, rules), starter=read_starter(starter))
     with contextlib.nullcontext() if out is None else outputs.claim(as_path(out), folder=True):
         found = _measure(bot, start, deals, seed, threads, progress)

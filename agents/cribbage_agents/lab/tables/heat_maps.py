@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import io
+import itertools
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +17,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import IdentityTransform
 
+from cribbage_agents.lab.tables.fonts import lettering
 from cribbage_agents.lab.tables.rows import ENOUGH_DEALS, Row, Tables
 from cribbage_agents.util.text import printable
 from cribbage_env.kernel.cards import RANKS, SUITS
@@ -24,6 +25,7 @@ from cribbage_env.kernel.state import Array
 from cribbage_env.notation import RANK_LETTERS
 
 _CLOSE_UP = 30  # Holes.
+_LONGEST_NAME = 40  # A title has the end of a longer one.
 _WINS: dict[str, Any] = {"origin": "lower", "cmap": "RdBu", "vmin": 0, "vmax": 100}
 _SCORES = ("the dealer's score", "the pone's score")
 
@@ -70,15 +72,16 @@ def _grid(
     axes.set_yticks(range(len(ticks)), list(ticks))
     axes.set(ylabel=labels[0], xlabel=labels[1])
     rows, columns = np.nonzero(~np.isnan(cells.values))
-    values, few_deals = cells.values[rows, columns], cells.few_deals[rows, columns]
-    dark = image.to_rgba(values)[:, :3] @ (0.3, 0.6, 0.1) < 0.5
+    values = cells.values[rows, columns]
+    few_deals = cells.few_deals[rows, columns]
+    brightness = image.to_rgba(values)[:, :3] @ (0.3, 0.6, 0.1)
     numbers = PathCollection(
         [_outline(f"{value:z{style}}", few) for value, few in zip(values, few_deals, strict=True)],
         sizes=[1],
         offsets=np.column_stack([columns, rows]),
         offset_transform=axes.transData,
         transform=IdentityTransform(),
-        facecolors=np.where(dark, "white", "black").tolist(),
+        facecolors=np.where(brightness < 0.5, "white", "black").tolist(),
     )
     axes.add_collection(numbers, autolim=False)
     if cells.few_deals.any():
@@ -94,18 +97,24 @@ def _square(rows: Sequence[Row], column: str) -> _Cells:
     )
 
 
-def _by_two_ranks(rows: Sequence[Row], value: Callable[[Row, str], float]) -> _Cells:
-    """The mean over hands that hold both ranks, each hand as often as the deck deals it."""
-    sums = np.zeros((3, RANKS, RANKS))
-    for row in (row for row in rows if row["deals"]):
+def _by_two_ranks(rows: Sequence[Row], column_for: Callable[[str], str]) -> _Cells:
+    """The mean over hands that hold both ranks, each hand as often as the deck deals it.
+
+    `column_for` names the column to read, given the second rank.
+    """
+    weights, totals, variances = np.zeros((3, RANKS, RANKS))
+    for row in rows:
+        if not row["deals"]:
+            continue
         hand = row["hand"].split()
         ways = math.prod(math.comb(SUITS, hand.count(rank)) for rank in set(hand))
-        for first in set(hand):
-            for second in set(hand) - ({first} if hand.count(first) == 1 else set()):
-                cell = RANK_LETTERS.index(first), RANK_LETTERS.index(second)
-                sums[:, cell[0], cell[1]] += ways, ways * value(row, second), ways**2 / row["deals"]
-    effective_sample_size = sums[0] ** 2 / sums[2]
-    return _Cells(sums[1] / sums[0], effective_sample_size < ENOUGH_DEALS)
+        for first, second in set(itertools.permutations(hand, 2)):
+            cell = RANK_LETTERS.index(first), RANK_LETTERS.index(second)
+            weights[cell] += ways
+            totals[cell] += ways * row[column_for(second)]
+            variances[cell] += ways**2 / row["deals"]
+    effective_sample_size = weights**2 / variances
+    return _Cells(totals / weights, effective_sample_size < ENOUGH_DEALS)
 
 
 def _panels(figure: Figure, *titles: str) -> Sequence[Axes]:
@@ -117,7 +126,7 @@ def _panels(figure: Figure, *titles: str) -> Sequence[Axes]:
 
 
 def _leads(figure: Figure, found: Tables) -> str:
-    cells = _by_two_ranks(found.leads, lambda row, rank: 100 * row[rank])
+    cells = _by_two_ranks(found.leads, column_for=lambda rank: rank).in_percent()
     labels = ("another rank in the hand", "rank led")
     _grid(figure.subplots(), cells, ".0f", labels, cmap="Blues", vmin=0, vmax=100)
     return "how often a rank is led, in % of the hands that hold it"
@@ -136,9 +145,11 @@ def _replies(figure: Figure, found: Tables) -> str:
 
 def _reply_values(figure: Figure, found: Tables) -> str:
     measure, style = ("win_chance", ".0f") if found.scores else ("points", ".1f")
-    values, gains = (_square(found.reply_values, name) for name in (measure, f"{measure}_gain"))
+    values = _square(found.reply_values, measure)
+    gains = _square(found.reply_values, f"{measure}_gain")
     if found.scores:
-        values, gains = values.in_percent(), gains.in_percent()
+        values = values.in_percent()
+        gains = gains.in_percent()
     left, right = _panels(figure, "if it is played", "less that of the bot's own reply")
     _grid(left, values, style, ("lead", "reply"))
     most = np.abs(gains.range()).max() or 1
@@ -147,11 +158,19 @@ def _reply_values(figure: Figure, found: Tables) -> str:
     return f"the dealer's {what} with hands that hold each reply"
 
 
+def _pegging_as(axes: Axes, found: Tables, role: str) -> None:
+    labels = ("one rank kept", "another")
+    if found.scores:
+        wins = _by_two_ranks(found.pegging, lambda _: f"win_chance_as_{role}")
+        _grid(axes, wins.in_percent(), ".0f", labels)
+    else:
+        _grid(axes, _by_two_ranks(found.pegging, lambda _: f"as_{role}"), ".1f", labels)
+
+
 def _pegging(figure: Figure, found: Tables) -> str:
-    prefix, scale, style = ("win_chance_as", 100, ".0f") if found.scores else ("as", 1, ".1f")
-    for axes, role in zip(_panels(figure, "as pone", "as dealer"), ("pone", "dealer"), strict=True):
-        cells = _by_two_ranks(found.pegging, lambda row, _: scale * row[f"{prefix}_{role}"])  # noqa: B023
-        _grid(axes, cells, style, ("one rank kept", "another"))
+    left, right = _panels(figure, "as pone", "as dealer")
+    _pegging_as(left, found, "pone")
+    _pegging_as(right, found, "dealer")
     what = "chance of winning, in %" if found.scores else "net pegging"
     return f"{what}, by two of the four ranks kept"
 
@@ -163,10 +182,8 @@ def _crib(figure: Figure, found: Tables) -> str:
         means[:, low, high] = means[:, high, low] = row["own_crib"], row["other_crib"]
     panels = _panels(figure, "to its own crib", "to the other's crib")
     for axes, values in zip(panels, means, strict=True):
-        cells, labels = (
-            _Cells(values, np.zeros_like(values, bool)),
-            ("one rank thrown", "the other"),
-        )
+        cells = _Cells(values, few_deals=np.zeros_like(values, bool))
+        labels = ("one rank thrown", "the other")
         _grid(axes, cells, ".1f", labels, vmin=means.min(), vmax=means.max())
     return "mean crib by discard"
 
@@ -189,7 +206,8 @@ def _board_close_up(figure: Figure, found: Tables) -> str:
     scores = [str(score) for score in range(len(whole.values))][-_CLOSE_UP:]
     cells = _Cells(*(part[-_CLOSE_UP:, -_CLOSE_UP:] for part in whole))
     figure.set_size_inches(11, 11)
-    _grid(axes := figure.subplots(), cells, ".0f", _SCORES, scores, **_WINS)
+    axes = figure.subplots()
+    _grid(axes, cells, ".0f", _SCORES, scores, **_WINS)
     axes.tick_params(labelsize=8)
     return f"the dealer's chance of winning before the deal, in %, in the last {len(scores)} holes"
 
@@ -206,17 +224,23 @@ PLOTS = {
 
 
 def _setting(found: Tables) -> str:
-    parts = ["the pone on {} and the dealer on {}".format(*found.scores)] if found.scores else []
-    parts += [f"starter {found.starter}"] if found.starter else []
+    parts = []
+    if found.scores:
+        pone, dealer = found.scores
+        parts.append(f"the pone on {pone} and the dealer on {dealer}")
+    if found.starter:
+        parts.append(f"starter {found.starter}")
     return f"\n({'; '.join(parts)})" if parts else ""
 
 
 def draw(name: str, found: Tables) -> bytes:
-    figure, picture = Figure(figsize=(7, 7.4), layout="compressed"), io.BytesIO()
-    title = f"{printable(found.bot)[-40:]}: {PLOTS[name](figure, found)}"
-    setting = "" if name.startswith("board") else _setting(found)
-    figure.suptitle(title + setting, parse_math=False, wrap=True)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(picture, format="png", dpi=110)
+    figure = Figure(figsize=(7, 7.4), layout="compressed")
+    subject = PLOTS[name](figure, found)
+    bot = lettering(printable(found.bot)[-_LONGEST_NAME:])
+    title = f"{bot.text}: {subject}"
+    if not name.startswith("board"):
+        title += _setting(found)
+    figure.suptitle(title, fontfamily=bot.families, parse_math=False, wrap=True)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=110)
     return picture.getvalue()

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cribbage_agents.arena.statistics import Z
+from cribbage_agents.arena.statistics import student_quantile
 from cribbage_agents.engine.board_values import BoardValues
-from cribbage_agents.lab.tables.sums import POINTS, WIN_CHANCE, Sums
+from cribbage_agents.lab.tables.sums import CONCEDED, NET_PEGGING, PEGGED, WIN_CHANCE, Sums
 from cribbage_agents.rank_game.hands import DEALER, PONE, ROLES, rank_counts, spelled
 from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.state import Array
@@ -26,15 +26,15 @@ class Tables:
     bot: str
     deals: int
     seed: int
+    scores: tuple[int, int] | None
+    """The pone's and the dealer's as the play begins."""
+    starter: str | None
     leads: list[Row]
     replies: list[Row]
+    reply_values: list[Row]
     pegging: list[Row]
     crib: list[Row]
     board: list[Row]
-    reply_values: list[Row] = dataclasses.field(default_factory=list)
-    scores: tuple[int, int] | None = None
-    """The pone's and the dealer's as the play begins."""
-    starter: str | None = None
 
 
 def _ratio(part: float, whole: float) -> float | None:
@@ -54,8 +54,10 @@ def _shares(counts: Array) -> Row:
 def _mean(name: str, moments: Array) -> Row:
     """The mean, and half the width of its interval."""
     count, total, squares = moments
-    spread = np.sqrt(max(squares * count - total**2, 0))
-    margin = _ratio(Z * spread, count * np.sqrt(max(count - 1, 0)))
+    margin = None
+    if count > 1:
+        variance = max(squares - total**2 / count, 0) / (count - 1)
+        margin = _ratio(student_quantile(count - 1) * np.sqrt(variance), np.sqrt(count))
     return {name: _ratio(total, count), f"{name}_margin95": margin}
 
 
@@ -73,42 +75,48 @@ def replies(sums: Sums) -> list[Row]:
 
 
 def reply_values(sums: Sums, with_wins: bool) -> list[Row]:
-    measures = {"points": POINTS} | ({"win_chance": WIN_CHANCE} if with_wins else {})
-
-    def row(lead: int, reply: int) -> Row:
-        values, gains = sums.reply_values[lead, reply], sums.reply_gains[lead, reply]
-        held = int(values[POINTS, 0])
-        found = {"lead": RANK_LETTERS[lead], "reply": RANK_LETTERS[reply], "deals": held}
-        cells: Row = found | {"played": _ratio(sums.replies[lead, reply], held)}
+    measures = {"points": NET_PEGGING}
+    if with_wins:
+        measures["win_chance"] = WIN_CHANCE
+    rows = []
+    for lead, reply in itertools.product(range(RANKS), repeat=2):
+        values = sums.reply_values[lead, reply]
+        gains = sums.reply_gains[lead, reply]
+        held = int(values[NET_PEGGING, 0])
+        row: Row = {"lead": RANK_LETTERS[lead], "reply": RANK_LETTERS[reply], "deals": held}
+        row["played"] = _ratio(sums.replies[lead, reply], held)
         for name, measure in measures.items():
-            cells |= _mean(name, values[measure]) | _mean(f"{name}_gain", gains[measure])
-        return cells | _few(held)
-
-    return list(itertools.starmap(row, itertools.product(range(RANKS), repeat=2)))
+            row |= _mean(name, values[measure])
+            row |= _mean(f"{name}_gain", gains[measure])
+        rows.append(row | _few(held))
+    return rows
 
 
 def pegging(sums: Sums, with_wins: bool) -> list[Row]:
-    measures = {"as": POINTS} | ({"win_chance_as": WIN_CHANCE} if with_wins else {})
-
-    def row(hand: int) -> Row:
+    measures = {"as": NET_PEGGING}
+    if with_wins:
+        measures["win_chance_as"] = WIN_CHANCE
+    measures |= {"pegged_as": PEGGED, "conceded_as": CONCEDED}
+    rows = []
+    for hand in _hands():
         deals = int(sums.leads[hand].sum())
-        cells: Row = {"hand": spelled(KEPT, hand), "deals": deals}
-        for (name, measure), seat in itertools.product(measures.items(), (PONE, DEALER)):
-            cells |= _mean(f"{name}_{ROLES[seat]}", sums.pegging[seat, hand, measure])
-        return cells | _few(deals)
-
-    return list(map(row, _hands()))
+        row: Row = {"hand": spelled(KEPT, hand), "deals": deals}
+        for prefix, measure in measures.items():
+            for seat in (PONE, DEALER):
+                row |= _mean(f"{prefix}_{ROLES[seat]}", sums.pegging[seat, hand, measure])
+        rows.append(row | _few(deals))
+    return rows
 
 
 def crib(sums: Sums) -> list[Row]:
-    return [
-        {"discard": f"{RANK_LETTERS[low]} {RANK_LETTERS[high]}"}
-        | {
-            column: _ratio(sums.cribs[seat, low, high, 1], sums.cribs[seat, low, high, 0])
-            for column, seat in (("own_crib", DEALER), ("other_crib", PONE))
-        }
-        for low, high in itertools.combinations_with_replacement(range(RANKS), 2)
-    ]
+    rows = []
+    for low, high in itertools.combinations_with_replacement(range(RANKS), 2):
+        row: Row = {"discard": f"{RANK_LETTERS[low]} {RANK_LETTERS[high]}"}
+        for column, seat in (("own_crib", DEALER), ("other_crib", PONE)):
+            weight, points = sums.cribs[seat, low, high]
+            row[column] = _ratio(points, weight)
+        rows.append(row)
+    return rows
 
 
 def board(values: BoardValues, region_deals: int) -> list[Row]:

@@ -11,7 +11,7 @@ from cribbage_env.kernel.deal import start
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.show import show_points
-from cribbage_env.kernel.state import HIS_HEELS, Array, Games
+from cribbage_env.kernel.state import HIS_HEELS, Array, Games, Record
 
 _OF_RANK = np.array([of_rank(rank) for rank in range(RANKS)])
 
@@ -26,7 +26,9 @@ def _deal_around(
     games: Games, seed: int, first: int, seat: int, hands: Array, thrown: Array
 ) -> None:
     for i in range(len(games)):
-        g, kept, word = games[i], 0, derive(derive(seed, 1 + seat), first + i)
+        g = games[i]
+        word = derive(derive(seed, 1 + seat), first + i)
+        kept = 0
         cut = 0 if g["starter"] == NO_CARD else only(g["starter"])
         for place in range(KEPT):
             free = of_rank(RANKS_IN[KEPT, hands[i], place]) & ~kept & ~cut
@@ -40,7 +42,8 @@ def with_kept_hands(
     policy: Policy, blank: Games, seed: int, first: int, seat: int, hands: Array
 ) -> Games:
     """Deals in which one seat has kept these hands and thrown two random cards."""
-    games, thrown = blank.repeat(len(hands)), np.empty(len(hands), np.int64)
+    games = blank.repeat(len(hands))
+    thrown = np.empty(len(hands), np.int64)
     _deal_around(games, seed, first, seat, hands, thrown)
     rows = np.arange(len(games))
     for turn in (PONE, DEALER):
@@ -56,7 +59,8 @@ def ranks_of(moves: Array) -> Array:
 def play_a_card(games: Games, policy: Policy) -> Array:
     """Let the policy play one card in each game, and give its rank."""
     rows = np.arange(len(games))
-    make_moves(games, rows, moves := policy.act(games, rows))
+    moves = policy.act(games, rows)
+    make_moves(games, rows, moves)
     return ranks_of(moves)
 
 
@@ -67,36 +71,46 @@ def with_every_reply(games: Games) -> tuple[Games, Array, Array]:
     """
     held = games["hand"][:, DEALER, None] & _OF_RANK
     origins, ranks = held.nonzero()
-    branches, cards = games.take(origins), held[origins, ranks]
-    make_moves(branches, np.arange(len(branches)), cards & -cards)
+    branches = games.take(origins)
+    cards = held[origins, ranks]
+    lowest_cards = cards & -cards
+    make_moves(branches, np.arange(len(branches)), lowest_cards)
     return branches, origins, ranks
 
 
-def net_pegging(games: Games, seat: int) -> Array:
-    """A seat's points in the play less the other's."""
-    pegged = games["log_points"] * (games["log_kind"] != HIS_HEELS)
-    return np.where(games["log_seat"] == seat, pegged, -pegged).sum(axis=1)
+def pegged_by(games: Games, seat: int) -> Array:
+    """A seat's points in the play, which his heels are not part of."""
+    its_own = (games["log_seat"] == seat) & (games["log_kind"] != HIS_HEELS)
+    return np.where(its_own, games["log_points"], 0).sum(axis=1)
+
+
+@inlined
+def _add_every_throw(g: Record, seat: int, sums: Array) -> None:
+    """Each pair of ranks, in suits drawn at random, weighted by the ways to hold it."""
+    theirs = g["discards"][1 - seat]
+    free = DECK & ~(g["kept"][1 - seat] | theirs | only(g["starter"]))
+    for low in range(RANKS):
+        firsts = free & of_rank(low)
+        if not firsts:
+            continue
+        word = derive(g["noise"], low)
+        first = _one_of(firsts, word)
+        for high in range(low, RANKS):
+            seconds = free & of_rank(high) & ~first
+            if not seconds:
+                continue
+            crib = theirs | first | _one_of(seconds, derive(word, high))
+            points = show_points(crib, g["starter"], True, g["flushes"])
+            ways = size(firsts) * size(seconds)
+            sums[seat, low, high, 0] += ways
+            sums[seat, low, high, 1] += ways * points
 
 
 @compiled
 def _add_cribs(games: Games, sums: Array) -> None:
     for i in range(len(games)):
-        g = games[i]
         for seat in range(2):
-            theirs = g["discards"][1 - seat]
-            free = DECK & ~(g["kept"][1 - seat] | theirs | only(g["starter"]))
-            for low in range(RANKS):
-                word = derive(g["noise"], low)
-                first = _one_of(free & of_rank(low), word)
-                for high in range(low, RANKS if first else 0):
-                    others = free & of_rank(high) & ~first
-                    if others:
-                        crib = theirs | first | _one_of(others, derive(word, high))
-                        ways = size(free & of_rank(low)) * size(others)
-                        sums[seat, low, high, 0] += ways
-                        sums[seat, low, high, 1] += ways * show_points(
-                            crib, g["starter"], True, g["flushes"]
-                        )
+            _add_every_throw(games[i], seat, sums)
 
 
 def crib_sums(games: Games) -> Array:
@@ -105,5 +119,6 @@ def crib_sums(games: Games) -> Array:
     Every pair is tried against each discard that the other seat made, so that pairs which the bot
     would never throw are measured as well as the rest.
     """
-    _add_cribs(games, sums := np.zeros((2, RANKS, RANKS, 2)))
+    sums = np.zeros((2, RANKS, RANKS, 2))
+    _add_cribs(games, sums)
     return sums

@@ -15,7 +15,7 @@ from cribbage_env.kernel.cards import RANKS, SUITS
 from cribbage_env.kernel.outcome import WIN
 from cribbage_env.kernel.state import PLAY, Array, Games
 
-POINTS, WIN_CHANCE = MEASURES = range(2)
+NET_PEGGING, PEGGED, CONCEDED, WIN_CHANCE = range(4)  # The places on a `measure` axis.
 
 
 class Sums(NamedTuple):
@@ -30,7 +30,9 @@ class Sums(NamedTuple):
 
 
 def _totals(shape: tuple[int, ...], cells: tuple[Array, ...], values: Array) -> Array:
-    np.add.at(sums := np.zeros(shape + values.shape[1:]), cells, values)
+    """The values added up, each into its cell of an array of this shape."""
+    sums = np.zeros(shape + values.shape[1:])
+    np.add.at(sums, cells, values)
     return sums
 
 
@@ -48,13 +50,17 @@ class Sampler(NamedTuple):
         """Of so many deals for each table, numbered from `first`."""
         games = play_deals(self.start.blank(), self.policy, count, self.seed, first, PLAY)
         cribs = sampling.crib_sums(games)
-        return Sums(*self._set_hands(first, count), *self._replies(games), cribs)
+        leads, pegging = self._set_hands(first, count)
+        replies, reply_values, reply_gains = self._replies(games)
+        return Sums(leads, pegging, replies, reply_values, reply_gains, cribs)
 
     def _play_out(self, games: Games, seat: int) -> Array:
         """[game, measure], for this seat."""
         self_play(games, self.policy)
         wins = evaluate(games, np.full(len(games), seat), WIN, self.board, every_starter=False)
-        return np.column_stack([sampling.net_pegging(games, seat), wins[:, VALUE]])
+        pegged = sampling.pegged_by(games, seat)
+        conceded = sampling.pegged_by(games, 1 - seat)
+        return np.column_stack([pegged - conceded, pegged, conceded, wins[:, VALUE]])
 
     def _set_hands(self, first: int, count: int) -> tuple[Array, Array]:
         """Each hand in turn, but for four of the starter's rank."""
@@ -62,21 +68,27 @@ class Sampler(NamedTuple):
         if self.start.starter is not None:
             hands = hands[rank_counts()[:, self.start.starter] < SUITS]
         hands = hands.take(np.arange(first, first + count) % len(hands))
-        blank, pegging = self.start.blank(), []
-        for seat in (PONE, DEALER):
-            games = sampling.with_kept_hands(self.policy, blank, self.seed, first, seat, hands)
-            if seat == PONE:
-                led = sampling.play_a_card(games, self.policy)
-            pegging.append(_totals((ALL_HANDS,), (hands,), _moments(self._play_out(games, seat))))
-        return _totals((ALL_HANDS, RANKS), (hands, led), np.ones(len(hands))), np.stack(pegging)
+        blank = self.start.blank()
+        as_pone = sampling.with_kept_hands(self.policy, blank, self.seed, first, PONE, hands)
+        led = sampling.play_a_card(as_pone, self.policy)
+        leads = _totals((ALL_HANDS, RANKS), (hands, led), np.ones(len(hands)))
+        as_dealer = sampling.with_kept_hands(self.policy, blank, self.seed, first, DEALER, hands)
+        pegging = []
+        for seat, games in ((PONE, as_pone), (DEALER, as_dealer)):
+            outcomes = self._play_out(games, seat)
+            pegging.append(_totals((ALL_HANDS,), (hands,), _moments(outcomes)))
+        return leads, np.stack(pegging)
 
     def _replies(self, games: Games) -> tuple[Array, Array, Array]:
         """Every rank that the dealer holds is tried against the lead, on the same cards."""
         leads = sampling.play_a_card(games, self.policy)
         branches, origins, ranks = sampling.with_every_reply(games)
-        chosen = ranks == sampling.play_a_card(games, self.policy)[origins]
-        outcomes, cells = self._play_out(branches, DEALER), (leads[origins], ranks)
-        gains = outcomes - outcomes[chosen][origins]
+        own_replies = sampling.play_a_card(games, self.policy)
+        chosen = ranks == own_replies[origins]
+        outcomes = self._play_out(branches, DEALER)
+        own_outcomes = outcomes[chosen]
+        gains = outcomes - own_outcomes[origins]
+        cells = (leads[origins], ranks)
         return (
             _totals((RANKS, RANKS), cells, chosen),
             _totals((RANKS, RANKS), cells, _moments(outcomes)),

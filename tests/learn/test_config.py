@@ -80,6 +80,8 @@ def test_overrides():
         ("start_from = 'nowhere'", "nowhere"),
         ("device = 'cuda:99'", "'cuda:99' is not available"),
         ("format = 3", "format 3"),
+        ("format = '2'", "format must be a whole number"),
+        ("seed =\xa01", "no-break space"),
         ("seed = ", "not valid TOML"),
         ("a = " + "[" * 5000, "nested"),
         ("a." * 20_000 + "b = 1", "nested"),
@@ -88,7 +90,7 @@ def test_overrides():
     ids=lambda text: text[:24],
 )
 def test_a_bad_config_gets_one_clear_line_and_no_folder(cli, tmp_path, text, words):
-    (tmp_path / "c.toml").write_text(text)
+    (tmp_path / "c.toml").write_text(text, "utf-8")
     cli("train", "--config", "c.toml").refused(words)
     assert not (tmp_path / "runs").exists()
 

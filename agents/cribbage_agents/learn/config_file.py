@@ -15,7 +15,7 @@ from cribbage_agents.learn import learners, migrations
 from cribbage_agents.learn.config import FORMAT, Config, Evaluation, OutsideSettings, Section
 from cribbage_agents.util import plugins
 from cribbage_env import files, position
-from cribbage_env.errors import CribbageError, quoted, unknown
+from cribbage_env.errors import CribbageError, quoted, unknown, whole_number
 from cribbage_env.rules import Rules
 
 MAX_CHARACTERS = 65_536
@@ -147,7 +147,7 @@ def _check_keys_are_its_own(section: Table, settings: type[Section]) -> None:
 
 
 def _validate(table: Table) -> Config:
-    if table.get("format", FORMAT) != FORMAT:
+    if whole_number("format", table.get("format", FORMAT), 1, 2**63) != FORMAT:
         raise CribbageError(
             f"format {quoted(table['format'])} is not 1 or {FORMAT}, which this version reads"
         )
@@ -192,7 +192,8 @@ def parse(text: str, source: object, overrides: Sequence[Override] = ()) -> Conf
     try:
         table = _parse(text)
     except ValueError as error:
-        raise CribbageError(f"{source} is not valid TOML: {error}") from None
+        hint = "; it has a no-break space, so retype the spaces there" if "\xa0" in text else ""
+        raise CribbageError(f"{source} is not valid TOML: {error}{hint}") from None
     migrations.upgrade_config(table)
     changes = [read_override(override) for override in overrides]
     if _is_for_another_learner(table.get("learner"), dict(changes).get("learner.name")):

@@ -32,7 +32,7 @@ def test_no_book_or_table_is_carried_into_another_game(cli, game):
     assert "opening book" in done.err
     assert Weights.load(Path("run")).policy().book is None
     first = Weights.load(Path("run/snapshots/step-000000.safetensors"))
-    assert {name.partition(".")[0] for name in first.tensors} == {"discard", "play"}
+    assert first.policy().book is None
 
 
 def test_the_book_holds_on_a_shorter_board_and_under_muggins(cli):

@@ -153,6 +153,14 @@ def test_the_stopwatch_counts_waiting_as_well_as_work():
         assert stopwatch.read() >= 6.2
 
 
+def test_step_0_has_the_lookahead_which_needs_no_training(cli):
+    small = ("--config", DATA / "run-2/config.toml", "--out", "run")
+    cli("train", *small, "--steps", 1, "--set=snapshot_every=100")
+    untrained = Weights.load(Path("run/snapshots/step-000000.safetensors"))
+    assert "lookahead.kept" in untrained.tensors
+    assert not untrained.tensors["play.out.weight"].any()
+
+
 def test_a_resumed_run_still_reports_its_step_0(cli):
     watched = ("--set=evaluation.final_games=200", "--set=evaluation.opponents=['greedy']")
     cli("train", *SMALL, "--steps", 1, "--set=snapshot_every=100")

@@ -58,10 +58,13 @@ def test_a_short_run_learns_and_leaves_a_complete_folder(cli, tmp_path):
         "evaluation.final_games=4000",
     )
     done = cli("train", "--steps", 6, "--out", "run", *watch)
-    against = json.loads((tmp_path / "run/evaluation.json").read_text())["against"]
+    final = json.loads((tmp_path / "run/evaluation.json").read_text())
+    against = final["against"]
     assert f"{against['greedy']['bots'][0]['win_rate']:.2%}" in done.out
-    # The priors alone win about 54%.
     assert against["greedy"]["bots"][0]["win_rate_ci95"][0] > 0.58
+    # The untrained agent passes that too, so learning must show against its own start.
+    untrained = final["before"]["against"]["expert"]["bots"][0]
+    assert against["expert"]["bots"][0]["win_rate_ci95"][0] > untrained["win_rate_ci95"][1]
     assert config_file.load(tmp_path / "run/config.toml").steps == 6
     assert "torch" in json.loads((tmp_path / "run/versions.json").read_text())
     curves = EventAccumulator(str(tmp_path / "run")).Reload()
@@ -242,7 +245,7 @@ def test_two_ranks_keep_the_same_weights_and_learn(tmp_path):
     sizes = {"learner__games_per_shard": 256, "learner__rounds": 4, "learner__play_batches": 8}
     torchrun(
         "train",
-        *small(rules__target=121, **sizes),
+        *small(rules__target=121, snapshot_every=100, **sizes),
         "--steps",
         8,
         "--out",
@@ -252,6 +255,9 @@ def test_two_ranks_keep_the_same_weights_and_learn(tmp_path):
     assert all(np.array_equal(first[name], second[name]) for name in first if ".network." in name)
     assert not np.array_equal(first["games.key"], second["games.key"])
     assert evaluate(tmp_path / "run", "greedy", games=4000)["bots"][0]["win_rate_ci95"][0] > 0.57
+    untrained = tmp_path / "run/snapshots/step-000000.safetensors"
+    results = evaluate(tmp_path / "run", untrained, games=4000, seed=777)
+    assert results["bots"][0]["win_rate_ci95"][0] > 0.5
 
 
 def test_a_run_of_format_1_still_plays_and_resumes(cli, tmp_path):

@@ -43,7 +43,7 @@ class Origin:
     opponents: Sequence[str | None]  # The fingerprints of the bots that it learns against.
     champions: Mapping[str, str]  # The numbered one that `champion` means, by the config's keys.
     digests: Mapping[str, str]  # Of its teacher and the user's classes, by their keys.
-    weights: dict[str, Array]  # The agent's tensors at step 0. Releases 0.1.0 kept none.
+    weights: dict[str, Array]  # The agent's tensors at step 0. Release 0.1.0 kept none.
     exploitability: float | None = None  # At step 0, if it was found.
     config_format: int = FORMAT
 

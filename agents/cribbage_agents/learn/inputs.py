@@ -21,7 +21,7 @@ def digests(config: Config) -> dict[str, str]:
 
 
 def check_unchanged(config: Config, before: Mapping[str, str], folder: Path) -> None:
-    """`before` are the `digests` in the checkpoint. Releases 0.1.0 kept none."""
+    """`before` are the `digests` in the checkpoint. Release 0.1.0 kept none."""
     for key, digest in digests(config).items():
         if not digest or not before.get(key) or digest == before[key]:
             continue

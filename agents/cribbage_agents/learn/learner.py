@@ -53,6 +53,9 @@ class LearnerContext:
 
 
 class Learner(Protocol):
+    def prepare(self) -> None:
+        """Compute what the agent has without learning, so that step 0 shows it as it starts."""
+
     def improve(self, step: int, progress: float) -> dict[str, float]:
         """Learn for a second or so, with `progress` from 0 to 1. Returns metrics to log.
 

@@ -44,6 +44,9 @@ class OutsideLearner:
         for seeder in (random.seed, np.random.seed, torch.manual_seed):
             seeder(seed)
 
+    def prepare(self) -> None:
+        """It starts with nothing but its first weights."""
+
     def improve(self, step: int, progress: float) -> dict[str, float]:
         context = self._context
         made = itertools.count()

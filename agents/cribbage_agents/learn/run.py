@@ -100,7 +100,7 @@ class Run:
             saved_at = self.seconds
             while self.progress < 1 and not any(self._ranks.gather(self._stop.is_set())):
                 if self.step == 0:
-                    remark = self._watch_start()
+                    remark = self._start()
                 before = self.progress
                 self._improve(stopwatch)
                 self._snapshot_if_due()
@@ -137,15 +137,20 @@ class Run:
             self._curves.log(self.step, metrics)
 
     def _agent(self, agent_weights: weights.Weights) -> Policy:
-        return trained_policy(str(self._folder), agent_weights, BotOptions(self._config.rules))
+        """The leader's, which is the one that is saved. Each rank fits tables of its own."""
+        tensors = self._ranks.lead(lambda: agent_weights.tensors)
+        leaders = dataclasses.replace(agent_weights, tensors=tensors)
+        return trained_policy(str(self._folder), leaders, BotOptions(self._config.rules))
 
     def _matches(self, agent_weights: weights.Weights, games: int) -> dict[str, Results]:
         if not games:
             return {}
         return self._watcher.matches(str(self._folder), self._agent(agent_weights), games)
 
-    def _watch_start(self) -> str:
-        """Begin each curve with the agent as it is before any training."""
+    def _start(self) -> str:
+        """Keep the agent as it is before any training, and begin each curve with it."""
+        self._learner.prepare()
+        self._origin = dataclasses.replace(self._origin, weights=self._learner.weights().tensors)
         evaluation = self._config.evaluation
         self._snapshot_if_due()
         return self._watch(evaluation.times > 0, evaluation.exploit_times > 0)
@@ -311,9 +316,7 @@ def opened(launch: Launch, objects: Mapping[str, Spec], stop: threading.Event) -
         torch.manual_seed(config.seed)
         learner = _new_learner(context)
         if checkpoint is None:
-            origin = Origin(
-                opponents.fingerprints, launch.champions, digests, learner.weights().tensors
-            )
+            origin = Origin(opponents.fingerprints, launch.champions, digests, {})
         else:
             origin = dataclasses.replace(
                 checkpoint.origin,

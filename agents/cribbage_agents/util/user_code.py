@@ -86,6 +86,6 @@ def digest(spec: str) -> str:
 
 
 def has_changed(spec: str, before: object) -> bool:
-    """Whether the class differs from the one with that digest. Releases 0.1.0 kept none."""
+    """Whether the class differs from the one with that digest. Release 0.1.0 kept none."""
     now = digest(spec)
     return bool(before) and bool(now) and now != before

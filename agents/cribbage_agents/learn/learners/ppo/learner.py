@@ -130,6 +130,9 @@ class Learner:
         )
         self._past_agents: list[dict[str, Array]] = []
 
+    def prepare(self) -> None:
+        """It starts with nothing but its first weights."""
+
     def improve(self, step: int, progress: float) -> dict[str, float]:
         start_torch = self._context.start_torch
         self._networks.anneal(progress)

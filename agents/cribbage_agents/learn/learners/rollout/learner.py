@@ -70,11 +70,17 @@ class Learner:
         self._tables = FittedTables(context, config.learner, self._blank)
         self._teacher = _load_teacher(config.learner.teacher, context)
 
+    def prepare(self) -> None:
+        self._refit(0)
+
+    def _refit(self, step: int) -> None:
+        self._tables.refit(step, self.weights().policy(), self._context.seed(_BOARD, step))
+
     def improve(self, step: int, progress: float) -> dict[str, float]:
         """Play a few rounds. While each is played, the networks train on the round before."""
         context = self._context
-        if self._tables.are_due(step):
-            self._tables.refit(step, self.weights().policy(), context.seed(_BOARD, step))
+        if step > 0 and self._tables.are_due(step):
+            self._refit(step)
         self._networks.anneal(progress)
         self_plays = self._self_plays(step)
 

@@ -10,6 +10,7 @@ from safetensors.numpy import load_file
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.learn import config_file
 from cribbage_agents.learn.checkpoint import Checkpoint
+from cribbage_agents.util import tensor_files
 from helpers import DATA
 
 RESUME = ("train", "--resume", "--out", "run")
@@ -35,10 +36,10 @@ def test_a_run_that_is_trained_further_mixes_its_plays_as_it_did(cli, name):
 def test_weights_that_a_kill_left_behind_the_checkpoint_are_written_again(cli):
     shutil.copytree(DATA / "run-1", "run")
     cli(*RESUME, "--steps", 21)
-    latest = Path("run/weights.safetensors").read_bytes()
+    latest = tensor_files.checksum(Path("run/weights.safetensors"))
     shutil.copy(DATA / "run-1/weights.safetensors", "run")
     cli(*RESUME)
-    assert Path("run/weights.safetensors").read_bytes() == latest
+    assert tensor_files.checksum(Path("run/weights.safetensors")) == latest
 
 
 def test_soap_carries_on_from_all_that_it_stored(cli):
@@ -47,6 +48,11 @@ def test_soap_carries_on_from_all_that_it_stored(cli):
     cli(*RESUME)
     after = load_file("run/checkpoint.safetensors")
     assert any(".Q." in name for name in before)
+    # Hands are numbered in another order now. The weights' own migration gives the same one.
+    kept = before.pop("rank0.lookahead.kept")
+    assert np.array_equal(np.sort(after["rank0.lookahead.kept"]), np.sort(kept))
+    migrated = Weights.load(DATA / "run-2").tensors["lookahead.kept"]
+    assert np.array_equal(after["rank0.lookahead.kept"], migrated)
     for name, tensor in before.items():
         assert np.array_equal(after[name], tensor), name
 

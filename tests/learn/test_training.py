@@ -241,6 +241,7 @@ def test_the_final_evaluation_can_be_stopped_too(cli, tmp_path):
     assert not (tmp_path / "run/evaluation.json").exists()
 
 
+@pytest.mark.slow
 def test_two_ranks_keep_the_same_weights_and_learn(tmp_path):
     sizes = {"learner__games_per_shard": 256, "learner__rounds": 4, "learner__play_batches": 8}
     torchrun(

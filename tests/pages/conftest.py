@@ -20,15 +20,14 @@ def browser():
 
 
 @pytest.fixture
-def visit(browser, cli):
-    """Writes a page and opens it. It must raise no error and ask for no other file."""
-    context, faults = None, []
+def open_file(browser):
+    """Opens a page. It must raise no error and ask for no other file."""
+    contexts, faults = [], []
 
-    def open_page(*command, before="", **device):
-        nonlocal context
-        assert cli(*command, "--out", "page.html").status == 0
-        address = Path("page.html").resolve().as_uri()
+    def open_page(path, before="", **device):
+        address = Path(path).resolve().as_uri()
         context = browser.new_context(reduced_motion="reduce", offline=True, **device)
+        contexts.append(context)
         context.add_init_script(before)
         page = context.new_page()
         page.on("pageerror", faults.append)
@@ -38,6 +37,17 @@ def visit(browser, cli):
         return page
 
     yield open_page
-    if context:
+    for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture
+def visit(open_file, cli):
+    """Writes a page with a command, and opens it."""
+
+    def write_and_open(*command, **device):
+        assert cli(*command, "--out", "page.html").status == 0
+        return open_file("page.html", **device)
+
+    return write_and_open

@@ -25,10 +25,12 @@ _NOTES = {
 
 
 def _seat_names(bots: Sequence[str]) -> list[str]:
-    return [
-        printable(bot if bots.count(bot) == 1 and bot.strip() else f"{bot} ({seat})")
-        for seat, bot in enumerate(bots)
-    ]
+    """A name that is blank or repeated gets its seat's number."""
+    names = []
+    for seat, bot in enumerate(bots):
+        is_distinct = bots.count(bot) == 1 and bot.strip()
+        names.append(printable(bot if is_distinct else f"{bot} ({seat})"))
+    return names
 
 
 def _is_unseen(event: Event) -> bool:
@@ -36,14 +38,16 @@ def _is_unseen(event: Event) -> bool:
 
 
 def _points(event: Event) -> int | None:
-    return event.points if event.points or (event.kind in SHOWS and not _is_unseen(event)) else None
+    """A show that was counted has its points even if they are 0."""
+    is_counted_show = event.kind in SHOWS and not _is_unseen(event)
+    return event.points if event.points or is_counted_show else None
 
 
 def _score_note(event: Event, record: GameRecord) -> str:
     side = " and ".join(record.bots[event.seat :: len(event.scores)])
     for wrong in record.miscounts:
         if (wrong.deal, wrong.player) == (event.deal, side):
-            return f"A miscount: {wrong.written} is written, but the cards give {wrong.counted}."
+            return f"A miscount: {wrong.written} is written, but {wrong.reason}."
     return "These points came from cards or suits that are not known."
 
 
@@ -73,7 +77,8 @@ def _ending(game: Game, names: Sequence[str]) -> Json:
         return {"headline": "The record stops here", "note": f"Unfinished at {scores}."}
     if game.winner is None:
         return {"headline": "A tie", "note": f"The score is {scores}."}
-    seat, winners = forfeiter(game), names[game.winner :: game.rules.sides]
+    seat = forfeiter(game)
+    winners = names[game.winner :: game.rules.sides]
     return {
         "seat": game.winner,
         "headline": sentence(winners, "win{s}") + SKUNKS[game.skunk],
@@ -102,16 +107,19 @@ def _steps(record: GameRecord, names: Sequence[str]) -> Iterator[Json]:
 
 def _rules_in_brief(rules: Rules) -> str:
     standard = vars(Rules(rules.players, rules.target))
-    changes = [
-        f"{rule.replace('_', ' ')}: {({True: 'on', False: 'off'}).get(value, value)}"
-        for rule, value in vars(rules).items()
-        if value != standard[rule]
-    ]
-    return ", ".join([f"To {rules.target}", *changes])
+    said = [f"To {rules.target}"]
+    for rule, value in vars(rules).items():
+        if value == standard[rule]:
+            continue
+        if isinstance(value, bool):
+            value = "on" if value else "off"
+        said.append(f"{rule.replace('_', ' ')}: {value}")
+    return ", ".join(said)
 
 
 def replay_data(record: GameRecord) -> Json:
-    rules, names = record.game.rules, _seat_names(record.bots)
+    rules = record.game.rules
+    names = _seat_names(record.bots)
     return {
         "names": names,
         "rules": _rules_in_brief(rules),

@@ -51,6 +51,8 @@ class GameResult:
     line: int
     all_cards_known: bool
     """If not, the luck of a deal with unseen cards is all in `hidden_card_luck`."""
+    deals_with_unseen_cards: tuple[int, ...]
+    """From 0, as in a `Decision`."""
     sides: tuple[SideResult, ...]
 
 
@@ -118,13 +120,14 @@ def result_of(source: Source, verdicts: Sequence[Verdict], reviewer: Reviewer) -
     deals = played_deals(record)
     start = _opening(deals[0].start, rules, reviewer)
     chances = [start]
-    all_known = True
+    unseen = []
     skill, deal_luck, cut_luck = np.zeros((3, rules.sides))
     by_deal = itertools.groupby(record.game.events, key=lambda event: event.deal)
     for played, (_, group) in zip(deals, by_deal, strict=False):
         events = list(group)
         known = not played.unknown.hidden | played.unknown.guessed
-        all_known = all_known and known
+        if not known:
+            unseen.append(events[0].deal)
         skill += sum(_skill(v, chances[-1]) for v in verdicts if v.deal == events[0].deal)
         path = np.tile(chances[-1], (len(events), 1))
         if known:
@@ -153,4 +156,4 @@ def result_of(source: Source, verdicts: Sequence[Verdict], reviewer: Reviewer) -
         )
         for side in range(rules.sides)
     )
-    return GameResult(source.number, source.file, record.line, all_known, sides)
+    return GameResult(source.number, source.file, record.line, not unseen, tuple(unseen), sides)

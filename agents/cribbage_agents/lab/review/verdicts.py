@@ -86,6 +86,8 @@ class Verdict:
     moves: tuple[Alternative, ...]
     """The best first."""
     method: str
+    priced_on_fresh_deals: bool
+    """The figures are from other deals than those that ranked the moves."""
     advise: str
     """The command that shows this position, and finds the same best move."""
 
@@ -164,6 +166,7 @@ def _verdict(case: Case, judgement: Judgement, source: Source, reviewer: Reviewe
         turns_on_suits=excused,
         moves=alternatives,
         method=judgement.ranked.method,
+        priced_on_fresh_deals=judgement.priced is not judgement.ranked,
         advise=advise_command(case.view, reviewer.bot, request),
     )
 

@@ -25,7 +25,7 @@ function card(name, look = "") {
 
 function seatRow(name, seat) {
   const { table } = steps[now];
-  const label = html("span", "clip", name);
+  const label = html("span", "wrap", name);
   label.title = name;
   return html("div", `seat panel side-${side(seat)} ${seat === steps[now].seat ? "acting" : ""}`,
     html("div", "who",

@@ -129,15 +129,20 @@ function onBoard(event) {
 
 /** The peg that a press at this point means, if that is clear. */
 function pegAt(point) {
-  const pegs = board.at.flatMap((holes, lane) => holes.map((hole, which) => (
-    { lane, hole, peg: board.pegs[lane][which], from: board.place(lane, hole) })));
+  const pegs = [];
+  board.at.forEach((holes, lane) => {
+    holes.forEach((hole, which) => pegs.push({ lane, hole, peg: board.pegs[lane][which], from: board.place(lane, hole) }));
+  });
   const away = ({ from }) => distance(from, point);
-  const held = nearest(pegs, away), rival = nearest(pegs.filter(({ lane }) => lane !== held.lane), away);
+  const held = nearest(pegs, away);
+  const othersPegs = pegs.filter(({ lane }) => lane !== held.lane);
+  const rival = nearest(othersPegs, away);
   return away(held) <= aroundPeg(REACH) && away(rival) >= CLEARLY * away(held) ? held : null;
 }
 
 function pickUp(event) {
-  const point = onBoard(event), held = pegAt(point);
+  const point = onBoard(event);
+  const held = pegAt(point);
   if (drag || event.button !== 0 || !held) return;
   document.activeElement.blur(); // Or Ctrl+Z would go to a name that was being typed.
   // The peg keeps its distance from the finger, so that a tap moves nothing.
@@ -150,7 +155,8 @@ function pickUp(event) {
 
 /** The hole that the lifted peg would drop into from this point, if there is one. */
 function holeAt(point) {
-  const { lane } = drag, [front] = position().pegs[lane];
+  const { lane } = drag;
+  const [front] = position().pegs[lane];
   const first = drag.hole === front ? 0 : SPARE;
   const last = winner() >= 0 && front < data.target ? data.target - 1 : data.target;
   const isNear = (hole) => {
@@ -178,8 +184,14 @@ function carry(event) {
   drag.pair = dropped(hole ?? drag.hole);
   const [x, y] = hole === null ? point : board.place(lane, hole);
   drag.peg.style.transform = `translate(${x}px, ${y}px)`;
+  showBubble(event);
+}
 
-  const [score] = drag.pair, bubble = $("bubble");
+/** What the lifted peg would score, above the finger. */
+function showBubble(event) {
+  const { lane } = drag;
+  const [score] = drag.pair;
+  const bubble = $("bubble");
   bubble.textContent = `${signed(score - position().pegs[lane][0])} \u2192 ${score}`;
   bubble.className = `side-${lane}`;
   bubble.hidden = false;

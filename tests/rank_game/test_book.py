@@ -13,7 +13,6 @@ from cribbage_agents.neural.encodings import engineered
 from cribbage_agents.rank_game import book
 from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hand_odds import uniform_odds
-from cribbage_agents.rank_game.hands import hand_number
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tabular import node_of
 from cribbage_agents.rank_game.tree import build_tree
@@ -69,7 +68,7 @@ def test_a_real_game_reads_the_solutions_values_and_mix(solved, cards):
     for row in ROWS[~said_go(games)]:
         g, moves = games[row], ranks[row] >= 0
         choices = game.choices(strategy, node_of(game.tree.nodes, g))
-        hand = hand_number(g["hand"][g["turn"]]), ranks[row, moves]
+        hand = rank_index(g["hand"][g["turn"]]), ranks[row, moves]
         solved_values = choices.value[hand] * (1 if g["turn"] == g["dealer"] else -1)
         read = values[row, moves] / book.share_of(g, True)
         loses = np.minimum(solved_values.max() - solved_values, book.LOSS[-1])

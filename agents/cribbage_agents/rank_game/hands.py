@@ -47,9 +47,6 @@ def _tables() -> tuple[Array, Array]:
 RANKS_IN, WITH_RANK = _tables()
 
 
-hand_number = rank_index
-
-
 @inlined
 def without_rank(held: int, hand: int, rank: int) -> int:
     """What is left of a hand once it has played this rank, or -1 if it has none."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
-from cribbage_agents.rank_game.hands import ALL_HANDS, hand_number, without_rank
+from cribbage_agents.rank_game.hands import ALL_HANDS, without_rank
 from cribbage_agents.rank_game.plays import BY_HAND, BY_PLAY, normalise, read_weights
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tree import (
@@ -29,6 +29,7 @@ from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import RANKS, of_rank, only, rank_of
 from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.show import rank_index
 from cribbage_env.kernel.simd import LANES, load, store_first
 from cribbage_env.kernel.state import PLAYED, SAID_GO, SHOW, Array, Games, Record
 from cribbage_env.kernel.turns import legal_cards
@@ -66,7 +67,7 @@ def read_mix(nodes: Array, weights: Array, g: Record, mix: Array) -> int:
     for rank in range(RANKS):
         mix[rank] = 0
         if legal & of_rank(rank) and at != NO_NODE:
-            rest = without_rank(size(cards), hand_number(cards), rank)
+            rest = without_rank(size(cards), rank_index(cards), rank)
             mix[rank] = weights[first_entry(nodes[at], rank) + rest]
             total += int(mix[rank])
     if total == 0:

@@ -17,7 +17,6 @@ from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game.hands import (
     ALL_HANDS,
     RANKS_IN,
-    hand_number,
     without_rank,
 )
 from cribbage_agents.rank_game.staging import QUESTION, staged
@@ -43,6 +42,7 @@ from cribbage_env.kernel.cards import (
     without_lowest,
 )
 from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.show import rank_index
 from cribbage_env.kernel.state import PLAY, Array, Games
 from cribbage_env.kernel.turns import legal_cards
 from cribbage_env.position import kernel_seed
@@ -125,7 +125,7 @@ def _note(
         g, node, cards = games[i], nodes[questions[i]["node"]], legal_cards(games[i])
         while cards:
             card, cards = lowest(cards), without_lowest(cards)
-            rest = hand_number(g["hand"][g["turn"]] & ~only(card))
+            rest = rank_index(g["hand"][g["turn"]] & ~only(card))
             reach = questions[i]["reach"] * probabilities[i, action_of(g, only(card))]
             weights[first_entry(node, rank_of(card)) + rest] += reach
 

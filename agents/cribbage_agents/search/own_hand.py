@@ -8,7 +8,7 @@ import numpy as np
 from cribbage_agents.engine.board_values import SKUNK, SKUNKED
 from cribbage_agents.engine.evaluator import Measure, Position, Range
 from cribbage_agents.rank_game.hand_odds import STARTER_FOLLOWS, preference, show_odds
-from cribbage_agents.rank_game.hands import DEALER, OF_RANK, PONE, hand_number
+from cribbage_agents.rank_game.hands import DEALER, OF_RANK, PONE
 from cribbage_agents.rank_game.one_hand import HandValues, hand_values
 from cribbage_agents.rank_game.payoff import (
     CRIB,
@@ -30,7 +30,7 @@ from cribbage_agents.search.rollouts import BOARD_REWARDS
 from cribbage_agents.search.seen import own_discards, seen_cards, starter_card
 from cribbage_agents.search.subgame import Subgame, net_points
 from cribbage_env.kernel.cards import JACK, KEPT, NO_CARD, of_rank, of_suit, suit_of
-from cribbage_env.kernel.show import flush_points
+from cribbage_env.kernel.show import flush_points, rank_index
 from cribbage_env.kernel.state import Array
 
 
@@ -63,7 +63,7 @@ class OwnHand:
         deck = int(root["deck"])
         thrown = own_discards(self._position) if with_discards else 0
         for cards in (int(g["hand"][g["turn"]]), thrown):
-            deck = draw_hand(deck, cards.bit_count(), hand_number(cards))[1]
+            deck = draw_hand(deck, cards.bit_count(), rank_index(cards))[1]
         return ways_to_draw(deck, int(root["held"][1 - self._role]))
 
     @functools.cached_property
@@ -118,10 +118,10 @@ class OwnHand:
         thrown = odds.thrown.copy()
         if own_discards(self._position):
             thrown[self._role] = 0
-            thrown[self._role, hand_number(own_discards(self._position))] = 1
+            thrown[self._role, rank_index(own_discards(self._position))] = 1
         show = show_odds(self._tree.start, odds._replace(thrown=thrown))
         self._write_nobs(show.suits)
-        self._write_own_flush(show.suits[self._role, hand_number(self._kept)])
+        self._write_own_flush(show.suits[self._role, rank_index(self._kept)])
         return show
 
     def finals(self, measure: Measure) -> Array:
@@ -170,14 +170,14 @@ class OwnHand:
         other_kept = kept[1 - self._role] * self._card_removal
         payoffs = [self._objective, *map(self._payoff, measures)]
         game = self._subgame.game
-        found = hand_values(game, strategy, hand_number(self._kept), other_kept, payoffs)
+        found = hand_values(game, strategy, rank_index(self._kept), other_kept, payoffs)
         return found._replace(values=found.values[:, 1:], reply_values=found.reply_values[..., 1:])
 
     def regret(self, strategy: Array) -> float:
         """What this hand of ranks could still gain by leaving the strategy, in the subgame."""
         subgame = self._subgame
         other_kept = subgame.ranges.odds().kept[1 - self._role]
-        kept = hand_number(self._kept)
+        kept = rank_index(self._kept)
         found = hand_values(subgame.game, strategy, kept, other_kept, [subgame.payoff])
         gains = found.values[:, 0] - found.on_strategy
         return max(float(gains.max() if self._role == DEALER else -gains.min()), 0.0)

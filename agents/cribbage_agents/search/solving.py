@@ -16,7 +16,6 @@ from cribbage_agents.engine.evaluator import (
     Replies,
 )
 from cribbage_agents.rank_game.game import mixes
-from cribbage_agents.rank_game.hands import hand_number
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tabular import node_of
 from cribbage_agents.rank_game.tabulate import tabulate
@@ -30,6 +29,7 @@ from cribbage_agents.search.request import Model, Request
 from cribbage_agents.search.seen import other_holders
 from cribbage_agents.search.subgame import Subgame, new_subgame, solved, whole_tree
 from cribbage_env.kernel.rng import derive
+from cribbage_env.kernel.show import rank_index
 from cribbage_env.kernel.state import PLAY, WHOLE_GAME, Array
 from cribbage_env.position import MAX_SEED
 
@@ -167,5 +167,5 @@ class OneSolve(_Enumerating):
         tree = found.subgame.game.tree
         by_hand = mixes(tree, found.strategy, node_of(tree.nodes, g))
         moves = choices(position)
-        mix = by_hand[hand_number(int(g["hand"][g["turn"]])), ranks_of(moves)]
+        mix = by_hand[rank_index(int(g["hand"][g["turn"]])), ranks_of(moves)]
         return MoveValues(SOLVER, moves, estimates={}, mix=mix)

@@ -7,10 +7,11 @@ import numpy as np
 
 from cribbage_agents.lab.parse_position import read_position
 from cribbage_agents.rank_game.game import RankGame
-from cribbage_agents.rank_game.hands import DEALER, hand_number
+from cribbage_agents.rank_game.hands import DEALER
 from cribbage_agents.rank_game.tabular import TabularPolicy, node_of, read_mix
 from cribbage_env.errors import CribbageError, as_path
 from cribbage_env.kernel.cards import KEPT, RANKS, of_rank
+from cribbage_env.kernel.show import rank_index
 from cribbage_env.kernel.state import PLAY, Record
 from cribbage_env.kernel.turns import legal_cards
 from cribbage_env.notation import RANK_LETTERS, Cards
@@ -63,9 +64,7 @@ class Strategy:
             return {}
         pone, dealer = self._policy.tree.nodes[self._node(g)]["pegged"].tolist()
         whole_play = self._game.choices(self._policy.weights, self._node(g)).value
-        net = (whole_play[hand_number(cards)] - (dealer - pone)) * (
-            1 if g["turn"] == DEALER else -1
-        )
+        net = (whole_play[rank_index(cards)] - (dealer - pone)) * (1 if g["turn"] == DEALER else -1)
         return {RANK_LETTERS[r]: float(net[r]) for r in _playable(g) if not np.isnan(net[r])}
 
 

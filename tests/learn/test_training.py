@@ -13,7 +13,7 @@ import safetensors.numpy
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import cribbage_env as ce
-from cribbage_agents import evaluate
+from cribbage_agents import evaluate, exploit
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.board_fit import fit_board_values
 from cribbage_agents.learn import config_file
@@ -92,10 +92,13 @@ def test_self_play_never_learns_from_the_bots_that_it_is_watched_against(cli, tm
 def test_every_preset_trains_and_can_be_seated(cli, tmp_path, name):
     assert cli("train", *small(name), "--steps", 2, "--out", "run").status == 0
     trained = config_file.load(tmp_path / "run/config.toml")
+    assert np.any(weights_of(tmp_path / "run")["play.out.weight"])
+    if trained.ranks:  # The arena deals the whole deck, which such an agent refuses.
+        assert exploit(tmp_path / "run", task="ranks", ranks=trained.ranks).exploitability > 0
+        return
     others = ["random"] * (trained.rules.sides - 1)
     results = evaluate(tmp_path / "run", *others, games=300, rules=trained.rules, task=trained.task)
     assert results["games"] == 300
-    assert np.any(weights_of(tmp_path / "run")["play.out.weight"])
 
 
 @pytest.mark.parametrize("players", [3, 4])

@@ -12,6 +12,7 @@ from study import FIVE, SEED, Decisions, verdict, write_tables
 from cribbage_agents.agent.boards import board_for
 from cribbage_agents.lab.deals import seated
 from cribbage_agents.lab.solve.setup import Setup
+from cribbage_agents.rank_game.cfr import Solver, StoppingRule
 from cribbage_agents.rank_game.hand_odds import sampled_odds
 from cribbage_agents.rank_game.hands import rank_counts
 from cribbage_agents.rank_game.payoff import final_values
@@ -63,14 +64,11 @@ def solve(scores: tuple[int, int]) -> Solved:
         odds = sampled_odds(bot, start, DEALS, SEED, cores())
     finals = final_values(start, WIN, board_for(start.rules, WIN))
     game = Setup(start=start, reward="win", odds=odds, finals=finals).game(cores())
-    regrets, average = np.zeros((2, game.tree.entries), np.float32)
-    for iteration in range(1, ITERATIONS + 1):
-        game.learn(regrets, average, iteration)
-    share, led, dealer_wins = game.choices(average, 0)
+    solver = Solver(game)
+    solver.run(StoppingRule(most=ITERATIONS))
+    share, led, dealer_wins = game.choices(solver.average, 0)
     value = float(share @ np.nansum(led * dealer_wins, axis=1))
-    solved = Solved(
-        scores, value, game.respond(average).exploitability, share, led, 1 - dealer_wins
-    )
+    solved = Solved(scores, value, solver.exploitability(), share, led, 1 - dealer_wins)
     print(f"{solved.name}: {value:.4f}, after {time.process_time():.0f} CPU-seconds", flush=True)
     return solved
 

@@ -1,9 +1,16 @@
 """Measure `solver:champion` and `search:champion`, and write the figures into docs/search.md.
 
 It takes about 20 CPU-minutes. Give a share, such as 0.1, for a smaller trial that writes nothing.
+
+`--against CHECKOUT` instead compares the CPU time of a whole `solve` command with that of another
+checkout, which needs a `.venv` of its own. That takes about 3 CPU-minutes.
 """
 
+import argparse
+import os
+import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -25,6 +32,7 @@ BOT = "champion"
 PAIRS = {"solver": {BOT: 2400, "expert": 1100}, "search": {BOT: 1500}}  # Of deals, by opponent.
 GAMES = {"solver": 100, "search": 200}
 DEALS_A_GAME, BATCH = 9, 10
+SOLVE = ["solve", "--scores", "60,70", "--starter", "8", "--iterations", "10"]
 
 
 def net_pegging(bot: str, other: str, pairs: int) -> Array:
@@ -71,8 +79,36 @@ def table(kind: str, share: float) -> list[str]:
     return [*rows, games_row(bot, 2 * round(share * GAMES[kind] / 2))]
 
 
+def command_seconds(program: Path, *arguments: str) -> float:
+    before = os.times()
+    with tempfile.TemporaryDirectory() as folder:
+        command = [str(program), *arguments, "--out", "solution"]
+        subprocess.run(command, check=True, capture_output=True, cwd=folder)
+    after = os.times()
+    user = after.children_user - before.children_user
+    return user + after.children_system - before.children_system
+
+
+def compare_solves(checkout: Path) -> None:
+    own = Path(sys.executable).with_name("cribbage-rl")
+    other = checkout.absolute() / ".venv" / "bin" / "cribbage-rl"
+    seconds = []
+    for program in (own, other):
+        command_seconds(program, *SOLVE, "--ranks", "4 7 8")  # Compiles what is not yet compiled.
+        seconds.append(command_seconds(program, *SOLVE))
+        print(f"{program} {' '.join(SOLVE)}: {seconds[-1]:.1f} CPU-seconds", flush=True)
+    print(f"This checkout takes {seconds[0] / seconds[1]:.0%} of the other's time.")
+
+
 def main() -> None:
-    share = float(sys.argv[1]) if sys.argv[1:] else 1.0
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("share", type=float, nargs="?", default=1.0)
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT")
+    given = parser.parse_args()
+    if given.against:
+        compare_solves(given.against)
+        return
+    share = given.share
     cribbage_agents.advise("2 5 9", "3 8 4")  # Loads all that is loaded once.
     tables = {kind: table(kind, share) for kind in PAIRS}
     if share == 1:

@@ -74,6 +74,7 @@ def table_of(name, game):
     return tabulate(Baseline(name), game.tree, 1, 0, 2, quiet).weights
 
 
+@pytest.mark.slow
 def test_the_known_values_come_out_and_the_engine_pays_them(whole_game):
     assert whole_game.value(table_of("random", whole_game)) == pytest.approx(1.03721, abs=5e-6)
     greedy = table_of("greedy", whole_game)

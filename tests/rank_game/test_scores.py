@@ -14,6 +14,10 @@ from cribbage_agents.agent.boards import board_for
 from cribbage_agents.engine import rollouts
 from cribbage_agents.engine.play import make_moves, self_play
 from cribbage_agents.rank_game.card_removal import counterfactual_reach, counterfactual_reaches
+from cribbage_agents.rank_game.cfr import Solver, StoppingRule
+from cribbage_agents.rank_game.game import RankGame
+from cribbage_agents.rank_game.hand_odds import show_odds, uniform_odds
+from cribbage_agents.rank_game.payoff import DEALER_POINTS, PONE_POINTS, board_payoff
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tabular import TabularPolicy
 from cribbage_agents.rank_game.tree import build_tree, hands_at
@@ -182,3 +186,59 @@ def test_a_bot_is_asked_at_the_scores_and_a_solution_for_points_pays_for_ignorin
 def test_an_impossible_game_is_refused_by_name(cli, tmp_path, typed, words):
     cli("solve", "--out", "s", *typed).refused(*words)
     assert not (tmp_path / "s").exists()
+
+
+@pytest.mark.parametrize(
+    "game", [{"scores": (118, 118)}, {"starter": "8"}, {"plays": "4 7"}], ids="".join
+)
+def test_a_strategy_for_one_game_is_refused_wherever_it_could_be_seated(cli, monkeypatch, game):
+    """A small deck stands in for the whole one, which would take a minute to solve."""
+    monkeypatch.setattr(TabularPolicy, "check_fit", lambda *_: None)
+    ca.solve(out="s", ranks="4 7 8", iterations=1, **game)
+    option = f"--{next(iter(game))}"
+    cli("evaluate", "pegging=s", "greedy").refused("only for the game of", option)
+    cli("evaluate", "pegging=s", "greedy", "--scores", "118,118").refused(option)
+    cli("evaluate", "solver:pegging=s", "greedy").refused(option)
+    cli("exploit", "s", "--ranks", "4 7 8").refused(option)
+    cli("exploit", "greedy", "--hands", "pegging=s").refused(option)
+    with pytest.raises(ce.CribbageError, match=option):
+        ca.Bot("pegging=s")
+    assert ca.exploit("pegging=s", ranks="4 7 8", **game).exploitability > 0
+
+
+def test_a_strategy_is_exploited_only_at_its_own_scores_and_after_its_own_plays(cli):
+    def exploit(scores="108,110", starter="8", plays="4 7"):
+        game = ("--scores", scores, "--starter", starter, "--plays", plays)
+        return cli("exploit", DATA / "solution-1-scores", "--ranks", "4 7 8", *game)
+
+    own_game = "--scores '108,110*' --starter 8 --plays '4 7'"
+    for other in ({"scores": "112,112"}, {"scores": "108*,110"}, {"starter": 7}, {"plays": 4}):
+        exploit(**other).refused(own_game)
+    said = " ".join(exploit("110*-108", plays="4 7 8").out.split())
+    assert "the pone on 108 and the dealer on 110" in said
+
+
+def test_a_strategy_never_guesses_at_a_play_outside_its_tree():
+    strategy = TabularPolicy.load(DATA / "solution-1-scores")
+    games = position.blank(ce.Rules(), "pegging", dealer=1)
+    start_all(games, 0, 0)
+    with pytest.raises(ce.CribbageError, match="outside the game"):
+        strategy.probabilities(games, np.arange(1))
+
+
+@pytest.mark.parametrize("won", [0, 1])
+def test_a_tie_break_is_solved_as_well_as_the_same_payoff_alone(won):
+    """In float32, 1 plus a ten-millionth for each point would keep next to nothing of them."""
+    start = Start(ce.Rules(), (3, 6, 7, 9), scores=(60, 70), starter=7)
+    odds = uniform_odds(start.ranks)
+    lead = DEALER_POINTS - PONE_POINTS
+    game = RankGame(
+        build_tree(start), odds.kept, 1, board_payoff(start, lead, show_odds(start, odds))
+    )
+    tie_break = board_payoff(start, won + 1e-7 * lead, show_odds(start, odds))
+    solver = Solver(game.with_payoff(tie_break))
+    solver.run(StoppingRule(most=60))
+    assert game.exploitability(solver.strategy()) < 0.005
+    assert solver.exploitability() == pytest.approx(
+        1e-7 * game.exploitability(solver.strategy()), rel=0.01
+    )

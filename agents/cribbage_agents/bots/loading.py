@@ -27,6 +27,7 @@ from cribbage_agents.bots.specs import (
 from cribbage_agents.bots.trained import split_classes, trained_policy
 from cribbage_agents.engine.policy import Baseline, Composite, Policy
 from cribbage_agents.rank_game import tabular
+from cribbage_agents.rank_game.start import Start
 from cribbage_agents.search.search_policy import SearchPolicy
 from cribbage_agents.search.solver_policy import SolverPolicy
 from cribbage_agents.util import plugins, tensor_files
@@ -96,16 +97,21 @@ def _is_strategy(spec: str) -> bool:
 
 
 def load_pegging_policy(
-    spec: Spec, options: BotOptions, ranks: tuple[int, ...] = WHOLE_DECK
+    spec: Spec, options: BotOptions, ranks: tuple[int, ...] = WHOLE_DECK, every_deal: bool = True
 ) -> Policy:
-    """The part of a bot that plays, which may be a strategy for a deck of these ranks."""
+    """The part of a bot that plays, which may be a strategy for a deck of these ranks.
+
+    Without `every_deal`, the caller must check that a strategy was made for its game.
+    """
     spec = checked_spec(spec)
     if (parts := parts_of(spec)) and not wrapper_of(parts):
-        return load_pegging_policy({**USUAL_PARTS, **parts}["pegging"], options, ranks)
+        return load_pegging_policy({**USUAL_PARTS, **parts}["pegging"], options, ranks, every_deal)
     if not isinstance(spec, str) or not _is_strategy(spec):
         return load_policy(spec, dataclasses.replace(options, discards=False))
     strategy = tabular.TabularPolicy.load(as_path(spec))
     strategy.check_fit(spec, options.rules, ranks)
+    if every_deal:
+        strategy.check_start(spec, Start(options.rules, ranks))
     return strategy
 
 

@@ -3,6 +3,8 @@
 Nearly all of a walk's pairs of hands meet here, so this is where it spends its time.
 """
 
+from typing import NamedTuple
+
 from cribbage_agents.rank_game.endings import pegged_in_all
 from cribbage_agents.rank_game.hands import DEALER, KING
 from cribbage_agents.rank_game.payoff_table import PayoffTable, cards_played
@@ -36,34 +38,37 @@ def _ways_to_hold(node: Record, seat: int, cards: Vector) -> Vector:
     return first_lanes(hands_after(node, seat), cards)
 
 
+class _Hands(NamedTuple):
+    """The two hands in an ending, but for the walking seat's last card."""
+
+    seat: int
+    own_played: int  # As `cards_played` numbers them.
+    other_played: int
+    other_last: int
+
+
 @inlined
-def _with_starter(
-    table: PayoffTable,
-    starter: int,
-    node: Record,
-    rank: int,
-    seat: int,
-    points: Array,
-    cards: Vector,
-    other_reach: Vector,
+def _payoffs(table: PayoffTable, starter: int, hands: _Hands, pegging: Vector) -> Vector:
+    """By last card. `pegging` is the part of each cell's index that the play decides."""
+    own_shows = load(table.show_index[starter, hands.seat, hands.own_played], 0)
+    other_show = table.show_index[starter, 1 - hands.seat, hands.other_played, hands.other_last]
+    return first_lanes(RANKS, gather(table.cells, pegging + own_shows + other_show))
+
+
+@inlined
+def _mean_payoffs(
+    table: PayoffTable, node: Record, hands: _Hands, pegging: Vector, cards: Vector
 ) -> Vector:
-    other = 1 - seat
-    turn = node["turn"]
-    own_shows = load(table.show_index[starter, seat, cards_played(node, rank, seat)], 0)
-    other_shows = table.show_index[starter, other, cards_played(node, rank, other)]
-    weights = other_reach * _ways_to_hold(node, other, cards)
-    ways = _ways_to_hold(node, seat, cards)
-    ways_if_shared = _ways_to_hold(node, seat, cards - 1) if held_after(node, other) else ways
-    value = zeros()
-    held = bits_of(weights > 0)  # Most strategies bring few hands here.
-    while held:
-        theirs = lowest(held)
-        held = without_lowest(held)
-        movers, others = pegged_in_all(node, points[theirs], table.needs)
-        pegging = movers * table.strides[turn] + others * table.strides[1 - turn]
-        payoffs = first_lanes(RANKS, gather(table.cells, pegging + own_shows + other_shows[theirs]))
-        value += weights[theirs] * where(lane_numbers() == theirs, ways_if_shared, ways) * payoffs
-    return value
+    """`_payoffs` over the starters, of which `cards` has all that the last card may leave."""
+    holds_a_card = held_after(node, hands.seat) > 0
+    total = zeros()
+    for starter in range(len(table.unseen_starters)):
+        cut = KING - table.unseen_starters[starter]
+        ways = zeros() + cards[cut]
+        if holds_a_card:
+            ways = _without(ways, cut)
+        total += ways * _payoffs(table, starter, hands, pegging)
+    return total / table.cards_to_cut
 
 
 @inlined
@@ -77,16 +82,29 @@ def ending_value(
     other_reach: Vector,
 ) -> Vector:
     """A seat's counterfactual value after a rank is played. `cards` are unplayed before that."""
-    ways = node["ways"] * unplayed(node["deck"], rank)
+    other = 1 - seat
+    turn = node["turn"]
+    own_played = cards_played(node, rank, seat)
+    other_played = cards_played(node, rank, other)
     cards = _without(cards, KING - rank)
-    if len(table.unseen_starters) == 0:
-        value = _with_starter(table, 0, node, rank, seat, points, cards, other_reach)
-    else:
-        value = zeros()
-        for starter in range(len(table.unseen_starters)):
-            cut = KING - table.unseen_starters[starter]
-            reach = other_reach * (cards[cut] / table.cards_to_cut)
-            left = _without(cards, cut)
-            if cards[cut] > 0:
-                value += _with_starter(table, starter, node, rank, seat, points, left, reach)
-    return value * (ways if seat == DEALER else -ways)
+    weights = other_reach * _ways_to_hold(node, other, cards)
+    ways = _ways_to_hold(node, seat, cards)
+    ways_if_shared = _ways_to_hold(node, seat, cards - 1) if held_after(node, other) else ways
+
+    value = zeros()
+    held = bits_of(weights > 0)  # A strategy brings only some hands here.
+    while held:
+        theirs = lowest(held)
+        held = without_lowest(held)
+        hands = _Hands(seat, own_played, other_played, theirs)
+        movers, others = pegged_in_all(node, points[theirs], table.needs)
+        pegging = movers * table.strides[turn] + others * table.strides[1 - turn]
+        if len(table.unseen_starters):
+            left = _without(cards, theirs) if held_after(node, other) else cards
+            payoffs = _mean_payoffs(table, node, hands, pegging, left)
+        else:
+            payoffs = _payoffs(table, 0, hands, pegging)
+        value += weights[theirs] * where(lane_numbers() == theirs, ways_if_shared, ways) * payoffs
+
+    ways_here = node["ways"] * unplayed(node["deck"], rank)
+    return value * (ways_here if seat == DEALER else -ways_here)

@@ -68,7 +68,8 @@ def _live_pile(pile: int, more_cards: int) -> int:
 def _key(node: Record, pile: int, count: int, more_cards: int) -> int:
     """One number for all that the points of the next cards depend on."""
     key = _live_pile(pile, more_cards) * (MAX_COUNT + 1) + count
-    for seat in (np.int64(node["turn"]), 1 - node["turn"]):
+    for place in range(2):
+        seat = (node["turn"] + place) % 2
         key = key * (KEPT + 1) + int(node["held"][seat])
         key = key * 2 + (int(node["said_go"]) >> seat & 1)
     return key

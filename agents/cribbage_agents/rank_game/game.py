@@ -88,7 +88,8 @@ def prior_at_root(tree: Tree, seat: int, kept: Array) -> Array:
     prior[: len(hands)] = weights[hands] / ORDERS[held, : len(hands)]
     if seat == node["turn"]:
         lowest_ranks = RANKS_IN[held, :, 0]
-        prior[:ALL_HANDS][lowest_ranks >= open_ranks(node)[1]] = 0  # It would have said go.
+        cannot_play = np.flatnonzero(lowest_ranks >= open_ranks(node)[1])
+        prior[cannot_play] = 0  # It would have said go.
     return prior
 
 
@@ -175,7 +176,7 @@ class RankGame:
             walk = self._share_out(walk, depth)
         _, (values,) = self._subtrees(walk, np.array([self.tree.root]))
         total = np.sum(values * self._priors[walk.seat], dtype=np.float64)
-        return float(self._for_the_dealer(total / self._deals, walk.seat))
+        return float(self._for_the_dealer(np.array(total / self._deals), walk.seat))
 
     def _for_the_dealer(self, value: Array, seat: int) -> Array:
         """The payoff that a seat's mean value in a walk stands for."""

@@ -62,7 +62,8 @@ def finals_shape(start: Start) -> tuple[int, ...]:
 
 def final_values(start: Start, reward: int, board: BoardValues) -> Array:
     """The dealer's value, by each seat's points in the deal, up to those that put it out."""
-    _write_finals(start.blank()[0], reward, board, finals := np.empty(finals_shape(start)))
+    finals = np.empty(finals_shape(start))
+    _write_finals(start.blank()[0], reward, board, finals)
     return finals
 
 

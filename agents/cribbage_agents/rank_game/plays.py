@@ -76,7 +76,7 @@ def any_reach(reach: Array, hands: int) -> bool:
 
 
 @inlined
-def of_whole_hands(node: Record, by_hand: Array, rank: int, rest: int) -> Vector:
+def of_holders(node: Record, by_hand: Array, rank: int, rest: int) -> Vector:
     """For the plays of a rank from `rest` on: what an array has for the hand that makes each."""
     left = node["held"][node["turn"]] - 1
     return gather(by_hand, load(_HAND_OF[left, rank], rest))
@@ -131,7 +131,7 @@ def normalise(node: Record, by_play: Array, totals: Array) -> None:
     sum_by_hand(node, by_play, totals)
     for rank in range(low, high):
         for rest in range(0, rests, LANES):
-            share = load(by_play[rank], rest) / of_whole_hands(node, totals, rank, rest)
+            share = load(by_play[rank], rest) / of_holders(node, totals, rank, rest)
             store(where(share > _LEAST_PROBABILITY, share, 0), by_play[rank], rest)
 
 
@@ -170,5 +170,5 @@ def reach_by_play(node: Record, reach: Array, probability: Array, after: Array) 
     rests = hands_after(node, node["turn"])
     for rank in range(low, high):
         for rest in range(0, rests, LANES):
-            before = of_whole_hands(node, reach, rank, rest)
+            before = of_holders(node, reach, rank, rest)
             store(before * load(probability[rank], rest), after[rank], rest)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from cribbage_agents.rank_game.plays import of_whole_hands
+from cribbage_agents.rank_game.plays import of_holders
 from cribbage_agents.rank_game.tree import first_entry, hands_after, open_ranks
 from cribbage_env.kernel.jit import inlined
 from cribbage_env.kernel.simd import LANES, load, load_first, minimum, store_first, where
@@ -38,7 +38,7 @@ def update_regrets(
     for rank in range(low, high):
         first = first_entry(node, rank)
         for rest in range(0, rests, LANES):
-            gain = load(outcome[rank], rest) - of_whole_hands(node, value, rank, rest)
+            gain = load(outcome[rank], rest) - of_holders(node, value, rank, rest)
             regret = load_first(rests - rest, regrets, first + rest) + gain
             above_zero = regret * discounts.above_zero
             below_zero = minimum(regret * discounts.below_zero, _NEARLY_ZERO)

@@ -51,14 +51,12 @@ class Start:
             games["heels"] = NO_HEELS  # The scores already have them.
         return games
 
-    def covers(self, other: "Start") -> bool:
-        """Whether this game's tree has every node of another's, given the same pegging rules."""
-        goes_as_far = all(
-            own >= min(theirs, MOST_PEGGED + 1)
-            for own, theirs in zip(self.needs, other.needs, strict=True)
-        )
+    def includes(self, other: "Start") -> bool:
+        """Whether another game has all that this one sets: scores, a starter and first plays."""
+        same_scores = self.scores is None or self.needs == other.needs
+        same_starter = self.starter in (None, other.starter)
         same_opening = self.plays == other.plays[: len(self.plays)]
-        return goes_as_far and same_opening and self.starter in (None, other.starter)
+        return same_scores and same_starter and same_opening
 
     def header(self) -> dict[str, Any]:
         return {name: v for name, v in dataclasses.asdict(self).items() if name != "discards"}

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
-from cribbage_agents.rank_game.hands import ALL_HANDS, without_rank
+from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, without_rank
 from cribbage_agents.rank_game.plays import BY_HAND, BY_PLAY, normalise, read_weights
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tree import (
@@ -20,6 +20,7 @@ from cribbage_agents.rank_game.tree import (
     child_of,
     first_entry,
     hands_after,
+    history,
     open_ranks,
 )
 from cribbage_agents.util import tensor_files
@@ -59,34 +60,48 @@ def node_of(nodes: Array, g: Record) -> int:
 
 
 @compiled
-def read_mix(nodes: Array, weights: Array, g: Record, mix: Array) -> int:
-    """Write a weight for each rank that the seat in turn could play. Returns their sum."""
-    cards, legal = g["hand"][g["turn"]], legal_cards(g)
-    at = node_of(nodes, g) if size(cards) > 1 else NO_NODE
-    total = 0
+def read_mix(nodes: Array, root: int, weights: Array, g: Record, mix: Array) -> int:
+    """Write a weight for each rank that the seat in turn could play.
+
+    Returns their sum, which is 0 if the tree has no such position.
+    """
+    cards = g["hand"][g["turn"]]
+    legal = legal_cards(g)
     for rank in range(RANKS):
         mix[rank] = 0
-        if legal & of_rank(rank) and at != NO_NODE:
-            rest = without_rank(size(cards), rank_index(cards), rank)
-            mix[rank] = weights[first_entry(nodes[at], rank) + rest]
-            total += int(mix[rank])
-    if total == 0:
+    total = 0
+    if size(cards) > 1:
+        at = node_of(nodes, g)
+        if at < root:
+            return 0
         for rank in range(RANKS):
-            mix[rank] = legal & of_rank(rank) != 0
-            total += int(mix[rank])
+            if legal & of_rank(rank):
+                rest = without_rank(size(cards), rank_index(cards), rank)
+                mix[rank] = weights[first_entry(nodes[at], rank) + rest]
+                total += int(mix[rank])
+    if total == 0:  # It is the last card, or a hand for which any play will do.
+        for rank in range(RANKS):
+            if legal & of_rank(rank):
+                mix[rank] = 1
+                total += 1
     return total
 
 
 @compiled
 def _write_probabilities(
-    nodes: Array, weights: Array, games: Games, rows: Array, mix: Array, out: Array
-) -> None:
+    nodes: Array, root: int, weights: Array, games: Games, rows: Array, mix: Array, out: Array
+) -> bool:
+    """False if a game is outside the tree."""
     for i in range(len(rows)):
-        total, legal = read_mix(nodes, weights, games[rows[i]], mix), legal_cards(games[rows[i]])
+        g = games[rows[i]]
+        total = read_mix(nodes, root, weights, g, mix)
+        if total == 0:
+            return False
         for rank in range(RANKS):
             if mix[rank]:
-                card = only(lowest(legal & of_rank(rank)))
-                out[i, action_of(games[rows[i]], card)] = mix[rank] / total
+                card = only(lowest(legal_cards(g) & of_rank(rank)))
+                out[i, action_of(g, card)] = mix[rank] / total
+    return True
 
 
 @compiled
@@ -137,8 +152,11 @@ class TabularPolicy(Policy):
     def probabilities(self, games: Games, rows: Array) -> Array:
         if phase_of(games, rows) == SHOW:
             return correct_claims(games, rows)
-        mix, out = np.empty(RANKS, np.int64), no_probabilities(games, rows)
-        _write_probabilities(self.tree.nodes, self.weights, games, rows, mix, out)
+        tree = self.tree
+        mix = np.empty(RANKS, np.int64)
+        out = no_probabilities(games, rows)
+        if not _write_probabilities(tree.nodes, tree.root, self.weights, games, rows, mix, out):
+            raise CribbageError("a strategy was asked about a play outside the game that it solves")
         return out
 
     def save(self, path: Path) -> None:
@@ -180,3 +198,24 @@ class TabularPolicy(Policy):
                     f"{quoted(name)} is a strategy for {rule}={own}, and "
                     f"cannot play with {rule}={getattr(rules, rule)}"
                 )
+
+    def check_start(self, name: str, start: Start) -> None:
+        """Refuse a game that lacks the scores, starter or plays that the strategy was made for."""
+        if not self.start.includes(start):
+            raise CribbageError(
+                f"{quoted(name)} is a strategy only for the game of {self._options()}; "
+                "give those to exploit, or look its plays up with advise --strategy"
+            )
+
+    def _options(self) -> str:
+        start = self.start
+        options = []
+        if start.scores is not None:
+            options.append(f"--scores '{start.scores[PONE]},{start.scores[DEALER]}*'")
+        if start.scores is not None and start.rules.target != Rules().target:
+            options.append(f"--rule target={start.rules.target}")
+        if start.starter is not None:
+            options.append(f"--starter {RANK_LETTERS[start.starter]}")
+        if start.plays:
+            options.append(f"--plays '{history(self.tree.nodes, self.tree.root)}'")
+        return " ".join(options)

@@ -160,7 +160,8 @@ def tabulate(
         while at < nodes.stop:
             at, asked = _gather(tree.nodes, tree.root, at, nodes.stop, weights, room)
             if asked:
-                games = staged(blank, tree.nodes, questions := room[:asked], key, sample)
+                questions = room[:asked]
+                games = staged(blank, tree.nodes, questions, key, sample)
                 probabilities = policy.probabilities(games, np.arange(asked))
                 _note(games, tree.nodes, questions, probabilities, weights)
                 again = np.flatnonzero(questions["node"] % stride == 0)

@@ -108,7 +108,8 @@ def _write_ways(deck: int, held: int, ways: Array) -> None:
 
 def ways_to_draw(deck: int, held: int) -> Array:
     """By hand of so many cards: how many sets of the deck's cards have its ranks."""
-    _write_ways(deck, held, ways := np.empty(FITTING[held, 0]))
+    ways = np.empty(FITTING[held, 0])
+    _write_ways(deck, held, ways)
     return ways
 
 

@@ -48,7 +48,8 @@ class Strategy:
     ) -> dict[str, float]:
         """The chance of playing each rank that can be played."""
         g, mix = self._position(hand, plays, dealer), np.empty(RANKS, np.int64)
-        total = read_mix(self._policy.tree.nodes, self._policy.weights, g, mix)
+        tree = self._policy.tree
+        total = read_mix(tree.nodes, tree.root, self._policy.weights, g, mix)
         return {RANK_LETTERS[rank]: int(mix[rank]) / total for rank in _playable(g)}
 
     def points(
@@ -62,9 +63,12 @@ class Strategy:
         cards = int(g["hand"][g["turn"]])
         if cards.bit_count() == 1:
             return {}
-        pone, dealer = self._policy.tree.nodes[self._node(g)]["pegged"].tolist()
-        whole_play = self._game.choices(self._policy.weights, self._node(g)).value
-        net = (whole_play[rank_index(cards)] - (dealer - pone)) * (1 if g["turn"] == DEALER else -1)
+        at = self._node(g)
+        pone, dealer = self._policy.tree.nodes[at]["pegged"].tolist()
+        whole_play = self._game.choices(self._policy.weights, at).value[rank_index(cards)]
+        net = whole_play - (dealer - pone)
+        if g["turn"] != DEALER:
+            net = -net
         return {RANK_LETTERS[r]: float(net[r]) for r in _playable(g) if not np.isnan(net[r])}
 
 

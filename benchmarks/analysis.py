@@ -36,7 +36,8 @@ def recorded_games(games: int, seed: int) -> Iterator[Path]:
     """`expert` against `champion`. A pair of games has the same cards, so one of each is kept."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "games.jsonl")
-        ca.evaluate("expert", "champion", games=2 * games, seed=seed, records=path)
+        options = ("--games", str(2 * games), "--seed", str(seed), "--records", str(path))
+        command("evaluate", "expert", "champion", *options)
         lines = path.read_text().splitlines(keepends=True)
         path.write_text("".join(lines[2 * pair + pair % 2] for pair in range(games)))
         yield path

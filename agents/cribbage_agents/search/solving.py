@@ -134,7 +134,7 @@ class BestResponse(_Enumerating):
             found = tabulate(policy, tree, 1, seed, request.threads, request.progress, public.task)
             by_draw.append(found.weights)
         own = OwnHand(position, subgame, self._model)
-        strategy = np.sum(by_draw, axis=0, dtype=np.float32)
+        strategy = functools.reduce(np.add, by_draw)
         values = self._against(BEST_RESPONSE, position, subgame, own, strategy, by_draw)
         return dataclasses.replace(values, mix=None)
 

@@ -40,8 +40,8 @@ _BYTES_AN_ENTRY = 12
 # By the cards played, with the last for all the later ones.
 _USUAL_RULES = (
     StoppingRule(most=20),
-    StoppingRule(most=35),
-    StoppingRule(most=50),
+    StoppingRule(most=40, fewest=25, target=5e-5),
+    StoppingRule(most=60, fewest=30, target=2e-5, check_every=10),
     StoppingRule(most=200, fewest=50, target=2e-5, check_every=50),
 )
 _THOROUGH_RULES = (
@@ -107,7 +107,7 @@ def new_subgame(
 ) -> Subgame:
     """`plays` are the `play_likelihoods` of the cards played so far."""
     start = public.start
-    ranges = infer_ranges(public, tree, model, plays)
+    ranges = infer_ranges(public, tree, model, plays, request.threads)
     odds = ranges.odds()
     objective = _objective(start, model, request.reward)
     if start.scores is None:

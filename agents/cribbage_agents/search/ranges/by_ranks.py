@@ -17,9 +17,10 @@ from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tabulate import reads_ranks_alone
 from cribbage_agents.rank_game.tree import Tree, ways_to_draw, whole_hands
 from cribbage_agents.search.public import PublicState
-from cribbage_agents.search.ranges.discards import discard_odds
+from cribbage_agents.search.ranges.discards import DiscardOdds, discard_odds
 from cribbage_agents.search.ranges.likelihood import rank_likelihoods
 from cribbage_agents.search.request import Model
+from cribbage_agents.util.processes import in_threads
 from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.state import GAME, Array
 
@@ -91,15 +92,21 @@ def _dealt_at_random(public: PublicState, plays: Array) -> Ranges:
     return Ranges(odds.kept * plays, odds.thrown, flush / (flush + 1 - RANDOM_FLUSH))
 
 
-def infer_ranges(public: PublicState, tree: Tree, model: Model, plays: Array) -> Ranges:
+def infer_ranges(
+    public: PublicState, tree: Tree, model: Model, plays: Array, threads: int
+) -> Ranges:
     """From the model's discards, and from `play_likelihoods` for all the cards played."""
-    if public.dealt_at is None:
+    scores = public.dealt_at
+    if scores is None:
         return _dealt_at_random(public, plays)
+
+    def odds_of(role: int) -> DiscardOdds:
+        return discard_odds(model, scores, role, _first_rank(tree, role))
+
     kept = np.zeros(plays.shape)
     thrown = []
     flushes = []
-    for role in (PONE, DEALER):
-        odds = discard_odds(model, public.dealt_at, role, _first_rank(tree, role))
+    for role, odds in enumerate(in_threads(odds_of, (PONE, DEALER), threads)):
         each_flush = public.flush_evidence[role] * odds.flush / math.comb(RANKS, KEPT)
         with_flush = each_flush * NO_PAIR * plays[:, role]
         kept[:, role] = (1 - odds.flush) * odds.kept * plays[:, role] + with_flush

@@ -3,11 +3,11 @@ import itertools
 
 import numpy as np
 import pytest
-from cribbage_agents.search.boards import board_for
 
 import cribbage_agents as ca
 import cribbage_env as ce
 from cribbage_agents.agent import champions
+from cribbage_agents.agent.boards import board_for
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.board_values import final_value
 from cribbage_agents.engine.evaluator import Measure, Position

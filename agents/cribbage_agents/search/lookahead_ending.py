@@ -89,6 +89,7 @@ def play_out(
 ) -> Points:
     """What each seat pegs by the rules of `g`, until the cards run out or one has pegged out."""
     pile, count, we_played_last, go_was_said = state
+    a_call_pegs = call_points(g, 0, False) > 0  # If not, none needs following.
     we_peg = 0
     they_peg = 0
     while we_peg < needs.ours and they_peg < needs.theirs:
@@ -97,10 +98,9 @@ def play_out(
 
         if our_rank == NONE and their_rank == NONE:
             cards_are_left = ours.first != NONE or theirs.first != NONE
-            if we_played_last:
-                we_peg += go_points(g, count, go_was_said, cards_are_left)
-            else:
-                they_peg += go_points(g, count, go_was_said, cards_are_left)
+            go = go_points(g, count, go_was_said, cards_are_left)
+            we_peg += go if we_played_last else 0
+            they_peg += 0 if we_played_last else go
             if not cards_are_left:
                 break
             if last_player_leads(g, count):
@@ -113,10 +113,11 @@ def play_out(
         we_play = their_rank == NONE or (our_rank != NONE and not we_played_last)
         rank = our_rank if we_play else their_rank
         points = _peg_points(pile, count, rank, g["ordered_runs"])
-        waiting = theirs if we_play else ours
-        if we_play == we_played_last and waiting.first != NONE:  # The other seat says go.
-            points += call_points(g, count, go_was_said)
-            go_was_said = True
+        if a_call_pegs and we_play == we_played_last:
+            passed_over = theirs if we_play else ours
+            if passed_over.first != NONE:  # It holds cards, so it says go.
+                points += call_points(g, count, go_was_said)
+                go_was_said = True
         pile = laid_on(pile, rank)
         count += value_of(rank)
         we_played_last = we_play

@@ -97,7 +97,7 @@ def test_pegged_and_conceded_have_intervals_that_cover_another_seed():
         assert 0.95 < np.mean(np.abs(gaps) <= margins) < 0.998  # Each rests on just five deals.
 
 
-def test_a_heat_map_draws_no_box_for_a_character_of_a_name(last_hole):
+def test_a_heat_map_draws_no_box_for_a_character_of_a_name(last_hole, caplog):
     script_a = "\U0001d49c"  # Of matplotlib's own fonts, the usual one lacks it and another has it.
     found = fonts.lettering(f"bot {script_a}")
     assert (found.text, len(found.families)) == (f"bot {script_a}", 2)
@@ -105,7 +105,7 @@ def test_a_heat_map_draws_no_box_for_a_character_of_a_name(last_hole):
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always")
         heat_maps.draw("leads", dataclasses.replace(last_hole, bot=f"张伟 {script_a}"))
-    assert not raised
+    assert not raised and "findfont" not in caplog.text
 
 
 class Turncoat:

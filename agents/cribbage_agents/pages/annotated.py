@@ -36,7 +36,10 @@ def _figure(number: float, style: str) -> str:
 def _margin(mean: float, interval: Interval | None, digits: int = 1) -> str:
     if interval is None:
         return ""
-    return f"\N{PLUS-MINUS SIGN}{100 * (interval[1] - mean):.{digits}f}"
+    margin = 100 * (interval[1] - mean)
+    if margin > 0:
+        margin = max(margin, 10**-digits)  # Or a small one would be rounded to certainty.
+    return f"\N{PLUS-MINUS SIGN}{margin:.{digits}f}"
 
 
 def _move(move: Alternative, is_best: bool) -> Json:

@@ -7,6 +7,7 @@ from matplotlib import font_manager
 
 _USUAL = "DejaVu Sans"  # It comes with matplotlib.
 _BOXES = "Last Resort"  # These fonts have every character, but draw each as a box.
+_REGULAR = (400, "normal", "regular")  # matplotlib complains of a family without this weight.
 
 
 class Lettering(NamedTuple):
@@ -21,8 +22,9 @@ def _covers(family: str, character: str) -> bool:
 
 @functools.cache
 def _family_for(character: str) -> str | None:
-    installed = sorted({font.name for font in font_manager.fontManager.ttflist})
-    for family in (_USUAL, *installed):
+    fonts = font_manager.fontManager.ttflist
+    installed = {font.name for font in fonts if font.weight in _REGULAR}
+    for family in (_USUAL, *sorted(installed)):
         if not family.startswith(_BOXES) and _covers(family, character):
             return family
     return None

@@ -32,7 +32,7 @@ def play(
 
     Example: cribbage-rl play champion --rule muggins=true
     """
-    from cribbage_agents.cli.play import session
+    from cribbage_agents.cli.play import terminal_game
     from cribbage_agents.cli.settings import read_rules
     from cribbage_env.errors import CribbageError
 
@@ -40,8 +40,8 @@ def play(
     if resume is not None:
         if any(given is not None for given in (players, rules, rule, records)):
             raise CribbageError("--resume keeps the game's own players, rules and file")
-        session.resume(resume, bots, seed)
+        terminal_game.resume(resume, bots, seed)
         return
     if players is None and len(bots) in (2, 3):
         players = len(bots) + 1
-    session.start(bots, read_rules(rules, players, rule or []), seed, records)
+    terminal_game.start(bots, read_rules(rules, players, rule or []), seed, records)

@@ -1,1 +1,1 @@
-"""The `play` command's game between a person and bots."""
+"""The `play` command: its prompts, its hints and its loop."""

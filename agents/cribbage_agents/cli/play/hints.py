@@ -1,8 +1,8 @@
 """What `hint` prints: the best moves as `advise` prices them, or the true count of a claim."""
 
 from cribbage_agents.cli.output.terminal import progress
-from cribbage_agents.cli.play.commentary import PERSON, count_lines
 from cribbage_agents.lab.advise.api import advise
+from cribbage_agents.lab.play.commentary import PERSON, count_lines
 from cribbage_env.game import Game
 from cribbage_env.score import score_hand
 

@@ -5,8 +5,8 @@ import itertools
 import sys
 from collections.abc import Sequence
 
-from cribbage_agents.cli.play.commentary import PERSON
 from cribbage_agents.cli.play.hints import print_hint
+from cribbage_agents.lab.play.commentary import PERSON
 from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError
 from cribbage_env.game import Game

@@ -23,7 +23,7 @@ class Commentary:
     def __init__(self, rules: Rules, bots: Sequence[str]) -> None:
         """`bots` names the seats after the person's."""
         self._rules = rules
-        self._names = ["You"] + [
+        self.names = ["You"] + [
             printable(bot) + f" (seat {seat})" * (len(bots) > 1) for seat, bot in enumerate(bots, 1)
         ]
         self._bots = bots
@@ -38,14 +38,14 @@ class Commentary:
 
     def opening(self) -> str:
         if self._rules.players == 4:
-            left, partner, right = self._names[1:]
+            left, partner, right = self.names[1:]
             sides = f"with {partner} against {left} and {right}"
         else:
-            sides = f"against {' and '.join(self._names[1:])}"
+            sides = f"against {' and '.join(self.names[1:])}"
         return f"You are seat {PERSON}, playing to {self._rules.target} {sides}."
 
     def crib(self, dealer: int) -> str:
-        return "your crib" if dealer == PERSON else f"the crib of {self._names[dealer]}"
+        return "your crib" if dealer == PERSON else f"the crib of {self.names[dealer]}"
 
     def news(self, game: Game) -> Iterator[str]:
         """Lines on what has happened since the last call."""
@@ -60,12 +60,12 @@ class Commentary:
 
     def result(self, game: Game) -> str:
         assert game.winner is not None
-        wins = sentence(self._names[game.winner :: self._rules.sides], "win{s}")
+        wins = sentence(self.names[game.winner :: self._rules.sides], "win{s}")
         scores = " to ".join(map(str, sorted(game.scores, reverse=True)))
         return f"{wins}{SKUNKS[game.skunk]}, {scores}."
 
     def _tell(self, event: Event) -> Iterator[str]:
-        name = self._names[event.seat]
+        name = self.names[event.seat]
         headline, cards = event.headline(name), " ".join(event.cards)
         if event.kind == "deal":
             yield ""

@@ -26,7 +26,7 @@ def how_to_carry_on(path: Path, bots: Sequence[str]) -> str:
     return f"Carry on with: {shlex.join(command)}"
 
 
-def _saved_by_play(path: Path) -> GameRecord:
+def saved_by_play(path: Path) -> GameRecord:
     """The file will be written again, so it must not be a transcript or hold any other game."""
     record = nth_record(path, 1)
     try:
@@ -41,7 +41,7 @@ def _saved_by_play(path: Path) -> GameRecord:
 
 def load(path: Path, named: Sequence[str], seed: int | None) -> tuple[Game, list[str]]:
     """The game and its bots. A file never starts a program, so other bots must be `named` again."""
-    record = _saved_by_play(path)
+    record = saved_by_play(path)
     if record.game.over:
         raise CribbageError(f"the game in {path} is over")
     bots = list(record.bots[1:])

@@ -1,0 +1,1 @@
+"""A game between a person and bots, for the terminal and for the app."""

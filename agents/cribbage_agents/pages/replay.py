@@ -51,7 +51,7 @@ def _score_note(event: Event, record: GameRecord) -> str:
     return "These points came from cards or suits that are not known."
 
 
-def _note(event: Event) -> str:
+def event_note(event: Event) -> str:
     if event.kind == "play":
         return f"The count is {event.count}."
     if event.kind not in SHOWS:
@@ -66,7 +66,7 @@ def _note(event: Event) -> str:
     return f"Claimed {event.claimed}, but it is worth {worth}."
 
 
-def _table(scene: Scene) -> Json:
+def table_data(scene: Scene) -> Json:
     shown = ("dealer", "pegs", "held", "played", "crib", "starter", "pile", "count")
     return {name: getattr(scene, name) for name in shown}
 
@@ -97,15 +97,15 @@ def _steps(record: GameRecord, names: Sequence[str]) -> Iterator[Json]:
             "cards": (*event.cards, event.starter) if event.starter else event.cards,
             "points": _points(event),
             "items": [dataclasses.asdict(item) for item in event.items],
-            "note": _score_note(event, record) if event.kind == "score" else _note(event),
-            "table": _table(scene),
+            "note": _score_note(event, record) if event.kind == "score" else event_note(event),
+            "table": table_data(scene),
         }
         yield step
     blank: Json = {"kind": "end", "seat": None, "cards": [], "points": None, "items": []}
     yield step | blank | _ending(record.game, names)
 
 
-def _rules_in_brief(rules: Rules) -> str:
+def rules_in_brief(rules: Rules) -> str:
     standard = vars(Rules(rules.players, rules.target))
     said = [f"To {rules.target}"]
     for rule, value in vars(rules).items():
@@ -122,7 +122,7 @@ def replay_data(record: GameRecord) -> Json:
     names = _seat_names(record.bots)
     return {
         "names": names,
-        "rules": _rules_in_brief(rules),
+        "rules": rules_in_brief(rules),
         "layouts": page.layouts(rules.target, rules.sides),
         "steps": list(_steps(record, names)),
     }

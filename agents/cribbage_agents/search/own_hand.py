@@ -23,6 +23,7 @@ from cribbage_agents.rank_game.payoff import (
     final_values,
     pegging_payoff,
 )
+from cribbage_agents.rank_game.subtree import public_range
 from cribbage_agents.rank_game.tree import draw_hand, ways_to_draw, whole_hands
 from cribbage_agents.search.public import role_of
 from cribbage_agents.search.request import Model
@@ -85,6 +86,11 @@ class OwnHand:
         chances[len(whole) :] = 0  # Its gos rule these out.
         held = int(self._tree.nodes[self._tree.root]["held"][other])
         return Range(held, chances / chances.sum())
+
+    def own_range(self) -> Range:
+        """What this seat might hold, to judge by its plays alone."""
+        held = int(self._tree.nodes[self._tree.root]["held"][self._role])
+        return Range(held, public_range(self._tree, self._role, self._subgame.ranges.odds().kept))
 
     def _write_nobs(self, suits: Array) -> None:
         g = self._position.game[0]

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Callable
 
 from cribbage_agents.engine.board_values import BoardValues
-from cribbage_agents.engine.evaluator import Measure
+from cribbage_agents.engine.evaluator import Measure, Position
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.util.cache import Cache
 from cribbage_agents.util.progress import Progress, quiet
@@ -47,6 +47,10 @@ class Request:
     measures: tuple[Measure, ...] = _EVERY_MEASURE
     explain: bool = False
     """Give the ranges, the replies and the spreads too."""
+    own_range: bool = False
+    """From a solve, give the mover's range too, as an onlooker would have it."""
+    solved_from: Position | None = None
+    """An earlier position of this play, whose solve is followed down in place of a new one."""
     moves: Array | None = None
     """Rollouts try only these."""
     samples: int = USUAL_SAMPLES

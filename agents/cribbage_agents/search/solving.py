@@ -19,7 +19,7 @@ from cribbage_agents.rank_game.game import mixes
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tabular import node_of
 from cribbage_agents.rank_game.tabulate import tabulate
-from cribbage_agents.rank_game.tree import tree_within
+from cribbage_agents.rank_game.tree import NO_NODE, tree_within
 from cribbage_agents.search.choices import choices, ranks_of
 from cribbage_agents.search.intervals import sampled_estimate
 from cribbage_agents.search.own_hand import OwnHand
@@ -27,7 +27,7 @@ from cribbage_agents.search.public import PublicState, public_state
 from cribbage_agents.search.ranges.by_ranks import play_likelihoods
 from cribbage_agents.search.request import Model, Request
 from cribbage_agents.search.seen import other_holders
-from cribbage_agents.search.subgame import Subgame, new_subgame, solved, whole_tree
+from cribbage_agents.search.subgame import SolvedSubgame, Subgame, new_subgame, solved, whole_tree
 from cribbage_env.kernel.rng import derive
 from cribbage_env.kernel.show import rank_index
 from cribbage_env.kernel.state import PLAY, WHOLE_GAME, Array
@@ -77,11 +77,14 @@ class _Enumerating(Evaluator):
             over_draws = sampled_estimate(np.ones(len(drawn)), drawn[:, :, m])
             estimates[measure] = over_draws._replace(means=found.values[:, m])
         after_replies = {measure: found.reply_values[..., m] for m, measure in enumerate(measures)}
+        ranges = {seat: own.other_range() for seat in other_holders(position)}
+        if self._request.own_range:
+            ranges[int(position.game[0]["turn"])] = own.own_range()
         return MoveValues(
             method=method,
             moves=choices(position),
             estimates=estimates,
-            ranges={seat: own.other_range() for seat in other_holders(position)},
+            ranges=ranges,
             replies=Replies(found.reply_chances, after_replies),
             mix=found.mix,
         )
@@ -93,8 +96,19 @@ class SubgameSolver(_Enumerating):
     def applies(self, position: Position) -> bool:
         return is_solvable(position)
 
+    def _solved_at(self, position: Position) -> SolvedSubgame:
+        return solved(public_state(position, self._model.rules), self._model, self._request)
+
+    def _solution(self, position: Position) -> SolvedSubgame:
+        if self._request.solved_from is not None:
+            earlier = self._solved_at(self._request.solved_from)
+            at = node_of(earlier.subgame.game.tree.nodes, position.game[0])
+            if at != NO_NODE:  # A tree stops once no seat has a choice.
+                return earlier.below(at)
+        return self._solved_at(position)
+
     def evaluate(self, position: Position) -> MoveValues:
-        found = solved(public_state(position, self._model.rules), self._model, self._request)
+        found = self._solution(position)
         subgame = found.subgame
         own = OwnHand(position, subgame, self._model)
         by_draw = [found.strategy] * len(subgame.ranges.kept)

@@ -23,6 +23,7 @@ from cribbage_agents.rank_game.payoff import (
     pegging_payoff,
 )
 from cribbage_agents.rank_game.start import Start
+from cribbage_agents.rank_game.subtree import game_below, line_likelihoods
 from cribbage_agents.rank_game.tabular import TabularPolicy
 from cribbage_agents.rank_game.tree import Tree, tree_within
 from cribbage_agents.search.public import PublicState
@@ -77,6 +78,14 @@ class SolvedSubgame:
     def policy(self) -> TabularPolicy:
         start = self.subgame.game.tree.start
         return TabularPolicy(start, self.strategy, self.subgame.ranges.odds().kept, {})
+
+    def below(self, at: int) -> "SolvedSubgame":
+        """The same solve from a later node, if both seats have kept to it on the way there."""
+        game = self.subgame.game
+        ranges = self.subgame.ranges
+        kept = ranges.kept * line_likelihoods(game.tree, self.strategy, at)
+        later = self.subgame._replace(game=game_below(game, at), ranges=ranges._replace(kept=kept))
+        return dataclasses.replace(self, subgame=later)
 
 
 def net_points(start: Start) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cribbage_agents.bots.specs import Spec, bot_name, usual_bot
-from cribbage_agents.engine.evaluator import Position
+from cribbage_agents.engine.evaluator import MoveValues, Position
 from cribbage_agents.lab.advise.result import (
     MEASURE_NAMES,
     Advice,
@@ -78,12 +78,18 @@ def _notes(position: Position) -> list[str]:
 
 def advice_on(position: Position, model: Model, request: Request, bot: str) -> Advice:
     """`bot` is the model's name."""
+    if request.thorough and not is_solvable(position):
+        raise CribbageError("--solve is for the play in a whole game of two players")
+    return advice_from(analyse(position, model, request), position, model, request, bot)
+
+
+def advice_from(
+    values: MoveValues, position: Position, model: Model, request: Request, bot: str
+) -> Advice:
+    """For a caller that has analysed the position itself."""
     g = position.game[0]
     rules = model.rules
     seat = int(g["turn"])
-    if request.thorough and not is_solvable(position):
-        raise CribbageError("--solve is for the play in a whole game of two players")
-    values = analyse(position, model, request)
     best = best_first(values, request.reward)[0]
     return Advice(
         phase="play" if g["phase"] == PLAY else "discard",
@@ -106,7 +112,7 @@ def advice_on(position: Position, model: Model, request: Request, bot: str) -> A
         note=" ".join([values.note, *_notes(position)]).strip(),
         moves=ranked_moves(position, values, request.reward),
         best_by=MEASURE_NAMES[deciding_measure(values, request.reward, best)],
-        others=tuple(other_hand(*each) for each in values.ranges.items()),
+        others=tuple(other_hand(*each) for each in values.ranges.items() if each[0] != seat),
     )
 
 

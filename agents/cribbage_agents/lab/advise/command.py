@@ -36,6 +36,16 @@ def _after_dealer(view: View) -> int:
     return (view.seat - view.dealer) % view.rules.players
 
 
+def typed_fields(view: View) -> dict[str, str | int]:
+    """The position as it would be typed into a form."""
+    return {
+        "hand": _listed(view.hand),
+        **_known_cards(view),
+        "scores": _listed(_own_score_first(view)),
+        "after_dealer": _after_dealer(view),
+    }
+
+
 def typed_position(view: View) -> Position:
     """The very position that `advise_command` describes, so that both get the same answer."""
     known = _known_cards(view)
@@ -63,12 +73,18 @@ def _position(view: View) -> Iterator[str]:
     yield from ("--scores", _listed(_own_score_first(view)))
 
 
-def _house_rules(rules: Rules) -> Iterator[str]:
+def changed_rules(rules: Rules) -> Iterator[str]:
+    """As KEY=VALUE, those that are not the standard ones."""
     standard = vars(Rules(rules.players))
     for rule, value in vars(rules).items():
         if value != standard[rule]:
             typed = _listed(value) if isinstance(value, tuple) else str(value).lower()
-            yield from ("--rule", f"{rule}={typed}")
+            yield f"{rule}={typed}"
+
+
+def _house_rules(rules: Rules) -> Iterator[str]:
+    for change in changed_rules(rules):
+        yield from ("--rule", change)
 
 
 def _options(request: Request) -> Iterator[str]:

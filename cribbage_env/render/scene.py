@@ -77,10 +77,10 @@ def _open_scene(game: Game, events: Sequence[Event], upto: int) -> Scene:
     )
 
 
-def history(game: Game) -> Iterator[tuple[Event, Scene]]:
-    """Every event so far, and the table just after it, with all cards open."""
+def history(game: Game, since: int = 0) -> Iterator[tuple[Event, Scene]]:
+    """Every event from this one on, and the table just after it, with all cards open."""
     events = game.events
-    for upto, event in enumerate(events, 1):
+    for upto, event in enumerate(events[since:], since + 1):
         yield event, _open_scene(game, events, upto)
 
 

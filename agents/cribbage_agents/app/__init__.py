@@ -1,0 +1,1 @@
+"""`serve`: the app in the browser. The server holds the games and works out every figure."""

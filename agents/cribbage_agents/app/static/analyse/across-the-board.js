@@ -1,0 +1,44 @@
+// The best throw from one hand, at scores all over the board.
+import { address } from "../address.js";
+import { Cancelled } from "../api.js";
+import { button, link, panel, percent, problem, tags, withAttributes } from "../elements.js";
+import { html, rank } from "../shared.js";
+import { waitFor } from "../waiting.js";
+
+const COLOURS = 7;
+const known = new Map();
+
+function picture({ scores, rows, samples }, fields) {
+  const throws = [...new Set(rows.flat().map((cell) => cell.cards.join(" ")))];
+  const colour = (cards) => `throw-${Math.min(throws.indexOf(cards.join(" ")), COLOURS - 1)}`;
+  const cell = ({ cards, scores, gain }) => {
+    const open = link(cards.map(rank).join(" "), address("analyse", { ...fields, scores }), colour(cards));
+    const why = gain > 0 ? `, which wins ${percent(gain)} more than the usual throw` : "";
+    return html("td", "", withAttributes(open, { title: `At ${scores.replaceAll(",", "–")}: ${cards.join(" ")}${why}` }));
+  };
+  const heading = html("tr", "", html("td", ""), ...scores.map((score) => html("th", "", score)));
+  const body = rows.map((row, at) => html("tr", "", html("th", "", scores[at]), ...row.map(cell)));
+  const key = (each) => html("li", "", html("i", colour(each.split(" "))), tags(each.split(" ")));
+  const note = `Your score is at the left and theirs on top. The throw at 0–0 stands unless ${samples} deals ` +
+    "show a better one. Tap a square for its full figures.";
+  return [html("table", "map", heading, ...body), html("ul", "key", ...throws.map(key)), html("p", "soft", note)];
+}
+
+export function acrossTheBoard(fields, left) {
+  const place = html("div", "stack");
+  const form = { ...fields, scores: "" };
+  const name = JSON.stringify(Object.entries(form).sort());
+
+  async function fill() {
+    try {
+      const waiting = { place, label: "Trying each score", left };
+      if (!known.has(name)) known.set(name, await waitFor("/api/across-the-board", form, waiting));
+      place.replaceChildren(...picture(known.get(name), fields));
+    } catch (error) {
+      place.replaceChildren(error instanceof Cancelled ? button("Work it out", fill) : problem(error));
+    }
+  }
+
+  fill();
+  return panel("The best throw across the board", place);
+}

@@ -22,8 +22,8 @@ def _covers(family: str, character: str) -> bool:
 
 @functools.cache
 def _family_for(character: str) -> str | None:
-    fonts = font_manager.fontManager.ttflist
-    installed = {font.name for font in fonts if font.weight in _REGULAR}
+    upright = [font for font in font_manager.fontManager.ttflist if font.style == "normal"]
+    installed = {font.name for font in upright if font.weight in _REGULAR}
     for family in (_USUAL, *sorted(installed)):
         if not family.startswith(_BOXES) and _covers(family, character):
             return family

@@ -16,6 +16,7 @@ from cribbage_agents.util.progress import Progress
 from cribbage_env.errors import CribbageError
 from cribbage_env.view import Move, View
 
+_HOPELESS = 0.01
 _POINTS_TO_GO = (61, 31, 21, 16, 11, 6, 3)  # Closer together where the best throw changes most.
 
 
@@ -35,7 +36,7 @@ def _best_throw(position: Position, model: Model, request: Request, usual: Move 
     chances = values.estimates[Measure.WIN_CHANCE].means
     return {
         "cards": throws[best],
-        "win_chance": float(chances[best]),
+        "is_decided": not _HOPELESS < chances[best] < 1 - _HOPELESS,
         "gain": float(chances[best] - chances[kept_to]),
     }
 

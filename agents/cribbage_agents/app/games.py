@@ -59,7 +59,6 @@ class Games:
         live = LiveGame(game, bots, folder.new_file(self._folder))
         with self._lock:
             self._keep_open(live)
-        live.start()
         return live
 
     def path(self, name: str) -> Path:

@@ -45,6 +45,8 @@ class LiveGame:
             stack.callback(self._session.close)
             if not game.over:
                 self._session.seat_the_bots()
+            if not path.exists():
+                self._session.save()
             self._stack = stack.pop_all()
 
     def close(self) -> None:
@@ -63,9 +65,22 @@ class LiveGame:
         if self._session.game.turn != PERSON:
             raise CribbageError("it is not your turn")
 
+    @contextlib.contextmanager
+    def _surviving_a_fault(self) -> Iterator[None]:
+        """Whatever a bot does, the game is saved as far as it has got."""
+        try:
+            yield
+        except CribbageError as error:
+            print(f"error: {printable(str(error))}", file=sys.stderr)
+            seat = self._session.game.turn
+            name = "A bot" if seat is None or seat == PERSON else self._commentary.names[seat]
+            self._fault = _fault_without_cards(name, error)
+        finally:
+            self._session.save()
+
     def _let_the_bots_move(self) -> None:
         session = self._session
-        try:
+        with self._surviving_a_fault():
             if self._fault is not None:
                 self._fault = None
                 session.seat_the_bots()
@@ -73,21 +88,13 @@ class LiveGame:
                 session.move_a_bot()
             if session.game.over:
                 session.tell_the_bots_the_result()
-        except CribbageError as error:
-            print(f"error: {printable(str(error))}", file=sys.stderr)
-            seat = session.game.turn
-            self._fault = _fault_without_cards(
-                self._commentary.names[seat] if seat else "A bot", error
-            )
-        finally:
-            session.save()
 
     def _state(self) -> Json:
         game = self._session.game
         return {
             "at": len(game.events),
             "table": table.table_now(game),
-            "choice": table.choice_now(game, self._commentary.crib(game.dealer)),
+            "choice": table.choice_now(game),
             "can_undo": self._session.can_undo and not game.over,
             "fault": self._fault,
             "result": self._commentary.result(game) if game.over else None,
@@ -126,9 +133,6 @@ class LiveGame:
             self._check_turn()
             return self._session.game
 
-    def start(self) -> None:
-        self._session.save()
-
     def advance(self, at: int) -> Json:
         """Let the bots move, as at the start or after a fault."""
         with self._turn(at):
@@ -147,7 +151,7 @@ class LiveGame:
         with self._turn(at):
             if not self._session.can_undo or self._session.game.over:
                 raise CribbageError("there is no move to take back")
-            self._session.undo()
-            self._session.save()
             self._fault = None
+            with self._surviving_a_fault():
+                self._session.undo()
             return self._whole()

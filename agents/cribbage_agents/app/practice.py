@@ -112,12 +112,11 @@ class Practice:
     def shown(self, name: str) -> Json:
         found = self._find(name)
         game = found.puzzle.game
-        commentary = Commentary(game.rules, found.puzzle.bots[1:])
         return {
-            "names": commentary.names,
+            "names": Commentary(game.rules, found.puzzle.bots[1:]).names,
             "layouts": layouts(game.rules.target, game.rules.sides),
             "table": table.table_now(game),
-            "choice": table.choice_now(game, commentary.crib(game.dealer)),
+            "choice": table.choice_now(game),
             "verdict": found.verdict,
         }
 

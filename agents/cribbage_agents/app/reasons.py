@@ -21,17 +21,13 @@ def _lead(advice: Advice, best: MoveAdvice, other: MoveAdvice) -> str:
             "points decide."
         )
     gap = best.win_chance - other.win_chance
-    return f"{_named(best)} wins {100 * gap:.1f} more games in a hundred than {_named(other)}."
+    return f"{_named(best)} wins {100 * gap:.1f} more games in 100 than {_named(other)}."
 
 
-def _differences(best: MoveAdvice, other: MoveAdvice) -> dict[str, float]:
-    """In points, in the best move's favour."""
-    found = {
-        "in what you peg": best.pegged - other.pegged,
-        "in what is pegged against you": other.conceded - best.conceded,
-    }
-    if best.hand is None or best.crib is None or other.hand is None or other.crib is None:
-        return found
+def _gains(best: MoveAdvice, other: MoveAdvice) -> dict[str, float]:
+    """In points, by the part of the deal."""
+    assert best.hand is not None and best.crib is not None
+    assert other.hand is not None and other.crib is not None
     return {
         "in the hand": best.hand - other.hand,
         "in the crib": best.crib - other.crib,
@@ -39,19 +35,35 @@ def _differences(best: MoveAdvice, other: MoveAdvice) -> dict[str, float]:
     }
 
 
-def _points(best: MoveAdvice, other: MoveAdvice) -> Iterator[str]:
-    differences = _differences(best, other).items()
-    gains = [f"{gap:.2f} {where}" for where, gap in differences if gap >= _WORTH_SAYING]
-    losses = [f"{-gap:.2f} {where}" for where, gap in differences if gap <= -_WORTH_SAYING]
+def _discard_points(best: MoveAdvice, other: MoveAdvice) -> str:
+    parts = _gains(best, other).items()
+    gains = [f"{gap:.2f} {where}" for where, gap in parts if gap >= _WORTH_SAYING]
+    losses = [f"{-gap:.2f} {where}" for where, gap in parts if gap <= -_WORTH_SAYING]
     clauses = []
     if gains:
         clauses.append(f"gains {' and '.join(gains)}")
     if losses:
         clauses.append(f"gives up {' and '.join(losses)}")
-    if clauses:
-        yield f"In points, {_named(best)} {', but '.join(clauses)}."
+    return ", but ".join(clauses)
+
+
+def _play_points(best: MoveAdvice, other: MoveAdvice) -> str:
+    gaps = {"pegs": best.pegged - other.pegged, "concedes": best.conceded - other.conceded}
+    clauses = [
+        f"{verb} {abs(gap):.2f} {'more' if gap > 0 else 'less'}"
+        for verb, gap in gaps.items()
+        if abs(gap) >= _WORTH_SAYING
+    ]
+    return " and ".join(clauses)
+
+
+def _points(advice: Advice, best: MoveAdvice, other: MoveAdvice) -> Iterator[str]:
+    compare = _discard_points if advice.phase == "discard" else _play_points
+    comparison = compare(best, other)
+    if comparison:
+        yield f"In points, {_named(best)} {comparison}."
     if not other.level and best.points < other.points - _WORTH_SAYING:
-        yield "That is fewer points in all, but at this score they come when they matter more."
+        yield "That is fewer points in all, so it is the score on the board that favours it."
 
 
 def _danger(other: MoveAdvice) -> Iterator[str]:
@@ -71,4 +83,4 @@ def why_best(advice: Advice) -> list[str]:
     if len(advice.moves) == 1:
         return [f"{_named(advice.moves[0])} is the only play."]
     best, other = advice.moves[:2]
-    return [_lead(advice, best, other), *_points(best, other), *_danger(other)]
+    return [_lead(advice, best, other), *_points(advice, best, other), *_danger(other)]

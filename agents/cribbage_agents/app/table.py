@@ -50,11 +50,20 @@ def shown_steps(game: Game, names: Sequence[str], since: int) -> list[Json]:
 
 
 def table_now(game: Game) -> Json:
-    return table_data(scene_of(game, PERSON))
+    scene = scene_of(game, PERSON)
+    if None in scene.crib:  # One's own discards lie face down too.
+        scene = dataclasses.replace(scene, crib=(None,) * len(scene.crib))
+    return table_data(scene)
 
 
-def choice_now(game: Game, crib: str) -> Json | None:
-    """What the person is asked for, if it is their turn. `crib` says whose that is."""
+def _whose_crib(game: Game) -> str:
+    if game.dealer == PERSON:
+        return "your crib"
+    return "your partner's crib" if game.dealer % game.rules.sides == PERSON else "their crib"
+
+
+def choice_now(game: Game) -> Json | None:
+    """What the person is asked for, if it is their turn."""
     if game.turn != PERSON:
         return None
     view = game.view(PERSON)
@@ -65,7 +74,7 @@ def choice_now(game: Game, crib: str) -> Json | None:
         return choice | {"question": question, "cards": view.showing, "most": len(view.legal) - 1}
     wanted = len(view.legal[0])
     if view.phase == "discard":
-        question = f"Throw {'two cards' if wanted == 2 else 'a card'} to {crib}"
+        question = f"Throw {'two' if wanted == 2 else 'one'} to {_whose_crib(game)}"
     else:
         question = "Your play" if view.pile else "Your lead"
     cards = [card for card in view.hand if any(card in move for move in view.legal)]

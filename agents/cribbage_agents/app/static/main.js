@@ -42,7 +42,10 @@ async function route() {
   }
 }
 
-history.replaceState(null, "", `/${location.hash}`); // The token is now in a cookie.
-addEventListener("hashchange", route);
-watchCompiling();
-route();
+if (location.search) {
+  location.replace(`/${location.hash}`); // The token is now in a cookie.
+} else {
+  addEventListener("hashchange", route);
+  watchCompiling();
+  route();
+}

@@ -1,25 +1,15 @@
 const { steps, names } = data;
 const LAST = steps.length - 1;
 const DEALS = steps.flatMap((step, at) => (step.kind === "deal" ? [at] : []));
-// The selector after each suit keeps a phone from drawing it as an emoji.
-const SUITS = { C: "♣\ufe0e", D: "♦\ufe0e", H: "♥\ufe0e", S: "♠\ufe0e" };
 const PLAIN_MS = 900, MS_PER_ITEM = 600;
 let board, now = stepInAddress(), timer = null;
 
-const rank = (name) => name[0].replace("T", "10");
-const suitOf = (name) => SUITS[name[1]] ?? ""; // A transcript may give a rank alone.
-const ink = (name) => ("DH".includes(name[1]) ? "red" : "");
 const side = (seat) => seat % steps[0].table.pegs.length;
-const tag = (name) => html("span", `tag ${ink(name)}`, rank(name) + suitOf(name));
 
 function card(name, look = "") {
-  if (name === null) return html("div", "slot", html("div", "card back"));
-  const suit = suitOf(name);
-  const face = html("div", `card ${ink(name)} ${look}`,
-    rank(name), html("small", "", suit), html("span", "pip", suit));
+  const face = cardFace(name, look);
   // A rank alone could be any of several cards on the table.
-  face.classList.toggle("lit", suit !== "" && steps[now].cards.includes(name));
-  face.dataset.card = name;
+  face.classList.toggle("lit", name !== null && suitOf(name) !== "" && steps[now].cards.includes(name));
   return html("div", "slot", face);
 }
 

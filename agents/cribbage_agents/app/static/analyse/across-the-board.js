@@ -11,16 +11,16 @@ const known = new Map();
 function picture({ scores, rows, samples }, fields) {
   const throws = [...new Set(rows.flat().map((cell) => cell.cards.join(" ")))];
   const colour = (cards) => `throw-${Math.min(throws.indexOf(cards.join(" ")), COLOURS - 1)}`;
-  const cell = ({ cards, scores, gain }) => {
+  const cell = ({ cards, scores, gain, is_decided }) => {
     const open = link(cards.map(rank).join(" "), address("analyse", { ...fields, scores }), colour(cards));
-    const why = gain > 0 ? `, which wins ${percent(gain)} more than the usual throw` : "";
-    return html("td", "", withAttributes(open, { title: `At ${scores.replaceAll(",", "–")}: ${cards.join(" ")}${why}` }));
+    const why = gain >= 0.001 ? `, which wins ${percent(gain)} more than the usual throw` : "";
+    return html("td", is_decided ? "decided" : "", withAttributes(open, { title: `At ${scores.replaceAll(",", "–")}: ${cards.join(" ")}${why}` }));
   };
   const heading = html("tr", "", html("td", ""), ...scores.map((score) => html("th", "", score)));
   const body = rows.map((row, at) => html("tr", "", html("th", "", scores[at]), ...row.map(cell)));
   const key = (each) => html("li", "", html("i", colour(each.split(" "))), tags(each.split(" ")));
   const note = `Your score is at the left and theirs on top. The throw at 0–0 stands unless ${samples} deals ` +
-    "show a better one. Tap a square for its full figures.";
+    "show a better one. In a faint square the game is all but decided. Tap one for its full figures.";
   return [html("table", "map", heading, ...body), html("ul", "key", ...throws.map(key)), html("p", "soft", note)];
 }
 

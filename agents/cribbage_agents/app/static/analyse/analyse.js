@@ -43,8 +43,8 @@ function method({ advice, is_from_earlier_solve, link: here, command, quick }, f
     canSolve ? link("Solve it", address("analyse", { ...fields, quick: "" }), "button") : "");
 }
 
-function rangePictures({ ranges, seat, names }, when = "") {
-  const title = (range) => (range.seat === seat ? `What you seem to hold${when}` : `What ${names[range.seat]} holds`);
+function rangePictures({ ranges, seat, names }, ownTitle) {
+  const title = (range) => (range.seat === seat ? ownTitle : `What ${names[range.seat]} holds`);
   return html("div", "ranges", ...ranges.map((range) => rangePicture(title(range), range)));
 }
 
@@ -65,7 +65,7 @@ async function inThePlay(moment, fields, waiting) {
   if (moment.advice) {
     const moves = ownMoves(moment, (move) => (moment.steps.length ? after(move.cards[0]) : null));
     moves.append(method(moment, fields));
-    return [moves, rangePictures(moment)];
+    return [moves, rangePictures(moment, "What you seem to hold")];
   }
   if (moment.turn === null) return [panel("The game is over", html("p", "", "That card pegs out."))];
   if (moment.turn === moment.seat) return [panel("The line ends here", html("p", "", "Your last card is no choice."))];
@@ -75,7 +75,7 @@ async function inThePlay(moment, fields, waiting) {
   if (!isAnswered) return [anyStep(moment, after, `What does ${moment.names[moment.turn]} play next?`)];
   const mix = replies(moment, move, after);
   if (before.is_from_earlier_solve) mix.append(method(before, fields));
-  return [mix, rangePictures(before, ", before that card")];
+  return [mix, rangePictures(before, "What you seemed to hold")];
 }
 
 function welcome() {

@@ -19,7 +19,8 @@ function winChance({ win_chance, win_chance_ci95: [low, high] }) {
   return [html("b", "", percent(win_chance, 2)), html("small", "soft", ` ±${fixed(100 * margin, 2)}`)];
 }
 
-const share = (chance, most = 1) => [bar(chance / most), html("span", "number", percent(chance, 0))];
+const roughly = (chance) => (chance > 0.0005 && chance < 0.01 ? "<1%" : percent(chance, 0));
+const share = (chance, most = 1) => [bar(chance / most), html("span", "number", roughly(chance))];
 
 /** `linkFor` gives the address after a move, if there is one. */
 export function ownMoves({ advice, why }, linkFor) {

@@ -36,10 +36,10 @@ function copyLink() {
 export function positionPanel(moment, fields, line) {
   const place = (label, cards, look = "") => html("div", `place ${look}`, html("p", "soft", ...[label].flat()), cards);
   const places = [place("Your hand · tap to change", ownHand(moment, fields))];
-  if (moment.phase !== "discard") {
+  if (moment.starter) places.push(place("Starter", cardRow([moment.starter])));
+  if (moment.plays.length) {
     places.push(place(["Count ", html("strong", "count", moment.count)], playSoFar(moment), "pile"));
   }
-  if (moment.starter) places.push(place("Starter", cardRow([moment.starter])));
   const upTo = (steps) => address("analyse", { ...fields, line: line.slice(0, steps).join(" ") });
   const back = line.length ? [link("‹ Back", upTo(line.length - 1), "button quiet"), link("Start of line", upTo(0), "button quiet")] : [];
   const title = html("h2", "", `${capital(moment.names[moment.seat])}, at ${moment.link.scores.replaceAll(",", "–")}`);

@@ -15,7 +15,7 @@ const PLAYERS = [[2, "Two"], [3, "Three"], [4, "Four, in pairs"]];
 function newGameForm(options) {
   const players = select(PLAYERS);
   const presets = Object.entries(options.presets);
-  const preset = select(presets.map(([name, { target }]) => [name, `${capital(name)}, to ${target}`]));
+  const preset = select(presets.map(([name, { target }]) => [name, `${capital(name)} ${target}`]));
   const [mugginsLabel, muggins] = checkbox("Muggins: count your own hands", false);
   const houseRules = input({ placeholder: "such as target=91", spellcheck: false });
   const seed = input({ type: "number", min: 0, placeholder: "random" });
@@ -77,7 +77,7 @@ function newGameForm(options) {
 
 function savedGame({ game, error, bots, scores, result, is_won, saved }) {
   if (error) return html("li", "", problem({ message: error }));
-  const when = new Date(1000 * saved).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const when = new Date(1000 * saved).toLocaleString([], { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
   const outcome = result ? (is_won ? "Won" : "Lost") : "Unfinished";
   const about = html("span", "about",
     html("strong", "clip", [...new Set(bots)].join(", ")),

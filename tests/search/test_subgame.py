@@ -1,4 +1,5 @@
 import contextlib
+import math
 import random
 
 import numpy as np
@@ -235,3 +236,11 @@ def test_playing_for_match_points_finds_the_published_reply(cli):
 def test_the_solver_is_safe_where_it_can_solve_the_whole_play(ranks):
     assert ca.exploit("solver:expert", task="ranks", ranks=ranks).exploitability <= 0.05
     assert ca.exploit("expert", task="ranks", ranks=ranks).exploitability > 0.1
+
+
+def test_a_seat_that_plays_at_random_is_no_likelier_to_hold_a_rank_that_it_has_played():
+    advice = ca.advise("6D 9D", "3S 8C 4H 8D", bot="random")
+    assert advice.method == "best response"
+    for rank, unseen in {"8": 2, "4": 3, "K": 4}.items():
+        holds_none = math.comb(46 - unseen, 2) / math.comb(46, 2)
+        assert advice.others[0].chances[rank] == pytest.approx(1 - holds_none, abs=0.002)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 import warnings
 from typing import NamedTuple
@@ -7,6 +8,9 @@ import hypothesis
 import pytest
 
 from cribbage_agents.cli.main import main
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -28,6 +32,17 @@ def _repeatable_matches():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("cribbage_agents.arena.plan._FRESH_SEEDS", [0])
         yield
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One headless Chromium for all the tests of the pages and the app."""
+    api = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
+    program = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if program is None:
+        pytest.skip(f"no browser on PATH: looked for {', '.join(BROWSERS)}")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
 
 
 class Done(NamedTuple):

@@ -9,7 +9,7 @@ from cribbage_agents.app import folder
 from cribbage_agents.app.forms import NewGame
 from cribbage_agents.app.live_game import LiveGame
 from cribbage_agents.app.refusals import NotFound
-from cribbage_agents.lab.play.commentary import PERSON, Commentary
+from cribbage_agents.lab.play.commentary import PERSON
 from cribbage_agents.lab.play.saved_game import saved_by_play
 from cribbage_agents.lab.play.session import other_seats
 from cribbage_agents.pages.page import Json
@@ -33,7 +33,7 @@ def _summary(name: str, path: Path) -> Json:
         "game": name,
         "bots": [printable(bot) for bot in bots],
         "scores": game.scores,
-        "result": Commentary(game.rules, bots).result(game) if game.over else None,
+        "is_over": game.over,
         "is_won": game.winner == PERSON,
         "saved": path.stat().st_mtime,
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from cribbage_agents.app import table
 from cribbage_agents.app.refusals import OutOfDate
-from cribbage_agents.lab.play.commentary import PERSON, Commentary
+from cribbage_agents.lab.play.commentary import PERSON, result_sentence
 from cribbage_agents.lab.play.session import Session
 from cribbage_agents.pages.page import Json, layouts
 from cribbage_agents.pages.replay import rules_in_brief
@@ -36,7 +36,7 @@ class LiveGame:
     def __init__(self, game: Game, bots: Sequence[str], path: Path) -> None:
         self.name = path.stem
         self._session = Session(game, bots, path)
-        self._commentary = Commentary(game.rules, bots)
+        self._names = table.seat_names(bots)
         self._lock = threading.Lock()
         self._fault: str | None = None
         self._is_closed = False
@@ -73,7 +73,7 @@ class LiveGame:
         except CribbageError as error:
             print(f"error: {printable(str(error))}", file=sys.stderr)
             seat = self._session.game.turn
-            name = "A bot" if seat is None or seat == PERSON else self._commentary.names[seat]
+            name = "A bot" if seat is None or seat == PERSON else self._names[seat]
             self._fault = _fault_without_cards(name, error)
         finally:
             self._session.save()
@@ -97,21 +97,21 @@ class LiveGame:
             "choice": table.choice_now(game),
             "can_undo": self._session.can_undo and not game.over,
             "fault": self._fault,
-            "result": self._commentary.result(game) if game.over else None,
+            "result": result_sentence(game, self._names) if game.over else None,
         }
 
     def _state_and_news(self, since: int) -> Json:
-        news = table.shown_steps(self._session.game, self._commentary.names, since)
+        news = table.shown_steps(self._session.game, self._names, since)
         return self._state() | {"news": news}
 
     def _whole(self) -> Json:
         game = self._session.game
         return self._state() | {
             "game": self.name,
-            "names": self._commentary.names,
+            "names": self._names,
             "rules": rules_in_brief(game.rules),
             "layouts": layouts(game.rules.target, game.rules.sides),
-            "story": table.told_steps(game, self._commentary.names),
+            "story": table.told_steps(game, self._names),
         }
 
     def whole(self) -> Json:

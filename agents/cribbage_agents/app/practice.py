@@ -16,7 +16,7 @@ from cribbage_agents.app.forms import Answer, PuzzleKind
 from cribbage_agents.app.models import Models
 from cribbage_agents.app.puzzles import new_puzzle
 from cribbage_agents.app.refusals import NotFound
-from cribbage_agents.lab.play.commentary import PERSON, Commentary
+from cribbage_agents.lab.play.commentary import PERSON
 from cribbage_agents.pages.page import Json, layouts
 from cribbage_agents.util.progress import Progress
 from cribbage_env.errors import CribbageError
@@ -113,7 +113,7 @@ class Practice:
         found = self._find(name)
         game = found.puzzle.game
         return {
-            "names": Commentary(game.rules, found.puzzle.bots[1:]).names,
+            "names": table.seat_names(found.puzzle.bots[1:]),
             "layouts": layouts(game.rules.target, game.rules.sides),
             "table": table.table_now(game),
             "choice": table.choice_now(game),

@@ -6,9 +6,16 @@ from collections.abc import Sequence
 from cribbage_agents.lab.play.commentary import PERSON
 from cribbage_agents.pages.page import Json
 from cribbage_agents.pages.replay import event_note, table_data
+from cribbage_agents.util.text import printable
 from cribbage_env.events import SHOWS, Event
 from cribbage_env.game import Game
 from cribbage_env.render.scene import Scene, history, scene_of
+
+
+def seat_names(bots: Sequence[str]) -> list[str]:
+    """`bots` are those after the person's seat. One that has several seats is numbered."""
+    numbered = [f"{bot} {seat}" if bots.count(bot) > 1 else bot for seat, bot in enumerate(bots, 1)]
+    return ["You", *map(printable, numbered)]
 
 
 def _as_seen(scene: Scene, event: Event) -> Scene:

@@ -36,6 +36,7 @@ function showPuzzle(screen, kind, name, puzzle, left) {
   const advice = html("div", "advice");
   const record = html("div", "");
   screen.replaceChildren(kindTabs(kind), html("div", "at-table under-tabs", table.element, html("aside", "", advice, record)));
+  scrollTo(0, 0);
   listenForKeys(table, left);
 
   async function showRecord() {

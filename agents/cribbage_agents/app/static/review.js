@@ -120,19 +120,19 @@ async function showReplay(screen, wanted, left) {
     : link("Edit the text", address("review"), "button");
   screen.replaceChildren(html("div", "row toolbar", analyse, back, progress), frame);
 
-  async function show(quick, label, at) {
+  async function show(quick, label, openAt) {
     const found = await waitFor("/api/reviews", { ...wanted, quick }, { place: progress, label, left });
     decisions = found.decisions;
     analyse.disabled = !decisions.length;
-    frame.contentWindow.location.replace(`/reviews/${found.review}#step=${at ?? step()}`);
+    frame.contentWindow.location.replace(`/reviews/${found.review}#step=${openAt()}`);
     return found;
   }
 
-  const first = await show(true, "Reviewing the game", history.state?.step ?? 0);
+  const first = await show(true, "Reviewing the game", () => history.state?.step ?? decisions[0]?.step ?? 0);
   frame.focus();
   if (!first.quick) return;
   try {
-    await show(false, "These are first figures. Solving the plays");
+    await show(false, "First figures shown. Solving the plays", step);
   } catch (error) {
     const byRollouts = html("p", "soft", "The plays are judged by rollouts, and were not solved.");
     progress.replaceChildren(error instanceof Cancelled ? byRollouts : problem(error));

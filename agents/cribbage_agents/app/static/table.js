@@ -61,7 +61,7 @@ export class Table {
     const pile = table.pile.map(([seat, card]) => slot(card, `side-${this.sideOf(seat)} ${fresh(card)}`));
     this.middle.replaceChildren(
       place("Starter", cardRow([table.starter], fresh(table.starter)), "starter"),
-      place(["Count ", html("strong", "count", table.count)], html("div", "cards", ...pile), "pile"),
+      place(["Count ", html("strong", "count", table.count)], html("div", "cards", ...pile), table.starter ? "pile" : "pile unused"),
       place(table.dealer === PERSON ? "Your crib" : "Crib", cardRow(table.crib), "crib"));
   }
 

@@ -13,7 +13,7 @@ from rich.console import Console
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.play import prompts
 from cribbage_agents.lab.play import saved_game
-from cribbage_agents.lab.play.commentary import PERSON, Commentary
+from cribbage_agents.lab.play.commentary import PERSON, Commentary, result_sentence
 from cribbage_agents.lab.play.session import Session, other_seats
 from cribbage_agents.util import outputs
 from cribbage_agents.util.text import printable
@@ -72,7 +72,7 @@ class _TerminalGame:
             else:
                 session.move_a_bot()
         self._show_board()
-        print(commentary.result(session.game))
+        print(result_sentence(session.game, commentary.names))
         session.tell_the_bots_the_result()
 
 

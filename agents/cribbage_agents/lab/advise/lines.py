@@ -49,9 +49,8 @@ class Line:
     def _replayed(self, floors: dict[int, int]) -> Games:
         games = self._root.game.copy()
         g = games[0]
-        deck = Deck(parse(names(self._seen)))
-        others = [seat for seat in floors if seat != self._seat]
-        for seat in sorted(others, key=lambda seat: -floors[seat]):
+        for seat in floors.keys() - {self._seat}:
+            deck = Deck(parse(names(self._seen)))  # Its own, since any seat may hold the last ace.
             laid = sum(1 << card for by, card in self._laid if by == seat)
             unseen = int(g["hand"][seat]).bit_count() - laid.bit_count()
             g["hand"][seat] = laid | deck.stand_ins(unseen, floors[seat])

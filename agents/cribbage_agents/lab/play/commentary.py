@@ -19,6 +19,13 @@ def count_lines(items: Sequence[ScoreItem]) -> list[str]:
     return [f"    {kind:9} {cards:14} {points:3}" for kind, cards, points in rows]
 
 
+def result_sentence(game: Game, names: Sequence[str]) -> str:
+    assert game.winner is not None
+    wins = sentence(names[game.winner :: game.rules.sides], "win{s}")
+    scores = " to ".join(map(str, sorted(game.scores, reverse=True)))
+    return f"{wins}{SKUNKS[game.skunk]}, {scores}."
+
+
 class Commentary:
     def __init__(self, rules: Rules, bots: Sequence[str]) -> None:
         """`bots` names the seats after the person's."""
@@ -57,12 +64,6 @@ class Commentary:
     def skip_to(self, event: int) -> None:
         """Make this event the next to be told."""
         self._told = event
-
-    def result(self, game: Game) -> str:
-        assert game.winner is not None
-        wins = sentence(self.names[game.winner :: self._rules.sides], "win{s}")
-        scores = " to ".join(map(str, sorted(game.scores, reverse=True)))
-        return f"{wins}{SKUNKS[game.skunk]}, {scores}."
 
     def _tell(self, event: Event) -> Iterator[str]:
         name = self.names[event.seat]

@@ -25,6 +25,7 @@ class GameScreen {
     const heading = html("div", "row spread", html("span", "soft clip", whole.rules), tutorSwitch("Tutor"));
     const side = html("aside", "", this.advice, html("section", "panel box story", heading, this.story.list));
     screen.replaceChildren(html("div", "at-table", this.table.element, side));
+    scrollTo(0, 0);
     listenForKeys(this.table, left);
   }
 
@@ -60,6 +61,7 @@ class GameScreen {
   clearAdvice() {
     this.hintWanted.abort();
     this.advice.replaceChildren();
+    this.table.element.scrollIntoView({ block: "nearest" });
   }
 
   async send(action, form = {}) {

@@ -75,15 +75,15 @@ function newGameForm(options) {
   return form;
 }
 
-function savedGame({ game, error, bots, scores, result, is_won, saved }) {
+function savedGame({ game, error, bots, scores, is_over, is_won, saved }) {
   if (error) return html("li", "", problem({ message: error }));
   const when = new Date(1000 * saved).toLocaleString([], { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
-  const outcome = result ? (is_won ? "Won" : "Lost") : "Unfinished";
+  const outcome = is_over ? (is_won ? "Won" : "Lost") : "Unfinished";
   const about = html("span", "about",
     html("strong", "clip", [...new Set(bots)].join(", ")),
     html("span", "soft", `${outcome}, ${scores.join("–")} · ${when}`));
-  const action = html("span", "action", result ? "Review" : "Carry on");
-  return html("li", "", link([about, action], address(result ? "review" : "play", { game })));
+  const action = html("span", "action", is_over ? "Review" : "Carry on");
+  return html("li", "", link([about, action], address(is_over ? "review" : "play", { game })));
 }
 
 export async function showLobby(screen, _, left) {

@@ -51,7 +51,9 @@ function askForClaim(table, starter, choice, onMove) {
   const points = input({ type: "number", min: 0, max: choice.most, required: true, className: "claim" });
   withAttributes(points, { "aria-label": "Points" });
   const claim = () => points.reportValidity() && onMove(String(points.valueAsNumber));
-  points.onkeydown = (event) => event.key === "Enter" && claim();
+  points.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") claim();
+  });
   const key = (_, number) => Object.assign(button(String(number), () => (points.value = number)), { tabIndex: -1 });
   table.hand.replaceChildren(html("div", "numbers", ...Array.from({ length: choice.most + 1 }, key)));
   return [points, button("Claim", claim, "primary")];

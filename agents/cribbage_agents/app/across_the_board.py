@@ -50,9 +50,9 @@ def best_throws(form: TypedPosition, model: Model, progress: Progress) -> Json:
     scores = [0, *(target - to_go for to_go in _POINTS_TO_GO if to_go < target)]
     request = review_request(quick=False, progress=progress)
     usual = None  # The best at the start of the game, which is the first cell.
-    rows = []
+    rows: list[list[Json]] = []
     for own in scores:
-        row = []
+        row: list[Json] = []
         for others in scores:
             progress((len(rows) * len(scores) + len(row)) / len(scores) ** 2, f"{own} to {others}")
             position = typed_position(_at_scores(view, own, others))

@@ -119,8 +119,8 @@ class Service:
         )
 
     def set_puzzle(self, form: forms.PuzzleWanted) -> Job:
-        return self.jobs.start(GAME, object(), lambda _: self.practice.set_puzzle(form.kind))
+        return self.jobs.start(STUDY, object(), lambda _: self.practice.set_puzzle(form.kind))
 
     def answer(self, name: str, form: forms.Answer) -> Job:
         work = functools.partial(self.practice.answer, name, form)
-        return self.jobs.start(GAME, ("answer", name, form), work)
+        return self.jobs.start(STUDY, ("answer", name, form), work)

@@ -15,7 +15,7 @@ const PLAYERS = [[2, "Two"], [3, "Three"], [4, "Four, in pairs"]];
 function newGameForm(options) {
   const players = select(PLAYERS);
   const presets = Object.entries(options.presets);
-  const preset = select(presets.map(([name, { target }]) => [name, `${capital(name)} ${target}`]));
+  const preset = select(presets.map(([name, { target }]) => [name, `${capital(name)}, ${target}`]));
   const [mugginsLabel, muggins] = checkbox("Muggins: count your own hands", false);
   const houseRules = input({ placeholder: "such as target=91", spellcheck: false });
   const seed = input({ type: "number", min: 0, placeholder: "random" });

@@ -21,6 +21,7 @@ def test_an_answer_is_kept_where_review_gives_it_the_same_cost(app, tmp_path, ki
     path, puzzle = set_puzzle(app, kind)
     table = puzzle["table"]
     in_sight = {*table["held"][0], table["starter"], *(card for _, card in table["pile"])}
+    in_sight.update(puzzle["discards"])
     assert set(CARD.findall(json.dumps(puzzle))) <= in_sight
     answer = {"move": first_move(puzzle["choice"]), "quick": True}
     verdict = app.result(f"{path}/answer", **answer)

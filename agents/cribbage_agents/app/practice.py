@@ -117,6 +117,7 @@ class Practice:
             "layouts": layouts(game.rules.target, game.rules.sides),
             "table": table.table_now(game),
             "choice": table.choice_now(game),
+            "discards": game.view(PERSON).discards,
             "verdict": found.verdict,
         }
 

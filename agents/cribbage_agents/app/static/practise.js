@@ -55,6 +55,7 @@ function showPuzzle(screen, kind, name, puzzle, left) {
 
   function askForAnswer() {
     table.draw(puzzle.table, 0);
+    if (puzzle.discards.length) table.say("You threw ", tags(puzzle.discards));
     ask(table, puzzle, answer);
   }
 

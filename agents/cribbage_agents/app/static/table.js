@@ -59,9 +59,10 @@ export class Table {
     this.hand.replaceChildren(cardRow(table.held[PERSON]));
     const fresh = (card) => (card === laid ? "laid" : "");
     const pile = table.pile.map(([seat, card]) => slot(card, `side-${this.sideOf(seat)} ${fresh(card)}`));
+    const isInThePlay = table.starter && (pile.length || table.held.some((cards) => cards.length));
     this.middle.replaceChildren(
       place("Starter", cardRow([table.starter], fresh(table.starter)), "starter"),
-      place(["Count ", html("strong", "count", table.count)], html("div", "cards", ...pile), table.starter ? "pile" : "pile unused"),
+      place(["Count ", html("strong", "count", table.count)], html("div", "cards", ...pile), isInThePlay ? "pile" : "pile unused"),
       place(table.dealer === PERSON ? "Your crib" : "Crib", cardRow(table.crib), "crib"));
   }
 

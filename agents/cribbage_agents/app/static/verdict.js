@@ -8,7 +8,8 @@ const HEADINGS = { doubtful: "Doubtful", mistake: "A mistake", blunder: "A blund
 
 export function behind(move, place) {
   if (place === 0) return "best";
-  return move.level ? "level" : `−${percent(Math.abs(move.win_chance_loss))}`;
+  if (move.level) return "level";
+  return move.win_chance_loss < 0.001 ? "<0.1%" : percent(move.win_chance_loss);
 }
 
 export function moveList(moves) {
@@ -28,7 +29,7 @@ export function verdictHeading({ mark, moves }) {
 
 export function costSentence({ mark, cost, margin, moves }) {
   if (mark) return html("p", "", `It gives away ${percent(cost)} of a win (±${percent(margin)}).`);
-  return html("p", "", moves[0].made ? "No move wins more often." : "It is as good as the best, or very nearly.");
+  return html("p", "", moves[0].made ? "No move is better." : "It is as good as the best, or very nearly.");
 }
 
 export const analyseLink = (fields) => link("Analyse this position", address("analyse", fields));

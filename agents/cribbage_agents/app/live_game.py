@@ -73,7 +73,7 @@ class LiveGame:
         except CribbageError as error:
             print(f"error: {printable(str(error))}", file=sys.stderr)
             seat = self._session.game.turn
-            name = "A bot" if seat is None or seat == PERSON else self._names[seat]
+            name = "A bot" if seat is None or seat == PERSON else f"The bot {self._names[seat]}"
             self._fault = _fault_without_cards(name, error)
         finally:
             self._session.save()

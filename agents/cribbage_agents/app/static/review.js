@@ -132,7 +132,7 @@ async function showReplay(screen, wanted, left) {
   frame.focus();
   if (!first.quick) return;
   try {
-    await show(false, "First figures shown. Solving the plays", step);
+    await show(false, "Solving the plays, for better figures", step);
   } catch (error) {
     const byRollouts = html("p", "soft", "The plays are judged by rollouts, and were not solved.");
     progress.replaceChildren(error instanceof Cancelled ? byRollouts : problem(error));

@@ -14,6 +14,11 @@ export class Story {
     this.table = table;
     this.onAnalyse = onAnalyse;
     this.list = withAttributes(html("ol", ""), { tabindex: 0, "aria-label": "The game so far" });
+    new ResizeObserver(() => this.showTheLatest()).observe(this.list); // A hint takes some of its room.
+  }
+
+  showTheLatest() {
+    this.list.scrollTop = this.list.scrollHeight;
   }
 
   line(step) {
@@ -27,7 +32,7 @@ export class Story {
 
   add(steps) {
     this.list.append(...steps.filter((step) => step.kind !== "reset").map((step) => this.line(step)));
-    this.list.scrollTop = this.list.scrollHeight;
+    this.showTheLatest();
   }
 
   restart(steps) {

@@ -2,6 +2,7 @@ import pytest
 from scipy import stats
 
 from cribbage_agents.arena import statistics
+from cribbage_agents.util.student import student_quantile
 
 
 @pytest.mark.parametrize("sets", [2, 3, 4, 5, 10, 1000, 10**7])
@@ -14,7 +15,7 @@ def test_a_mean_gets_students_interval(sets):
 @pytest.mark.parametrize("freedom", [0.25, 0.9, 1.5, 3.97, 28.4])
 def test_the_quantile_takes_fractional_degrees_of_freedom(freedom):
     expected = stats.t.ppf(0.975, freedom)
-    assert statistics.student_quantile(freedom) == pytest.approx(expected, rel=1e-6)
+    assert student_quantile(freedom) == pytest.approx(expected, rel=1e-6)
 
 
 @pytest.mark.parametrize("games", [2, 4])

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.arena.statistics import Estimate, Z, student_quantile
+from cribbage_agents.arena.statistics import Estimate, Z
 from cribbage_agents.arena.tally import Tally
+from cribbage_agents.util.student import student_quantile
 from cribbage_env.kernel.state import Array
 
 ELO = 400 / math.log(10)

@@ -21,7 +21,7 @@ from cribbage_agents.bots.loading import load_policy
 from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions, StatefulBot
 from cribbage_agents.bots.specs import Spec
 from cribbage_agents.engine.policy import Composite, Policy
-from cribbage_agents.util.processes import Ranks
+from cribbage_agents.util.processes import ProcessGroup
 from cribbage_agents.util.signals import Stopped
 
 _ROUND_SECONDS = 0.25
@@ -80,7 +80,7 @@ class Runner:
     plan: Plan
     policies: Sequence[Policy]
     threads: int
-    ranks: Ranks = dataclasses.field(default_factory=Ranks)
+    ranks: ProcessGroup = dataclasses.field(default_factory=ProcessGroup)
     stop: threading.Event = dataclasses.field(default_factory=threading.Event)
     recorded: bool = False
 
@@ -187,11 +187,11 @@ def play_all(
     plan: Plan,
     policies: Sequence[Policy],
     threads: int,
-    ranks: Ranks | None = None,
+    ranks: ProcessGroup | None = None,
     stop: threading.Event | None = None,
 ) -> list[Tally]:
     tallies = [Tally.empty(plan.rules.sides) for _ in plan.matches]
-    runner = Runner(plan, policies, threads, ranks or Ranks(), stop or threading.Event())
+    runner = Runner(plan, policies, threads, ranks or ProcessGroup(), stop or threading.Event())
     for _ in runner.run(tallies):
         pass
     return tallies

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.util.student import student_quantile
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import Array
 
-CONFIDENCE = 0.95
 Z = 1.959963984540054
 SPRT_ERROR = 0.05
 SPRT_BOUND = math.log((1 - SPRT_ERROR) / SPRT_ERROR)
@@ -83,13 +83,6 @@ def rate(histogram: Histogram) -> Estimate:
     low = _rate_bound(shares, sets, seen, 0.0)
     high = _rate_bound(shares, sets, seen, 1.0)
     return Estimate(seen, low, high)
-
-
-def student_quantile(freedom: float) -> float:
-    """The t that holds CONFIDENCE of Student's distribution, for any degrees of freedom."""
-    from scipy import special  # Here, since most commands want only Z from this module.
-
-    return float(special.stdtrit(freedom, (1 + CONFIDENCE) / 2))
 
 
 def mean(moments: Sequence[int], surprise: float) -> Estimate | None:

@@ -12,7 +12,7 @@ HouseRules = Annotated[
 ]
 Seed = Annotated[int, Option(help="Decides the cards that are drawn.")]
 Quick = Annotated[bool, Option("--quick", help="Use rollouts, even for a play that can be solved.")]
-Ranks = Annotated[str | None, Option(help="A cut-down deck of these ranks, such as 'A 5 6 K'.")]
+Deck = Annotated[str | None, Option(help="A cut-down deck of these ranks, such as 'A 5 6 K'.")]
 Model = Annotated[
     str | None,
     Option(metavar="BOT", help="Judge every move against this bot."),

@@ -10,7 +10,7 @@ from cribbage_agents.arena.summary import Results, summarise
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab.solve.exploit import exploit
 from cribbage_agents.learn.config import Config
-from cribbage_agents.util.processes import Ranks, cores
+from cribbage_agents.util.processes import ProcessGroup, cores
 from cribbage_env.position import WHOLE_DECK, read_ranks
 
 # Added to the run's seed, so that no run is watched on the small seeds that people report.
@@ -23,7 +23,11 @@ class _Stopped(Exception):
 
 class Watcher:
     def __init__(
-        self, config: Config, opponents: Mapping[str, Policy], ranks: Ranks, stop: threading.Event
+        self,
+        config: Config,
+        opponents: Mapping[str, Policy],
+        ranks: ProcessGroup,
+        stop: threading.Event,
     ) -> None:
         self._config = config
         self._ranks = ranks

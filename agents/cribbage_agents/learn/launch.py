@@ -14,7 +14,7 @@ from cribbage_agents.learn.config_file import Override
 from cribbage_agents.learn.opponents import champions_to_seat
 from cribbage_agents.learn.start_from import as_started, starting_weights
 from cribbage_agents.util import outputs, tensor_files
-from cribbage_agents.util.processes import Packing, Ranks, joined_ranks
+from cribbage_agents.util.processes import Packing, ProcessGroup, joined_ranks
 from cribbage_env.errors import CribbageError
 
 _Claimed = tuple[Path, Checkpoint | None]
@@ -24,7 +24,7 @@ _Claimed = tuple[Path, Checkpoint | None]
 class Launch:
     config: Config
     folder: Path
-    ranks: Ranks
+    ranks: ProcessGroup
     checkpoint: Checkpoint | None  # To carry on from.
     start_from: Weights | None
     champions: dict[str, str]  # As a checkpoint's origin holds them.

@@ -12,7 +12,7 @@ import torch
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
-from cribbage_agents.util.processes import Ranks
+from cribbage_agents.util.processes import ProcessGroup
 from cribbage_env.kernel.state import Array
 
 T = TypeVar("T")
@@ -24,7 +24,7 @@ class LearnerContext:
 
     config: Config
     device: torch.device
-    ranks: Ranks  # torchrun's processes, not the ranks of cards.
+    ranks: ProcessGroup  # torchrun's processes, not the ranks of cards.
     pool: Executor
     opponents: Sequence[Policy | None]  # None is the agent itself.
     start_from: Weights | None

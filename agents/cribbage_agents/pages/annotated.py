@@ -5,7 +5,7 @@ Every figure and opinion is worked out and worded here. The page's script only l
 
 from collections.abc import Sequence
 
-from cribbage_agents.lab.advise.result import Interval
+from cribbage_agents.lab.advise.result import WHY_BEST, Interval
 from cribbage_agents.lab.review.api import Review
 from cribbage_agents.lab.review.luck import GameResult, SideResult
 from cribbage_agents.lab.review.patterns import PlayerReview
@@ -22,10 +22,6 @@ _METHODS = {
     ROLLOUTS: "Valued by rollouts.",
     SOLVER: "Solved for the rest of the deal.",
     BEST_RESPONSE: "Valued against every hand that the bot could hold.",
-}
-_BEST_BY = {
-    "match points": "The best win chances are all but equal, so match points decide.",
-    "points": "The best win chances and match points are all but equal, so points decide.",
 }
 
 
@@ -80,8 +76,8 @@ def _opinion(verdict: Verdict) -> str:
 def _why_best(verdict: Verdict) -> str:
     """Nothing needs saying if the best move has the highest win chance."""
     best, *others = verdict.moves
-    if verdict.best_by in _BEST_BY:
-        return _BEST_BY[verdict.best_by]
+    if verdict.best_by in WHY_BEST:
+        return WHY_BEST[verdict.best_by]
     if all(move.win_chance <= best.win_chance for move in others):
         return ""
     if verdict.priced_on_fresh_deals:

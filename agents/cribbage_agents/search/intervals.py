@@ -1,20 +1,15 @@
 """95% intervals for means over weighted samples."""
 
 import numpy as np
-from scipy import special
 
 from cribbage_agents.engine.evaluator import Estimate
+from cribbage_agents.util.student import student_quantile
 from cribbage_env.kernel.state import Array
 
 
 def effective_sample_size(weights: Array) -> float:
     """How many equally likely samples these are worth."""
     return float(weights.sum() ** 2 / (weights @ weights))
-
-
-def student_quantile(samples: float) -> float:
-    """How many standard errors make a margin."""
-    return float(special.stdtrit(max(samples - 1, 1), 0.975))
 
 
 def sampled_estimate(weights: Array, values: Array) -> Estimate:
@@ -28,7 +23,7 @@ def sampled_estimate(weights: Array, values: Array) -> Estimate:
     covariance = deviations.T @ deviations * samples / max(samples - 1, 1e-9)
     variances = np.diag(covariance)
     gap_variances = variances[:, None] + variances - 2 * covariance
-    quantile = student_quantile(samples)
+    quantile = student_quantile(max(samples - 1, 1))
     return Estimate(
         means=means,
         margins=quantile * np.sqrt(variances),

@@ -6,8 +6,8 @@ from cribbage_agents.engine.evaluator import Measure, Position
 from cribbage_agents.engine.policy import FORFEIT, Policy, one_hot, phase_of
 from cribbage_agents.search.analyse import analyse
 from cribbage_agents.search.choices import choices, place_of
-from cribbage_agents.search.intervals import student_quantile
 from cribbage_agents.search.request import Model, Request
+from cribbage_agents.util.student import student_quantile
 from cribbage_env.kernel.actions import decision_noise
 from cribbage_env.kernel.state import SHOW, WHOLE_GAME, Array, Games
 
@@ -32,7 +32,7 @@ class SearchPolicy(Policy):
             quick=True, measures=(measure,), moves=moves, samples=samples, key=decision_noise(g)
         )
         found = analyse(position, self._model, request).estimates[measure]
-        return found.means - found.means[0], found.gap_margins[0] / student_quantile(samples)
+        return found.means - found.means[0], found.gap_margins[0] / student_quantile(samples - 1)
 
     def _search(self, position: Position, own: int) -> int:
         moves = choices(position)

@@ -52,7 +52,7 @@ class Packing(Generic[T]):
 _PLAIN: Packing[Any] = Packing(pack=lambda data: data, unpack=lambda data: data)
 
 
-class Ranks:
+class ProcessGroup:
     """The processes that torchrun started together. Alone, a process never imports torch."""
 
     def __init__(self, rank: int = 0, size: int = 1) -> None:
@@ -90,9 +90,9 @@ class Ranks:
 
 
 @contextlib.contextmanager
-def joined_ranks() -> Iterator[Ranks]:
+def joined_ranks() -> Iterator[ProcessGroup]:
     if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ.get("WORLD_SIZE", "1") == "1":
-        yield Ranks()
+        yield ProcessGroup()
         return
     import torch.distributed
 
@@ -100,7 +100,7 @@ def joined_ranks() -> Iterator[Ranks]:
 
     distributed.join()
     try:
-        yield Ranks(torch.distributed.get_rank(), torch.distributed.get_world_size())
+        yield ProcessGroup(torch.distributed.get_rank(), torch.distributed.get_world_size())
     finally:
         torch.distributed.destroy_process_group()
 

@@ -6,11 +6,11 @@ from typing import Annotated
 from typer import Exit, Option
 
 from cribbage_agents.cli.options import (
+    Deck,
     HouseRules,
     Json,
     Opening,
     Preset,
-    Ranks,
     Reward,
     Starter,
     StartScores,
@@ -33,7 +33,7 @@ def solve(
     starter: Starter = None,
     plays: Opening = None,
     reward: Reward = None,
-    ranks: Ranks = None,
+    ranks: Deck = None,
     rules: Preset = None,
     rule: HouseRules = None,
     seed: Annotated[int | None, Option(help="Decides the discarder's deals. Default 0.")] = None,

@@ -15,10 +15,6 @@ if TYPE_CHECKING:  # Each command loads only its own part of the lab.
 
 _REPLIES_SHOWN = 6
 _PERCENTILES = (0.1, 0.5, 0.9)
-_BEST_BY = {
-    "match points": "The best win chances are within 0.1% of each other, so match points decide.",
-    "points": "The best win chances and match points are all but equal, so points decide.",
-}
 
 
 def within(interval: Interval, scale: int = 1, digits: int = 2) -> str:
@@ -69,6 +65,8 @@ def _print_moves(advice: Advice, moves: Sequence[MoveAdvice], columns: Mapping[s
 
 
 def _print_chances(advice: Advice) -> None:
+    from cribbage_agents.lab.advise.result import WHY_BEST
+
     def win_chance(move: MoveAdvice) -> str:
         low, high = move.win_chance_ci95
         margin = max(high - move.win_chance, move.win_chance - low)
@@ -96,9 +94,9 @@ def _print_chances(advice: Advice) -> None:
     if advice.reward == "match":
         columns["Behind"] = behind
     _print_moves(advice, advice.moves, columns)
-    if advice.reward == "win" and advice.best_by in _BEST_BY:
+    if advice.reward == "win" and advice.best_by in WHY_BEST:
         print()
-        say(_BEST_BY[advice.best_by])
+        say(WHY_BEST[advice.best_by])
 
 
 def _print_points(advice: Advice) -> None:

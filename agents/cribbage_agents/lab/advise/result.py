@@ -18,6 +18,10 @@ MEASURE_NAMES = {
     Measure.MATCH_POINTS: "match points",
     Measure.POINTS: "points",
 }
+WHY_BEST = {  # By `best_by`, where the best move need not have the best chance of winning.
+    "match points": "The best win chances are all but equal, so match points decide.",
+    "points": "The best win chances and match points are all but equal, so points decide.",
+}
 _LIKELIEST = 5
 
 

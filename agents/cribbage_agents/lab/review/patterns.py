@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from cribbage_agents.lab.advise.result import Interval, around
 from cribbage_agents.lab.review.verdicts import Verdict
-from cribbage_agents.search.intervals import student_quantile
+from cribbage_agents.util.student import student_quantile
 from cribbage_env.kernel.cards import KEPT
 
 _WORST = 5
@@ -66,7 +66,7 @@ def _interval(costs: Sequence[float]) -> Interval | None:
     if len(costs) < 2:
         return None
     error = statistics.stdev(costs) / math.sqrt(len(costs))
-    return around(_mean(costs), student_quantile(len(costs)) * error)
+    return around(_mean(costs), student_quantile(len(costs) - 1) * error)
 
 
 def _pattern_names(verdict: Verdict) -> tuple[str, str]:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from cribbage_agents.arena.statistics import student_quantile
 from cribbage_agents.engine.board_values import BoardValues
 from cribbage_agents.lab.tables.sums import CONCEDED, NET_PEGGING, PEGGED, WIN_CHANCE, Sums
 from cribbage_agents.rank_game.hands import DEALER, PONE, ROLES, rank_counts, spelled
+from cribbage_agents.util.student import student_quantile
 from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.state import Array
 from cribbage_env.notation import RANK_LETTERS

@@ -1,6 +1,6 @@
 """Measure `solver:champion` and `search:champion`, and write the figures into docs/search.md.
 
-It takes about 20 CPU-minutes. Give a share, such as 0.1, for a smaller trial that writes nothing.
+It takes about 10 CPU-minutes. Give a share, such as 0.1, for a smaller trial that writes nothing.
 
 `--against CHECKOUT` instead compares the CPU time of a whole `solve` command with that of another
 checkout, which needs a `.venv` of its own. That takes about 3 CPU-minutes.
@@ -19,48 +19,59 @@ from study import SEED, write_tables
 
 import cribbage_agents
 from cribbage_agents.arena.statistics import Z
-from cribbage_agents.engine.play import play
+from cribbage_agents.engine.play import play, self_play
+from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab.deals import seated
 from cribbage_agents.util.processes import cores, in_threads
 from cribbage_env.kernel.deal import start_all
-from cribbage_env.kernel.state import SHOW, Array
+from cribbage_env.kernel.state import PLAY, SHOW, Array, Games
 from cribbage_env.position import blank
 from cribbage_env.rules import Rules
 
 PAGE = Path(__file__).parent.parent / "docs" / "search.md"
 BOT = "champion"
-PAIRS = {"solver": {BOT: 2400, "expert": 1100}, "search": {BOT: 1500}}  # Of deals, by opponent.
-GAMES = {"solver": 100, "search": 200}
-DEALS_A_GAME, BATCH = 9, 10
+PAIRS = {"solver": {BOT: 20_000, "expert": 20_000}, "search": {BOT: 800}}  # Of deals, by opponent.
+GAMES = {"solver": 30, "search": 80}
+DEALS_A_GAME = 9
+BATCH = 50
 SOLVE = ["solve", "--scores", "60,70", "--starter", "8", "--iterations", "10"]
 
 
-def net_pegging(bot: str, other: str, pairs: int) -> Array:
-    """By pair of deals: the bot's mean, as pone and as dealer with the same cards on the table."""
-    with seated(bot, Rules()) as own, seated(other, Rules()) as theirs:
+def kept_hands(pairs: int) -> Games:
+    """Deals of pegging alone, in which the champion has made both discards."""
+    games = blank(Rules(), "pegging", dealer=1).repeat(pairs)
+    games["blind_discards"] = False
+    start_all(games, SEED, 0)
+    with seated(BOT, Rules()) as champion:
+        self_play(games, champion, until=PLAY)
+    return games
 
-        def batch(first: int) -> Array:
-            start_all(games := blank(Rules(), "pegging", dealer=1).repeat(BATCH), SEED, first)
-            games = games.repeat(2)
-            play(games, np.tile([[0, 1], [1, 0]], (BATCH, 1)), [own, theirs], SHOW)
-            pone_leads = games["scores"][:, 0] - games["scores"][:, 1]
-            return (pone_leads[::2] - pone_leads[1::2]) / 2
 
-        return np.concatenate(list(in_threads(batch, range(0, pairs, BATCH), cores())))
+def net_pegging(own: Policy, theirs: Policy, deals: Games) -> Array:
+    """By deal: the mean of our net pegging as pone and as dealer, with the same cards laid out."""
+
+    def batch(first: int) -> Array:
+        games = deals[first : first + BATCH].repeat(2)
+        play(games, np.tile([[0, 1], [1, 0]], (len(games) // 2, 1)), [own, theirs], SHOW)
+        pone_leads = games["scores"][:, 0] - games["scores"][:, 1]
+        return (pone_leads[::2] - pone_leads[1::2]) / 2
+
+    return np.concatenate(list(in_threads(batch, range(0, len(deals), BATCH), cores())))
 
 
 def figure(values: Array) -> str:
     return f"{values.mean():+.3f} ± {Z * values.std(ddof=1) / len(values) ** 0.5:.3f}"
 
 
-def pegging_row(bot: str, other: str, pairs: int) -> str:
-    began, pegged = time.process_time(), net_pegging(bot, other, pairs)
-    seconds, deals = time.process_time() - began, 2 * len(pegged)
-    result = f"{figure(pegged)} points a deal"
-    if other != BOT:
-        gain = pegged - net_pegging(BOT, other, pairs)
-        result += f", which is {figure(gain)} more than `{BOT}` gets"
-    return f"| Pegging | `{other}` | {deals:,} deals | {result} | {seconds / deals:.3f} |"
+def pegging_row(own: Policy, other: str, pairs: int) -> str:
+    deals = kept_hands(pairs)
+    with seated(other, Rules()) as theirs, seated(BOT, Rules()) as champion:
+        began = time.process_time()
+        pegged = net_pegging(own, theirs, deals)
+        seconds = (time.process_time() - began) / (2 * pairs)
+        gain = pegged - net_pegging(champion, theirs, deals)
+    result = f"{figure(gain)} points a deal more than `{BOT}` gets"
+    return f"| Pegging | `{other}` | {2 * pairs:,} deals | {result} | {seconds:.3f} |"
 
 
 def games_row(bot: str, games: int) -> str:
@@ -75,7 +86,9 @@ def games_row(bot: str, games: int) -> str:
 def table(kind: str, share: float) -> list[str]:
     bot = f"{kind}:{BOT}"
     rows = ["| Task | Against | Played | Result | CPU-seconds a deal |", "|---|---|---|---|---|"]
-    rows += [pegging_row(bot, other, round(share * pairs)) for other, pairs in PAIRS[kind].items()]
+    with seated(bot, Rules()) as own:
+        for other, pairs in PAIRS[kind].items():
+            rows.append(pegging_row(own, other, round(share * pairs)))
     return [*rows, games_row(bot, 2 * round(share * GAMES[kind] / 2))]
 
 

@@ -62,7 +62,7 @@ class TrainState:
     """A network with its optimiser.
 
     Under torchrun, the leader alone steps the optimiser, on the ranks' mean gradient, and sends
-    out the weights. ProcessGroup that each stepped SOAP would drift apart on unlike processors, since the
+    out the weights. Ranks that each stepped SOAP would drift apart on unlike processors, since the
     last bits of a gradient can decide which eigenvectors it finds.
     """
 

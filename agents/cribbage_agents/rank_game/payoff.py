@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cribbage_agents.engine.board_values import BoardValues, final_value
+from cribbage_agents.engine.board_values import BoardValues
+from cribbage_agents.engine.deal_end import values_by_needs
 from cribbage_agents.rank_game.hands import DEALER, PONE, SHOW_POINTS
 from cribbage_agents.rank_game.start import MOST_PEGGED, Start
 from cribbage_agents.rank_game.tree import unplayed
 from cribbage_env.kernel.cards import JACK, KEPT
-from cribbage_env.kernel.jit import compiled, inlined
+from cribbage_env.kernel.jit import inlined
 from cribbage_env.kernel.show import MAX_SHOW
-from cribbage_env.kernel.state import DEAL_OVER, OVER, Array, Record
+from cribbage_env.kernel.state import Array
 
 CRIB = 2  # After the pone's hand and the dealer's.
 NOBS, FLUSH, FIVE_FLUSH = range(3)
@@ -45,26 +46,16 @@ class Payoff(NamedTuple):
     pone_out: Array  # [starter, row]: the chance of the other shows.
 
 
-@compiled
-def _write_finals(g: Record, reward: int, board: BoardValues, finals: Array) -> None:
-    for pone in range(finals.shape[0]):
-        for dealer in range(finals.shape[1]):
-            g["scores"][PONE] = g["first_scores"][PONE] + pone
-            g["scores"][DEALER] = g["first_scores"][DEALER] + dealer
-            g["winner"] = PONE if g["scores"][PONE] == g["target"] else DEALER
-            g["phase"] = OVER if g["scores"][g["winner"]] == g["target"] else DEAL_OVER
-            finals[pone, dealer] = final_value(g, DEALER, reward, board)
-
-
 def finals_shape(start: Start) -> tuple[int, ...]:
     return tuple(min(need + 1, MOST_POINTS) for need in start.needs)
 
 
 def final_values(start: Start, reward: int, board: BoardValues) -> Array:
     """The dealer's value, by each seat's points in the deal, up to those that put it out."""
-    finals = np.empty(finals_shape(start))
-    _write_finals(start.blank()[0], reward, board, finals)
-    return finals
+    pone_need, dealer_need = start.needs
+    by_needs = values_by_needs(start.blank(), reward, board, max(start.needs))
+    by_points = by_needs.T[pone_need::-1, dealer_need::-1]
+    return by_points[:MOST_POINTS, :MOST_POINTS].copy()
 
 
 def _suit_points(suits: Array, starter: int) -> Array:

@@ -29,8 +29,6 @@ class Start:
     starter: int | None = None
     """Its rank, if the players have seen it."""
     plays: tuple[Play, ...] = ()
-    discards: tuple[int, ...] = ()
-    """The ranks of cards that are known to be in the crib. They are not stored."""
 
     @property
     def needs(self) -> tuple[int, int]:
@@ -59,7 +57,7 @@ class Start:
         return same_scores and same_starter and same_opening
 
     def header(self) -> dict[str, Any]:
-        return {name: v for name, v in dataclasses.asdict(self).items() if name != "discards"}
+        return dataclasses.asdict(self)
 
     @classmethod
     def from_header(cls, header: dict[str, Any]) -> "Start":

@@ -245,11 +245,12 @@ def scratch_game(start: Start) -> Games:
 
 def opening(start: Start) -> list[Array]:
     """The nodes from the lead to the root, each as a level of its own."""
-    scratch, levels = scratch_game(start), [root(start.ranks)]
-    for rank in start.discards if start.starter is None else (*start.discards, start.starter):
-        if not unplayed(levels[0][0]["deck"], rank):
+    scratch = scratch_game(start)
+    levels = [root(start.ranks)]
+    if start.starter is not None:
+        if start.starter not in start.ranks:
             raise ValueError("its deck has no such starter")
-        levels[0]["deck"] = drawn(levels[0][0]["deck"], rank)
+        levels[0]["deck"] = drawn(levels[0][0]["deck"], start.starter)
     for depth, (rank, gos) in enumerate(start.plays):
         node, ways = levels[-1][0], np.zeros(4, NODE)
         if rank in range(*open_ranks(node)) and unplayed(node["deck"], rank):

@@ -14,7 +14,6 @@ import numpy as np
 from cribbage_agents.bots.specs import Spec, bot_name
 from cribbage_agents.lab.deals import two_player_rules
 from cribbage_agents.lab.solve.setup import (
-    NET_PEGGING,
     UNIFORM,
     Setup,
     read_opening,
@@ -60,11 +59,11 @@ class Solution:
     target: float
     complete: bool
     """It reached the target."""
-    reward: str = NET_PEGGING
-    scores: tuple[int, int] | None = None
+    reward: str
+    scores: tuple[int, int] | None
     """The pone's and the dealer's, as the play began."""
-    starter: str | None = None
-    plays: str = ""
+    starter: str | None
+    plays: str
 
 
 @dataclasses.dataclass

@@ -1,4 +1,4 @@
-"""Games a second of each kind of bot against `greedy`, on one thread, as a ratio to champion-v1.
+"""Games a second of each kind of bot against `greedy`, on one thread, as a ratio to the champion.
 
 Each figure is the median of rounds that take turns, and includes starting the bot.
 With `--exploit`, it times `exploit` on the torch network over the whole deck instead.
@@ -16,7 +16,7 @@ import cribbage_agents as ca
 import cribbage_env as ce
 
 ROUNDS = 3
-PEER = "champion-v1"
+PEER = "champion"
 HERE = Path(__file__).resolve()
 
 

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from bot_processes import misbehaving, none_left
 from helpers import ROOT, wait_for
 
@@ -25,6 +27,7 @@ for status, *args in json.loads(sys.argv[1]):
 """
 
 
+@pytest.mark.slow
 def test_every_module_and_command_does_without_posix(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     Path("mine.py").write_text("class Bot:\n    discard = play = lambda _, view: view.legal[0]\n")

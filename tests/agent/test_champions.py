@@ -26,6 +26,7 @@ def test_a_numbered_champion_keeps_its_weights_and_its_play(name, players):
     assert bot["points_spread"] == pytest.approx(spread, abs=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("players", "least"), [(2, 0.54), (3, 0.36), (4, 0.52)])
 def test_the_champion_for_each_table_beats_expert(players, least):
     rules = ce.Rules(players)
@@ -33,6 +34,7 @@ def test_the_champion_for_each_table_beats_expert(players, least):
     assert bot["bots"][0]["luck_adjusted_win_rate_ci95"][0] > least
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scores", [(118, 115), (112, 110), (100, 108, 104)])
 def test_the_usual_board_is_how_often_the_champion_wins(scores):
     rules, bots = ce.Rules(len(scores)), ["champion"] * len(scores)

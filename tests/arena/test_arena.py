@@ -14,6 +14,7 @@ from cribbage_agents import evaluate
 from helpers import DATA, figures, script, torchrun, wait_for
 
 
+@pytest.mark.slow
 def test_the_baselines_stand_in_order():
     assert evaluate("expert", "greedy", games=100_000, seed=1)["bots"][0]["win_rate"] >= 0.605
     assert evaluate("greedy", "random", seed=1)["bots"][0]["win_rate"] == pytest.approx(
@@ -28,6 +29,7 @@ def test_the_baselines_never_change():
     )
 
 
+@pytest.mark.slow
 def test_equals_score_what_the_books_say():
     bot = evaluate("expert", "expert", games=40_000, seed=1)["bots"][0]
     assert 0.55 <= bot["first_dealer_win_rate"] <= 0.57
@@ -46,6 +48,7 @@ def test_a_bot_ties_itself_exactly(players, task):
         assert bot["win_rate_ci95"][0] < bot["win_rate"] < bot["win_rate_ci95"][1]
 
 
+@pytest.mark.slow
 def test_one_seed_gives_the_same_results_on_threads_and_ranks(cli):
     args = ("expert", "random", "greedy", "--games", 3001, "--seed", 4, "--json")
     one = figures(cli("evaluate", *args, "--threads", 1).json)
@@ -138,6 +141,7 @@ def test_the_sequential_test_stops_at_the_same_game_on_any_threads():
     assert evaluate("random", "random", sprt=0.001, games=100)["sprt"]["verdict"] == "undecided"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_tournament_resumes_with_nothing_lost(cli, tmp_path, how):
     args = ("expert", "greedy", "random", "--rules", "short", "--seed", 0, "--json", "--games")

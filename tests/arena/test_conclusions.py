@@ -129,6 +129,7 @@ class Bot:
 """
 
 
+@pytest.mark.slow
 def test_a_fault_fails_the_gate_though_a_verdict_is_stored(cli, monkeypatch):
     Path("bot.py").write_text(CRASHING)
     Path("health").write_text("good")
@@ -138,6 +139,7 @@ def test_a_fault_fails_the_gate_though_a_verdict_is_stored(cli, monkeypatch):
     assert cli(*gate).status == 1
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*forfeits")
 @pytest.mark.parametrize("first", ["bot.py:Bot", "greedy"])
 def test_a_gate_does_not_pass_on_a_rivals_forfeits(cli, first):

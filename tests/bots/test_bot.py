@@ -65,6 +65,7 @@ def test_what_cannot_be_answered_is_refused():
             call()
 
 
+@pytest.mark.slow
 def test_the_self_play_example_learns(capsys):
     runpy.run_path(f"{ROOT}/examples/self_play.py")["main"](40)
     *_, random, _, learned = (line.split()[-1] for line in capsys.readouterr().out.splitlines())

@@ -104,6 +104,7 @@ ONE_DEAL = ("greedy", "--task", "deal", "--threads", 1)
 STUCK = misbehaving("hang", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("args", "how"),
     [
@@ -135,6 +136,7 @@ def test_a_stuck_bot_ends_when_its_owner_is_killed():
     wait_for(none_left, 10)
 
 
+@pytest.mark.slow
 def test_time_spent_suspended_is_not_the_bots():
     args = ("--time-limit", 1, "--games", 2, "--threads", 1, "--no-luck")
     process = subprocess.Popen(script("evaluate", misbehaving("stall", 1), "greedy", *args))

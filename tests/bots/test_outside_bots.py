@@ -14,6 +14,7 @@ from cribbage_agents import BotFault, evaluate
 from helpers import ROOT, figures, script, wait_for
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rules", [ce.Rules(), ce.Rules.preset("kitty", players=4, target=61, muggins=True)]
 )
@@ -30,6 +31,7 @@ def test_the_example_bots_give_greedys_results(language, rules):
     assert outside["bots"][0]["seconds_per_decision"] > 0
 
 
+@pytest.mark.slow
 def test_a_python_bot_may_print_and_randomise(cli, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import random\nprint('loading')\nclass Bot:\n"
@@ -95,6 +97,7 @@ def test_requests_are_complete_and_commands_get_no_shell(cli, tmp_path):
         assert {"phase": request.pop("type"), **request} in views
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("how", "cause"), MISBEHAVIOURS)
 def test_misbehaviour_stops_the_match_and_keeps_what_is_finished(cli, how, cause):
     done = cli(

@@ -99,6 +99,7 @@ def test_the_requests_in_the_manual_are_ones_that_are_sent():
     assert "go" in [card for _, card in shown[1]["plays"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stateful", [False, True])
 @pytest.mark.parametrize(("how", "cause"), MISBEHAVIOURS)
 def test_a_fault_is_charged_to_the_move_that_caused_it(sent, how, cause, stateful):
@@ -112,6 +113,7 @@ def test_a_fault_is_charged_to_the_move_that_caused_it(sent, how, cause, statefu
     wait_for(none_left, 5)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*forfeits")
 def test_forfeits_are_those_of_one_request_at_a_time(monkeypatch, sent):
     bot = program("""

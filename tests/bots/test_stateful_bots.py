@@ -89,6 +89,7 @@ def test_each_match_of_a_league_gets_new_instances():
     assert [[m["type"] for m in diary].count("start") for diary in diaries()] == [2] * 4
 
 
+@pytest.mark.slow
 def test_a_python_bot_gets_calls_and_events(cli):
     Path("mine.py").write_text(
         "class Mine:\n    stateful = True\n    discard = play = lambda _, view: view.legal[0]\n"

@@ -88,6 +88,7 @@ def test_fuzzed_records(tmp_path):
     assert outcomes == {"read", "refused"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [

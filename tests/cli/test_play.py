@@ -70,6 +70,7 @@ def saved(path="g"):
     return record
 
 
+@pytest.mark.slow
 def test_a_whole_game_with_muggins_and_slips(play):
     done, person = play("--rule", "muggins=true", "--seed", 1, slips=SLIPS)
     (path,) = Path("runs").iterdir()
@@ -119,6 +120,7 @@ def test_any_table_shows_no_card_before_it_is_played(play, args, bots):
                 assert not set(event.cards) & set(re.findall(CARD, before_the_crib))
 
 
+@pytest.mark.slow
 def test_ranks_will_do_for_a_discard_where_they_leave_no_doubt(play):
     done, _ = play("greedy", "--seed", 1, "--records", "g", typed="\ufeffh\n\n8 2\n8d a\nQuit\n8\n")
     assert "Discard 2 of AD 2H 5C 7H 8C 8D to your crib: 8 2\nTry again: 8 2 could be" in done.out
@@ -144,6 +146,7 @@ def test_x_is_any_ten_card_in_a_discard():
         _discard(view, "x 2")
 
 
+@pytest.mark.slow
 def test_a_hint_has_the_numbers_of_advise(play):
     done, _ = play("greedy", "--rules", "short", "--seed", 1, "--records", "g", typed="hint\n")
     best = ca.advise(saved().game).moves[0]
@@ -248,6 +251,7 @@ def test_no_file_is_overwritten_or_left_by_a_bad_start(play, tmp_path, monkeypat
     assert len(list(Path("runs").iterdir())) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "stop"), [({}, signal.SIGINT), ({"NO_COLOR": "1"}, signal.SIGTERM)]
 )

@@ -13,6 +13,7 @@ from cribbage_env import position
 from cribbage_env.kernel.outcome import MATCH, WIN
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("players", "scores"), [(2, (0, 0)), (2, (50, 55)), (3, (41, 52, 46)), (4, (30, 38))]
 )
@@ -37,6 +38,7 @@ def test_the_board_table_counts_skunks_for_a_match():
     assert value[0, [120, 54], 0, 0] == pytest.approx([4, 2], abs=0.01)
 
 
+@pytest.mark.slow
 def test_a_table_fitted_by_region_allows_for_how_a_bot_plays_near_the_end():
     rules, expert = ce.Rules(target=12), Baseline("expert")
     by_region = fit_to_policy(rules, WIN, expert, 4000, 1500, 0, 1).value
@@ -55,6 +57,7 @@ def test_a_table_fitted_by_region_allows_for_how_a_bot_plays_near_the_end():
     assert worst_by_region < 0.025 < worst_plain
 
 
+@pytest.mark.slow
 def test_a_stored_table_of_three_sides_is_smaller_and_nearly_the_same():
     rules = ce.Rules(3, target=45)
     games = play_deals(position.blank(ce.Rules(3)), Baseline("greedy"), 1000, 0)
@@ -66,6 +69,7 @@ def test_a_stored_table_of_three_sides_is_smaller_and_nearly_the_same():
     assert errors.max() < 0.01
 
 
+@pytest.mark.slow
 def test_a_few_typical_deals_give_nearly_the_table_of_all():
     deals = deal_points(play_deals(position.blank(ce.Rules(3)), Baseline("greedy"), 2000, 0))
     typical, short = typical_deals(ce.Rules(3), deals), ce.Rules(3, target=30)
@@ -75,6 +79,7 @@ def test_a_few_typical_deals_give_nearly_the_table_of_all():
     assert typical_error < min(random_error / 2, 0.005)
 
 
+@pytest.mark.slow
 def test_a_table_of_three_sides_reaches_the_start_of_a_long_board():
     rules = ce.Rules(3, target=150)
     games = play_deals(position.blank(ce.Rules(3)), Baseline("greedy"), 30, 0)

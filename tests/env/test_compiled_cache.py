@@ -12,6 +12,7 @@ print(fifteen())
 """
 
 
+@pytest.mark.slow
 def test_a_failed_write_does_not_bring_old_code_back(tmp_path):
     pytest.importorskip("resource")
     package, cache = tmp_path / "cribbage_probe", tmp_path / "cache"

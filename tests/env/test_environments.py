@@ -244,6 +244,7 @@ def first_slots(size, threads):
     ].tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.threads
 def test_games_do_not_depend_on_batch_size_threads_or_a_fork():
     expected = first_slots(200, 1)

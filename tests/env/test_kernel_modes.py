@@ -11,6 +11,7 @@ from helpers import ROOT
 KERNEL_TESTS = [f"tests/env/test_{name}.py" for name in ("game", "environments", "scoring")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mode", "selection"),
     [

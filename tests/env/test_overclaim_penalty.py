@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 import cribbage_env as ce
 from cribbage_env import records
 
@@ -38,6 +40,7 @@ def test_a_record_names_the_rule_only_when_it_is_on():
     assert "overclaim_penalty" not in json.loads(line)["rules"]
 
 
+@pytest.mark.slow
 def test_penalties_are_no_part_of_a_bots_hand_or_crib(cli, tmp_path):
     (tmp_path / "bold.py").write_text(
         "class Bot:\n"

@@ -85,8 +85,10 @@ def test_every_environment_plays_it():
 
 @pytest.mark.filterwarnings("ignore:.*was trained")
 def test_bots_play_it_in_the_arena(cli):
-    agent = DATA / "golden/ppo/weights.safetensors"
-    done = cli("evaluate", agent, "random", "--task", "ranks", "--games", 40, "--records", "games")
+    options = ("random", "--task", "ranks", "--games", 40)
+    of_another_task = DATA / "golden/ppo/weights.safetensors"
+    cli("evaluate", of_another_task, *options).refused("trained on the task 'deal'")
+    done = cli("evaluate", "champion", *options, "--records", "games")
     assert "40 deals of the rank game" in done.out
     for record in ce.read_records("games"):
         assert sum(event.kind == "play" for event in record.game.events) == 8

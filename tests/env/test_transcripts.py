@@ -117,6 +117,7 @@ def check_round_trip(read, rng, players):
     return len(dealt), len(doubtful)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_games_read_back_with_cards_suits_and_gos_taken_away(read, players):
     for seed in range(5):
@@ -292,6 +293,7 @@ def fuzz(read, rng, times):
     return read_whole
 
 
+@pytest.mark.slow
 def test_a_damaged_transcript_is_read_or_gets_a_clear_error(read):
     assert 10 < fuzz(read, random.Random(0), 100) < 90
 

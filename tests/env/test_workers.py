@@ -66,6 +66,7 @@ def test_max_cycles():
         ce.env(max_cycles=0)
 
 
+@pytest.mark.slow
 def test_a_threaded_step_leaves_torchs_thread_count_alone(monkeypatch):
     monkeypatch.setenv("NUMBA_NUM_THREADS", "2")
     code = """

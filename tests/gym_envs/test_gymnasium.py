@@ -45,6 +45,7 @@ def test_check_env(arguments, monkeypatch):
     check_env(make(**arguments), skip_render_check=bool(arguments))
 
 
+@pytest.mark.slow
 def test_its_name_is_enough_and_torch_stays_out():
     code = (
         f"import sys, gymnasium; gymnasium.make('cribbage_env:{ID}', opponents='champion').reset();"
@@ -119,6 +120,7 @@ def test_skip_forced_leaves_only_choices_and_the_same_game():
     assert len(some) - 1 == sum(step[0]["action_mask"].sum() > 1 for step in every) < len(every) - 1
 
 
+@pytest.mark.slow
 def test_an_outside_bot_plays_as_the_built_in_does_and_survives_a_copy():
     arguments = {"task": "deal", "rules": ce.Rules(muggins=True)}
     env = make(opponents=PYTHON_GREEDY, **arguments)

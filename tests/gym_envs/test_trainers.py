@@ -34,6 +34,7 @@ def example(monkeypatch, tmp_path):
     torch.set_num_threads(threads)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error:.*is illegal", "ignore:Creating .*WeightUpdater")
 @pytest.mark.parametrize("name", TRAINERS)
 def test_it_trains_on_legal_actions_and_saves_the_shared_network(name, example, monkeypatch):
@@ -49,6 +50,7 @@ def test_it_trains_on_legal_actions_and_saves_the_shared_network(name, example, 
         trainer.main()  # It does not overwrite what it saved.
 
 
+@pytest.mark.slow
 def test_a_seated_model_plays_as_it_does_in_the_environment(example, monkeypatch):
     monkeypatch.setenv("MODEL", "model.safetensors")
     model = example("model")

@@ -54,6 +54,7 @@ def by_rank(weighted):
     return chances / chances[0].sum()
 
 
+@pytest.mark.slow
 def test_hidden_cards_are_sampled_as_enumeration_has_them():
     exact = by_rank((enumeration := enumerated()).items())
     typed = read_position(MINE, [*PLAYS, "go"], True, STARTER, THROWN, None, ce.Rules())
@@ -242,6 +243,7 @@ def test_search_improves_on_a_weak_bot_and_repeats_itself(cli):
     cli("evaluate", "search:", "greedy").refused("needs a bot")
 
 
+@pytest.mark.slow
 def test_review_finds_the_weaker_player_and_its_blunders(cli):
     cli("evaluate", "expert", "random", "--games", 2, "--records", "games.jsonl")
     found = cli("review", "games.jsonl", "--bot", "expert", "--samples", 60, "--json").json

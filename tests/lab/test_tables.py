@@ -15,6 +15,7 @@ from cribbage_env.position import blank
 SHORT = ce.Rules(target=12)  # A short board has few regions to play.
 
 
+@pytest.mark.slow
 def test_tables_agree_with_what_is_known_of_greedy(cli, tmp_path):
     assert cli("tables", "greedy", "--out", "t", "--deals", 20_000).status == 0
 
@@ -131,6 +132,7 @@ def test_the_board_allows_for_how_the_bot_plays_near_the_end():
     assert board[-1]["dealer_wins"] == pytest.approx(won, abs=0.1)
 
 
+@pytest.mark.slow
 def test_the_command_takes_scores_and_a_starter(cli):
     given = ("tables", "greedy", "--deals", 1820, "--rule", "target=3", "--out", "t")
     cli(*given, "--scores", "2,3").refused("the dealer's score", "from 0 to 2")

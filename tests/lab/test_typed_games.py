@@ -7,6 +7,7 @@ SAMPLE = DATA / "transcript-1.txt"
 QUICK = ("--bot", "greedy", "--samples", 20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("forum", "clean"),
     [

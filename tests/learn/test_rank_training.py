@@ -18,6 +18,7 @@ def curve(run, tag):
     return {point.step: point.value for point in EventAccumulator(str(run)).Reload().Scalars(tag)}
 
 
+@pytest.mark.slow
 def test_the_curve_ends_at_the_exact_exploitability_of_the_mixed_policy(cli):
     settings = [f"--set={key}={value}" for key, value in SMALL.items()]
     settings += ["--set=evaluation.exploit_times=2"]

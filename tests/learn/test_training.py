@@ -48,6 +48,7 @@ def weights_of(folder):
     }
 
 
+@pytest.mark.slow
 def test_a_short_run_learns_and_leaves_a_complete_folder(cli, tmp_path):
     watch = (
         "--set",
@@ -207,6 +208,7 @@ def test_other_rules_get_a_warning_or_an_error(cli):
     cli("evaluate", DATA / "run-1", "greedy", "--players", 4).refused("trained for 2 players")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "how"),
     [("default", signal.SIGKILL), ("default", signal.SIGINT), ("ppo", signal.SIGTERM)],

@@ -67,6 +67,7 @@ def column(page, number):
     return [float(text.replace("\u2212", "-").rstrip("%")) for text in texts]
 
 
+@pytest.mark.slow
 def test_keys_and_the_graph_lead_to_the_mistakes(show, random_game):
     game, found = random_game
     first, second, *_ = mistakes = [verdict for verdict in found.decisions if verdict.mistake]

@@ -92,6 +92,7 @@ def test_space_plays_after_a_click_but_presses_a_button_reached_by_tab(visit):
     assert (page.inner_text("#auto"), int(page.input_value("#slider"))) == ("Play", deal)
 
 
+@pytest.mark.slow
 def test_a_reload_keeps_the_step(visit):
     page = visit("replay", GAMES)
     page.clock.install()

@@ -35,6 +35,7 @@ def endings(ranks, preset):
     return rank_reference.endings(ce.Rules.preset(preset), ranks)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("ranks", "preset"), DECKS)
 def test_the_solution_has_a_linear_programs_value(ranks, preset, tmp_path):
     solved = ca.solve(out=tmp_path / "s", ranks=ranks, rules=preset, target=0.001, iterations=2000)
@@ -146,6 +147,7 @@ def test_a_big_checkpoint_is_written_without_a_copy(tmp_path, monkeypatch):
     assert [path.name for path in tmp_path.iterdir()] == ["big"]
 
 
+@pytest.mark.slow
 def test_the_stored_solution_opens_answers_and_resumes(cli, tmp_path):
     shutil.copytree(DATA / "solution-1", tmp_path / "kept")
     value = rank_reference.linear_program(endings("7 8 9", "standard"))

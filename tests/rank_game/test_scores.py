@@ -70,6 +70,7 @@ def on_the_board(rules, ranks, starter, reward):
     return lambda deal, hands: mean(tuple(deal.scores), hands)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("ranks", "preset", "scores", "starter", "reward"),
     [

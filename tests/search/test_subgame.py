@@ -31,6 +31,7 @@ def test_a_card_that_the_model_would_not_hold_still_counts(bot):
     assert losses == {"8": 0, "7": pytest.approx(chances["7"], rel=0.01)}
 
 
+@pytest.mark.slow
 def test_rollouts_give_no_chance_to_only_those_cards_that_cannot_be_held():
     given = {"rules": ce.Rules(players=3, target=31), "discards": "9", "samples": 20}
     advice = ca.advise("8 9 9", "K Q A 9 go go", **given)
@@ -55,6 +56,7 @@ def test_rollouts_are_not_sure_between_leads_that_the_full_solve_finds_level(han
         assert move.cards[0] not in level or move.win_chance_loss_ci95[0] < 0.003
 
 
+@pytest.mark.slow
 def test_a_lost_game_is_played_for_the_skunk(cli):
     position = ("2C 3D 7H 8S JD QD", "--pone", "--scores", "83,118", "--samples", 4000)
     best, *others = cli("advise", *position, "--rule", "match_points=2,3,3", "--json").json["moves"]
@@ -64,6 +66,7 @@ def test_a_lost_game_is_played_for_the_skunk(cli):
     assert best["pegging"] == pytest.approx(best["pegged"] - best["conceded"])
 
 
+@pytest.mark.slow
 def test_the_output_names_its_method(cli):
     position = ("advise", "4H 6D JD", "--plays", "3S 8C KD", "--starter", "2C", "--samples", 50)
     said = " ".join(cli(*position).out.split())
@@ -172,6 +175,7 @@ def test_the_tables_of_skunks_and_match_points_are_those_that_a_fit_gives(player
         assert np.allclose(boards.board_for.__wrapped__(rules, reward).value, fitted, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_threads_change_nothing():
     ((game, *_),) = late_positions(1, cards_left=5)
     one, two = (ca.advise(game, seed=1, threads=threads) for threads in (1, 2))
@@ -199,6 +203,7 @@ def test_a_lost_game_escapes_the_skunk_though_another_throw_wins_once_in_ten_tho
     assert skunked[0] == min(skunked) == pytest.approx(0.564, abs=0.05)
 
 
+@pytest.mark.slow
 def test_moves_that_are_not_told_apart_are_level(cli):
     """The other seat has no card left, so the order of a queen and a king cannot matter."""
     position = ("Q K", "--plays", "9 7 7 2 A go 3 go", "--starter", "5")

@@ -56,6 +56,7 @@ def test_a_refusal_leaves_nothing(cli, tmp_path, command):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "path"),
     [
@@ -158,6 +159,7 @@ def test_sigterm_leaves_no_part_of_a_file(cli, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_killed_process_holds_no_claim(cli, tmp_path):
     code = """
 import os, pathlib

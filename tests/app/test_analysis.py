@@ -43,12 +43,14 @@ def test_a_play_gets_the_figures_of_advise(app):
     assert found["why"][0].startswith("{4H} wins")
 
 
+@pytest.mark.slow
 def test_a_discard_of_three_players_gets_the_figures_of_advise(app):
     found = app.result("analysis", hand="5 6 7 J K", players=3, after_dealer=2, scores="90,85,100")
     advice = ca.advise("5 6 7 J K", players=3, after_dealer=2, scores=[90, 85, 100])
     assert found["advice"] == as_json(advice)
 
 
+@pytest.mark.slow
 def test_rules_that_no_champion_learned_get_the_figures_of_advise(app):
     found = app.result("analysis", hand="4 6", plays="3 8 K 9 go", preset="kitty", scores="5,7")
     advice = ca.advise("4 6", "3 8 K 9 go", rules="kitty", scores=[5, 7])

@@ -59,7 +59,8 @@ def test_it_listens_on_loopback_and_ctrl_c_stops_a_solve_and_a_hanging_bot(tmp_p
             _, errors = run.communicate(timeout=60)
         finally:
             run.kill()
-    assert run.returncode == 130
+    assert run.returncode == 130, errors
     assert "Traceback" not in errors
+    assert "error" not in errors
     assert none_left()
     assert len(list(tmp_path.glob("runs/serve/*.jsonl"))) == 1

@@ -139,6 +139,7 @@ def test_a_hint_under_muggins_is_the_count(app):
     assert "only a discard or a play" in app.error(f"{path}/tutor", at=state["at"], move="3")
 
 
+@pytest.mark.slow
 def test_the_tutor_prices_a_mistake_as_review_does_and_makes_no_move(app, tmp_path):
     path, state = app.start(seed=4, dealer=1)
     worst = " ".join(app.result(f"{path}/hint", at=state["at"])["moves"][-1]["cards"])

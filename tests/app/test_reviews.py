@@ -51,6 +51,7 @@ def test_a_file_that_is_not_text_is_refused(app):
     assert refusal == {"error": "cannot read the text: it is not UTF-8 text"}
 
 
+@pytest.mark.slow
 def test_the_review_of_a_game_keeps_the_persons_mistakes_once(app, tmp_path):
     path, state = app.start(scores=[95, 95], seed=5)
     app.play_out(path, state)

@@ -71,7 +71,8 @@ class LiveGame:
         try:
             yield
         except CribbageError as error:
-            print(f"error: {printable(str(error))}", file=sys.stderr)
+            if not self._is_closed:  # Closing ends a bot that is thinking.
+                print(f"error: {printable(str(error))}", file=sys.stderr)
             seat = self._session.game.turn
             name = "A bot" if seat is None or seat == PERSON else f"The bot {self._names[seat]}"
             self._fault = _fault_without_cards(name, error)

@@ -85,8 +85,7 @@ def prior_at_root(tree: Tree, seat: int, kept: Array) -> Array:
     hands = whole_hands(tree, seat)
     prior = np.zeros(BY_HAND)
     weights = preference(tree.start.ranks, KEPT, kept)
-    # The orders are those of all four cards, or a pair with one card played would count twice.
-    prior[: len(hands)] = weights[hands] / ORDERS[KEPT, hands]
+    prior[: len(hands)] = weights[hands] / ORDERS[held, : len(hands)]
     if seat == node["turn"]:
         lowest_ranks = RANKS_IN[held, :, 0]
         cannot_play = np.flatnonzero(lowest_ranks >= open_ranks(node)[1])

@@ -6,7 +6,7 @@ import numpy as np
 
 from cribbage_agents.rank_game.card_removal import counterfactual_reaches
 from cribbage_agents.rank_game.game import RankGame, mixes, prior_at_root
-from cribbage_agents.rank_game.hands import ALL_HANDS, FITTING
+from cribbage_agents.rank_game.hands import ALL_HANDS, FITTING, OF_RANK
 from cribbage_agents.rank_game.tree import Tree, hands_at, whole_hands
 from cribbage_env.kernel.cards import KEPT
 from cribbage_env.kernel.state import Array
@@ -38,14 +38,16 @@ def game_below(game: RankGame, at: int) -> RankGame:
 
 
 def line_likelihoods(tree: Tree, strategy: Array, at: int) -> Array:
-    """[seat, kept hand]: that the strategy makes the seat's plays from the root to a node."""
+    """[seat, kept hand]: that the strategy plays the seat's very cards from the root to a node."""
     likelihoods = np.ones((2, ALL_HANDS))
     while at != tree.root:
         rank = tree.nodes[at]["rank"]
         at = int(tree.nodes[at]["parent"])
         seat = int(tree.nodes[at]["turn"])
         kept = whole_hands(_Subtree.at(tree, at), seat)
-        likelihoods[seat, kept] *= np.maximum(mixes(tree, strategy, at)[:, rank], _SLIP)
+        of_the_rank = np.maximum(mixes(tree, strategy, at)[:, rank], _SLIP)
+        cards_of_it = OF_RANK[tree.nodes[at]["held"][seat], rank, : len(kept)]
+        likelihoods[seat, kept] *= of_the_rank / np.maximum(cards_of_it, 1)
     return likelihoods
 
 

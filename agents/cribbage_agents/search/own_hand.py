@@ -7,9 +7,8 @@ import numpy as np
 
 from cribbage_agents.engine.board_values import SKUNK, SKUNKED
 from cribbage_agents.engine.evaluator import Measure, Position, Range
-from cribbage_agents.rank_game.game import prior_at_root
-from cribbage_agents.rank_game.hand_odds import STARTER_FOLLOWS, show_odds
-from cribbage_agents.rank_game.hands import DEALER, OF_RANK, ORDERS, PONE
+from cribbage_agents.rank_game.hand_odds import STARTER_FOLLOWS, preference, show_odds
+from cribbage_agents.rank_game.hands import DEALER, OF_RANK, PONE
 from cribbage_agents.rank_game.one_hand import HandValues, hand_values
 from cribbage_agents.rank_game.payoff import (
     CRIB,
@@ -80,11 +79,12 @@ class OwnHand:
 
     def other_range(self) -> Range:
         other = 1 - self._role
+        whole = whole_hands(self._tree, other)
         kept = self._subgame.ranges.odds().kept[other]
+        chances = self._other_ways(with_discards=True)
+        chances[: len(whole)] *= preference(self._tree.start.ranks, KEPT, kept)[whole]
+        chances[len(whole) :] = 0  # Its gos rule these out.
         held = int(self._tree.nodes[self._tree.root]["held"][other])
-        ways = self._other_ways(with_discards=True)
-        ways_in_order = ways * ORDERS[held, : len(ways)]
-        chances = ways_in_order * prior_at_root(self._tree, other, kept)[: len(ways)]
         return Range(held, chances / chances.sum())
 
     def own_range(self) -> Range:

@@ -11,7 +11,7 @@ import numpy as np
 
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game.hand_odds import NO_PAIR, RANDOM_FLUSH, HandOdds, uniform_odds
-from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, WITH_RANK
+from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, OF_RANK, PONE, WITH_RANK
 from cribbage_agents.rank_game.staging import QUESTION, staged
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tabulate import reads_ranks_alone
@@ -52,7 +52,11 @@ def _draws_and_samples(policy: Policy, start: Start) -> tuple[int, int]:
 def play_likelihoods(
     policy: Policy, tree: Tree, cards: range, task: str = "game", key: int = 0
 ) -> Array:
-    """[draw, role, hand]: that the policy plays these of the cards that lead to the tree's root."""
+    """[draw, role, hand]: that the policy plays these of the cards that lead to the tree's root.
+
+    It is the chance of one very card. The rank game counts the ways to hold the cards that are
+    left, so a rank's whole chance would count a pair twice.
+    """
     root = tree.nodes[tree.root]
     blank = tree.start.blank(task)
     draws, samples = _draws_and_samples(policy, tree.start)
@@ -77,7 +81,8 @@ def play_likelihoods(
                     staged(blank, tree.nodes, questions, key, n) for n in range(draws * samples)
                 ]
                 chances = rank_likelihoods(policy, np.concatenate(games, dtype=GAME), rank)
-                found[:, role, whole] *= chances.reshape(draws, samples, len(hands)).mean(axis=1)
+                of_the_rank = chances.reshape(draws, samples, len(hands)).mean(axis=1)
+                found[:, role, whole] *= of_the_rank / OF_RANK[held, rank, hands]
     return found
 
 

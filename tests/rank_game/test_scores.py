@@ -243,3 +243,15 @@ def test_a_tie_break_is_solved_as_well_as_the_same_payoff_alone(won):
     assert solver.exploitability() == pytest.approx(
         1e-7 * game.exploitability(solver.strategy()), rel=0.01
     )
+
+
+def test_uniform_hands_after_some_plays_are_a_fair_deal_of_the_cards_left():
+    """The figure is that of 0.1.0, whose stored solutions are for this game."""
+    found = ca.exploit("greedy", ranks="4 7 8 9", plays="4 7")
+    assert found.exploitability == pytest.approx(0.5681818, abs=1e-5)
+
+
+@pytest.mark.slow
+def test_the_hands_of_a_random_player_are_uniform_after_its_plays_too():
+    uniform, sampled = (ca.exploit("greedy", hands, plays="4 7") for hands in ("uniform", "random"))
+    assert sampled.self_play == pytest.approx(uniform.self_play, abs=0.02)

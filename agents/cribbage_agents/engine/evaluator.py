@@ -18,7 +18,7 @@ from cribbage_env.kernel.state import Array, Games
 class Position(NamedTuple):
     """A decision. One that was typed in may leave out things that its seat would know."""
 
-    game: Games  # Just the one.
+    game: Games  # An array of one game, as compiled code takes it.
     knows_discards: bool = True
     knows_starter: bool = True
     suitless: int = 0  # Cards whose suits were made up.
@@ -86,6 +86,7 @@ class MoveValues:
     spreads: Mapping[Measure, Array] = dataclasses.field(default_factory=dict)  # [move, points]
     mix: Array | None = None  # [move]: how often a solved strategy makes it.
     convergence: Convergence | None = None
+    sampled: bool = False  # From a sample of deals, so that other deals would give other means.
     note: str = ""
 
 

@@ -8,7 +8,7 @@ from cribbage_agents.search.solving import BestResponse, OneSolve, SubgameSolver
 
 def _candidates(model: Model, request: Request) -> list[Evaluator]:
     """The best first."""
-    if request.to_play:
+    if request.one_solve:
         return [OneSolve(model, request)]
     if request.quick:
         return [Rollouts(model, request)]
@@ -18,7 +18,7 @@ def _candidates(model: Model, request: Request) -> list[Evaluator]:
 
 
 def can_analyse(position: Position, model: Model, request: Request) -> bool:
-    """Rollouts apply to any discard or play, so only a request `to_play` can go unanswered."""
+    """Rollouts apply to any discard or play, so only `one_solve` can go unanswered."""
     return any(evaluator.applies(position) for evaluator in _candidates(model, request))
 
 

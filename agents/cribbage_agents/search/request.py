@@ -40,8 +40,8 @@ class Request:
     quick: bool = False
     """Roll out, even where a solve is possible."""
     thorough: bool = False
-    """Solve for longer, and find a best response however early in the play it is."""
-    to_play: bool = False
+    """`--solve`: solve for longer, and find a best response however early in the play it is."""
+    one_solve: bool = False
     """Give only a mix, from one solve that all of a deal's later moves follow too."""
     reward: int = WIN
     measures: tuple[Measure, ...] = _EVERY_MEASURE
@@ -52,8 +52,9 @@ class Request:
     solved_from: Position | None = None
     """An earlier position of this play, whose solve is followed down in place of a new one."""
     moves: Array | None = None
-    """Rollouts try only these."""
+    """With `quick`: value only these, in this order."""
     samples: int = USUAL_SAMPLES
     key: int = 0
+    """The seed, as the kernel's random numbers take it."""
     threads: int = 1
     progress: Progress = quiet

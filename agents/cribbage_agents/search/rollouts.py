@@ -1,5 +1,6 @@
 """The evaluator that plays each move out, on worlds that fit what its seat knows."""
 
+import dataclasses
 from typing import NamedTuple
 
 import numpy as np
@@ -203,14 +204,13 @@ class Rollouts(Evaluator):
             by_policy = np.array([one.weights @ one.outcomes[measure] for one in each])
             estimates[measure] = widened(sampled_estimate(samples.weights, outcomes), by_policy)
         note = _MORE_MODELS if len(each) > 1 else ""
+        values = MoveValues(ROLLOUTS, moves, estimates, sampled=True, note=note)
         if not self._request.explain:
-            return MoveValues(ROLLOUTS, moves, estimates, note=note)
+            return values
         if position.game[0]["phase"] == DISCARD:
-            spreads = self._spreads(position, moves, samples)
-            return MoveValues(ROLLOUTS, moves, estimates, spreads=spreads, note=note)
+            return dataclasses.replace(values, spreads=self._spreads(position, moves, samples))
         ranges = {
             seat: sampled_range(position, samples.worlds, samples.weights, seat)
             for seat in other_holders(position)
         }
-        replies = _replies(position, samples)
-        return MoveValues(ROLLOUTS, moves, estimates, ranges, replies, note=note)
+        return dataclasses.replace(values, ranges=ranges, replies=_replies(position, samples))

@@ -9,7 +9,7 @@ from cribbage_agents.search.request import Model, Request
 from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.state import PLAY, Array, Games
 
-_REQUEST = Request(to_play=True)
+_REQUEST = Request(one_solve=True)
 _TRACE = 0.02  # A rarer move is only a trace of the solver's first iterations.
 
 

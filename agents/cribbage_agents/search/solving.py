@@ -36,7 +36,7 @@ from cribbage_env.position import MAX_SEED
 SOLVER = "solver"
 BEST_RESPONSE = "best response"
 _LAST_CARDS = 2  # With more in hand, asking a bot about every position takes long.
-_MOST_NODES_TO_PLAY = 30_000
+_MOST_NODES_OF_ONE_SOLVE = 30_000
 _USUAL_DEAL = np.s_[:26, :36]  # The points that the pone and the dealer seldom pass in a deal.
 _OF_A_DISCARD = (Measure.HAND, Measure.CRIB)
 
@@ -155,7 +155,7 @@ class BestResponse(_Enumerating):
 
 @functools.lru_cache(maxsize=100_000)
 def _is_small(start: Start) -> bool:
-    return tree_within(start, _MOST_NODES_TO_PLAY) is not None
+    return tree_within(start, _MOST_NODES_OF_ONE_SOLVE) is not None
 
 
 class OneSolve(_Enumerating):

@@ -50,7 +50,7 @@ _THOROUGH_RULES = (
     StoppingRule(most=300, fewest=100, target=2e-5, check_every=50),
     StoppingRule(most=1000, fewest=200, target=2e-6, check_every=100),
 )
-_RULE_TO_PLAY = StoppingRule(most=50)
+_ONE_SOLVE_RULE = StoppingRule(most=50)
 
 
 class Subgame(NamedTuple):
@@ -127,15 +127,15 @@ def new_subgame(
 
 
 def _stopping_rule(cards_played: int, request: Request) -> StoppingRule:
-    if request.to_play:
-        return _RULE_TO_PLAY
+    if request.one_solve:
+        return _ONE_SOLVE_RULE
     rules = _THOROUGH_RULES if request.thorough else _USUAL_RULES
     return rules[min(cards_played, len(rules) - 1)]
 
 
 def _plays_so_far(public: PublicState, tree: Tree, model: Model, request: Request) -> Array:
     """The model explains the lead and the reply, and the solve from there explains later cards."""
-    if request.to_play or tree.root <= OPENING_CARDS:
+    if request.one_solve or tree.root <= OPENING_CARDS:
         return play_likelihoods(model.policy, tree, range(tree.root), public.task, request.key)
     earlier = solved(public.after(OPENING_CARDS), model, request)
     later_cards = range(OPENING_CARDS, tree.root)
@@ -150,11 +150,11 @@ def _solve(public: PublicState, model: Model, request: Request) -> SolvedSubgame
     subgame = new_subgame(public, tree, model, request, plays)
     solver = Solver(subgame.game)
     solver.run(_stopping_rule(tree.root, request), request.progress)
-    exploitability = np.nan if request.to_play else max(solver.exploitability(), 0.0)
+    exploitability = np.nan if request.one_solve else max(solver.exploitability(), 0.0)
     return SolvedSubgame(subgame, solver.strategy(), solver.iterations, exploitability, plays)
 
 
 def solved(public: PublicState, model: Model, request: Request) -> SolvedSubgame:
     """An equilibrium by discounted CFR. The model keeps it for the next to ask."""
-    key = ("subgame", public, request.reward, request.thorough, request.to_play, request.key)
+    key = ("subgame", public, request.reward, request.thorough, request.one_solve, request.key)
     return model.cache.get(key, lambda: _solve(public, model, request))

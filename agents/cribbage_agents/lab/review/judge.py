@@ -12,7 +12,6 @@ from cribbage_agents.search.analyse import analyse
 from cribbage_agents.search.choices import place_of
 from cribbage_agents.search.ranking import best_first, is_level
 from cribbage_agents.search.request import MAX_SAMPLES, Model, Request
-from cribbage_agents.search.rollouts import ROLLOUTS
 from cribbage_agents.search.solving import is_solvable
 from cribbage_agents.search.subgame import OPENING_CARDS
 
@@ -48,7 +47,7 @@ class Judgement:
         estimate = self.priced.estimates[measure]
         gap = float(estimate.means[best] - estimate.means[move])
         margin = float(estimate.gap_margins[best, move])
-        if self.priced.method != ROLLOUTS and gap <= margin:
+        if not self.priced.sampled and gap <= margin:
             return Cost(0.0, abs(gap) + margin)  # Such gaps would not cancel over many decisions.
         return Cost(gap, margin)
 
@@ -81,14 +80,14 @@ def screen(position: Position, cards: int, model: Model, request: Request) -> Ju
         request = dataclasses.replace(request, quick=True)
     found = judge(position, cards, model, request)
     has_a_cost = found.made != found.order[0] or found.points_cost(found.made).mean > 0
-    if found.ranked.method != ROLLOUTS or found.mark or not has_a_cost:
+    if not found.ranked.sampled or found.mark or not has_a_cost:
         return found
     fresh_deals = dataclasses.replace(request, samples=2 * request.samples)
     return dataclasses.replace(found, priced=analyse(position, model, fresh_deals))
 
 
 def needs_a_second_look(screened: Judgement) -> bool:
-    return screened.mark is not None and screened.ranked.method == ROLLOUTS
+    return screened.mark is not None and screened.ranked.sampled
 
 
 def second_request(request: Request) -> Request:

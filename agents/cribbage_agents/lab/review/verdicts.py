@@ -24,7 +24,6 @@ from cribbage_agents.lab.review.judge import (
 from cribbage_agents.lab.review.reading import Source
 from cribbage_agents.search.ranking import deciding_measure
 from cribbage_agents.search.request import USUAL_SAMPLES, Model, Request
-from cribbage_agents.search.rollouts import ROLLOUTS
 from cribbage_agents.search.solving import is_solvable
 from cribbage_agents.util.processes import in_threads
 from cribbage_agents.util.progress import Progress, quiet
@@ -132,7 +131,7 @@ def _turns_on_suits(case: Case, judgement: Judgement, reviewer: Reviewer) -> boo
 def _verdict(case: Case, judgement: Judgement, source: Source, reviewer: Reviewer) -> Verdict:
     view = case.decision.view
     request = judgement.request
-    if judgement.ranked.method != ROLLOUTS:
+    if not judgement.ranked.sampled:
         request = dataclasses.replace(request, samples=USUAL_SAMPLES)  # It made no use of them.
     excused = _turns_on_suits(case, judgement, reviewer)
     cost = Cost(0.0, 0.0) if excused else judgement.win_chance_cost(judgement.made)

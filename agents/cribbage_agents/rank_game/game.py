@@ -93,20 +93,6 @@ def prior_at_root(tree: Tree, seat: int, kept: Array) -> Array:
     return prior
 
 
-def played_at_random(tree: Tree) -> Array:
-    """[seat, hand]: in proportion to the chance that its first cards have the ranks played.
-
-    A stored game gives its hands relative to this, so that uniform hands are those of a fair deal
-    of the cards that are left.
-    """
-    chances = np.ones((2, ALL_HANDS))
-    for seat in (PONE, DEALER):
-        hands = whole_hands(tree, seat)
-        held = tree.nodes[tree.root]["held"][seat]
-        chances[seat, hands] = ORDERS[KEPT, hands] / ORDERS[held, : len(hands)]
-    return chances
-
-
 def mixes(tree: Tree, strategy: Array, at: int) -> Array:
     """[hand left, rank]: the chance that the seat in turn at a node plays the rank."""
     node = tree.nodes[at]

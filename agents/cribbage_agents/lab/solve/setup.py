@@ -10,7 +10,7 @@ from cribbage_agents.agent.boards import board_for
 from cribbage_agents.bots.specs import Spec
 from cribbage_agents.lab.deals import seated
 from cribbage_agents.lab.parse_position import readings_of
-from cribbage_agents.rank_game.game import RankGame, played_at_random
+from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hand_odds import HandOdds, sampled_odds, show_odds, uniform_odds
 from cribbage_agents.rank_game.hands import DEALER, PONE, ROLES
 from cribbage_agents.rank_game.payoff import board_payoff, final_values, finals_shape
@@ -113,8 +113,7 @@ class Setup:
         payoff = None
         if self.finals is not None:
             payoff = board_payoff(self.start, self.finals, show_odds(self.start, self.odds))
-        tree = build_tree(self.start)
-        return RankGame(tree, self.odds.kept * played_at_random(tree), threads, payoff)
+        return RankGame(build_tree(self.start), self.odds.kept, threads, payoff)
 
     def described(self) -> dict[str, Any]:
         """For a result's fields."""
@@ -158,7 +157,6 @@ def _hand_odds(start: Start, hands: Spec, seed: int, threads: int) -> HandOdds:
     with seated(hands, start.rules) as policy:
         odds = sampled_odds(policy, start, _KEPT_DEALS, seed, threads)
         if start.plays:
-            tree = build_tree(start)
-            plays = play_likelihoods(policy, tree, range(len(start.plays))).mean(axis=0)
-            odds = odds._replace(kept=odds.kept * plays / played_at_random(tree))
+            plays = play_likelihoods(policy, build_tree(start), range(len(start.plays)))
+            odds = odds._replace(kept=odds.kept * plays.mean(axis=0))
     return odds

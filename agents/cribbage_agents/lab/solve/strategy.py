@@ -6,7 +6,7 @@ import os
 import numpy as np
 
 from cribbage_agents.lab.parse_position import read_position
-from cribbage_agents.rank_game.game import RankGame, played_at_random
+from cribbage_agents.rank_game.game import RankGame
 from cribbage_agents.rank_game.hands import DEALER
 from cribbage_agents.rank_game.tabular import TabularPolicy, node_of, read_mix
 from cribbage_env.errors import CribbageError, as_path
@@ -25,8 +25,7 @@ class Strategy:
 
     @functools.cached_property
     def _game(self) -> RankGame:
-        tree = self._policy.tree
-        return RankGame(tree, self._policy.kept * played_at_random(tree), threads=1)
+        return RankGame(self._policy.tree, self._policy.kept, threads=1)
 
     def _position(self, hand: Cards, plays: Cards, dealer: bool | None) -> Record:
         g = read_position(hand, plays, dealer, None, None, None, self._policy.start.rules).game[0]

@@ -43,7 +43,7 @@ def main() -> None:
             games = (played([first, second], SEED + number) for number in range(options.games))
             path.write_text("".join(game_line(game, options.bots) for game in games))
         dealers = [record.events[0].seat for record in ce.read_records(path)]
-        results = review(path, bot="expert", samples=20, seed=SEED, threads=1).results
+        results = review(path, bot="expert", quick=True, samples=20, seed=SEED, threads=1).results
     print(f"| In % | {' | '.join(PARTS)} |\n|{'---|' * (len(PARTS) + 1)}")
     for label, chosen in (
         (f"Seat 0, {options.bots[0]}", [0] * len(dealers)),

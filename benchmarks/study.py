@@ -25,7 +25,7 @@ from cribbage_env.notation import NAMES, RANK_LETTERS
 PAGE = Path(__file__).parent.parent / "docs" / "study.md"
 SEED = 2026
 TARGET = 0.001
-HANDS, SAMPLES = 1000, 300
+HANDS, SAMPLES = 400, 300
 FIVE = RANK_LETTERS.index("5")
 
 # The advice, how many cards have been played when it applies, and whether a rank follows it.

@@ -121,14 +121,24 @@ class RankGame:
     def __init__(self, tree: Tree, kept: Array, threads: int, payoff: Payoff | None = None) -> None:
         self.tree = tree
         self.threads = threads
+        self._deal(kept)
+        self.endings = tabulate_endings(tree)
+        self._payoffs = tabulate_payoff(tree, payoff or pegging_payoff(tree.start))
+
+    def _deal(self, kept: Array) -> None:
+        tree = self.tree
         priors = np.stack([prior_at_root(tree, seat, kept[seat]) for seat in (PONE, DEALER)])
         self._priors = priors.astype(np.float32)
         meetings = _meetings(tree.nodes[tree.root], PONE, self._priors[DEALER])
         self._deals = float(meetings @ self._priors[PONE, : len(meetings)])
         if not self._deals:
             raise CribbageError("no two hands can have been played in this way")
-        self.endings = tabulate_endings(tree)
-        self._payoffs = tabulate_payoff(tree, payoff or pegging_payoff(tree.start))
+
+    def with_hands(self, kept: Array, threads: int) -> "RankGame":
+        game = copy.copy(self)
+        game.threads = threads
+        game._deal(kept)  # noqa: SLF001
+        return game
 
     def with_payoff(self, payoff: Payoff) -> "RankGame":
         game = copy.copy(self)

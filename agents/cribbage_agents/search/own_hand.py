@@ -29,7 +29,7 @@ from cribbage_agents.search.public import role_of
 from cribbage_agents.search.request import Model
 from cribbage_agents.search.rollouts import BOARD_REWARDS
 from cribbage_agents.search.seen import own_discards, seen_cards, starter_card
-from cribbage_agents.search.subgame import Subgame, net_points
+from cribbage_agents.search.subgame import Equilibrium, Subgame, net_points
 from cribbage_env.kernel.cards import JACK, KEPT, NO_CARD, of_rank, of_suit, suit_of
 from cribbage_env.kernel.show import flush_points, rank_index
 from cribbage_env.kernel.state import Array
@@ -179,11 +179,11 @@ class OwnHand:
         found = hand_values(game, strategy, rank_index(self._kept), other_kept, payoffs)
         return found._replace(values=found.values[:, 1:], reply_values=found.reply_values[..., 1:])
 
-    def regret(self, strategy: Array) -> float:
+    def regret(self, equilibrium: Equilibrium) -> float:
         """What this hand of ranks could still gain by leaving the strategy, in the subgame."""
         subgame = self._subgame
-        other_kept = subgame.ranges.odds().kept[1 - self._role]
+        other_kept = equilibrium.kept[1 - self._role]
         kept = rank_index(self._kept)
-        found = hand_values(subgame.game, strategy, kept, other_kept, [subgame.payoff])
+        found = hand_values(subgame.game, equilibrium.strategy, kept, other_kept, [subgame.payoff])
         gains = found.values[:, 0] - found.on_strategy
         return max(float(gains.max() if self._role == DEALER else -gains.min()), 0.0)

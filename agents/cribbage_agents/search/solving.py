@@ -16,6 +16,7 @@ from cribbage_agents.engine.evaluator import (
     Replies,
 )
 from cribbage_agents.rank_game.game import mixes
+from cribbage_agents.rank_game.one_hand import HandValues
 from cribbage_agents.rank_game.start import Start
 from cribbage_agents.rank_game.tabular import node_of
 from cribbage_agents.rank_game.tabulate import tabulate
@@ -53,6 +54,16 @@ def is_solvable(position: Position) -> bool:
     return _is_a_subgame(position) and position.game[0]["task"] == WHOLE_GAME
 
 
+def _mean_replies(by_draw: Sequence[HandValues], measures: Sequence[Measure]) -> Replies:
+    chances = np.array([each.reply_chances for each in by_draw])
+    values = np.array([each.reply_values for each in by_draw])
+    totals = np.nansum(chances[..., None] * values, axis=0)
+    weights = chances.sum(axis=0)
+    means = totals / np.where(weights > 0, weights, np.nan)[..., None]
+    by_measure = {measure: means[..., m] for m, measure in enumerate(measures)}
+    return Replies(chances.mean(axis=0), by_measure)
+
+
 class _Enumerating(Evaluator):
     def __init__(self, model: Model, request: Request) -> None:
         self._model = model
@@ -64,19 +75,17 @@ class _Enumerating(Evaluator):
         position: Position,
         subgame: Subgame,
         own: OwnHand,
-        strategy: Array,
-        by_draw: Sequence[Array],
+        strategies: Sequence[Array],
     ) -> MoveValues:
-        """Each move's value against a strategy, with the margin that the draws leave."""
+        """Each move's mean value against each draw's strategy and range."""
         measures = [m for m in self._request.measures if m not in _OF_A_DISCARD]
-        found = own.values(strategy, subgame.ranges.odds().kept, measures)
-        draws = zip(by_draw, subgame.ranges.kept, strict=True)
-        drawn = np.array([own.values(its, kept, measures).values for its, kept in draws])
-        estimates = {}
-        for m, measure in enumerate(measures):
-            over_draws = sampled_estimate(np.ones(len(drawn)), drawn[:, :, m])
-            estimates[measure] = over_draws._replace(means=found.values[:, m])
-        after_replies = {measure: found.reply_values[..., m] for m, measure in enumerate(measures)}
+        draws = zip(strategies, subgame.ranges.kept, strict=True)
+        found = [own.values(strategy, kept, measures) for strategy, kept in draws]
+        values = np.array([each.values for each in found])
+        estimates = {
+            measure: sampled_estimate(np.ones(len(found)), values[:, :, m])
+            for m, measure in enumerate(measures)
+        }
         ranges = {seat: own.other_range() for seat in other_holders(position)}
         if self._request.own_range:
             ranges[int(position.game[0]["turn"])] = own.own_range()
@@ -85,8 +94,8 @@ class _Enumerating(Evaluator):
             moves=choices(position),
             estimates=estimates,
             ranges=ranges,
-            replies=Replies(found.reply_chances, after_replies),
-            mix=found.mix,
+            replies=_mean_replies(found, measures),
+            mix=np.mean([each.mix for each in found], axis=0),
         )
 
 
@@ -111,9 +120,9 @@ class SubgameSolver(_Enumerating):
         found = self._solution(position)
         subgame = found.subgame
         own = OwnHand(position, subgame, self._model)
-        by_draw = [found.strategy] * len(subgame.ranges.kept)
-        values = self._against(SOLVER, position, subgame, own, found.strategy, by_draw)
-        unsettled = found.exploitability + own.regret(found.strategy)
+        values = self._against(SOLVER, position, subgame, own, found.strategies)
+        exploitability = max(each.exploitability for each in found.equilibria)
+        unsettled = exploitability + max(map(own.regret, found.equilibria))
         estimates = {}
         for measure, estimate in values.estimates.items():
             # That is in the objective's unit. A measure is out by as many of its own deviations.
@@ -123,7 +132,7 @@ class SubgameSolver(_Enumerating):
                 margins=estimate.margins + more.margins,
                 gap_margins=estimate.gap_margins + more.gap_margins,
             )
-        convergence = Convergence(found.iterations, found.exploitability)
+        convergence = Convergence(max(each.iterations for each in found.equilibria), exploitability)
         return dataclasses.replace(values, estimates=estimates, convergence=convergence)
 
 
@@ -148,8 +157,7 @@ class BestResponse(_Enumerating):
             found = tabulate(policy, tree, 1, seed, request.threads, request.progress, public.task)
             by_draw.append(found.weights)
         own = OwnHand(position, subgame, self._model)
-        strategy = functools.reduce(np.add, by_draw)
-        values = self._against(BEST_RESPONSE, position, subgame, own, strategy, by_draw)
+        values = self._against(BEST_RESPONSE, position, subgame, own, by_draw)
         return dataclasses.replace(values, mix=None)
 
 
@@ -179,7 +187,7 @@ class OneSolve(_Enumerating):
         assert public is not None
         found = solved(public, self._model, self._request)
         tree = found.subgame.game.tree
-        by_hand = mixes(tree, found.strategy, node_of(tree.nodes, g))
+        by_hand = mixes(tree, found.strategies[0], node_of(tree.nodes, g))
         moves = choices(position)
         mix = by_hand[rank_index(int(g["hand"][g["turn"]])), ranks_of(moves)]
         return MoveValues(SOLVER, moves, estimates={}, mix=mix)

@@ -30,6 +30,8 @@ from cribbage_agents.search.public import PublicState
 from cribbage_agents.search.ranges.by_ranks import Ranges, infer_ranges, play_likelihoods
 from cribbage_agents.search.request import Model, Request
 from cribbage_agents.util.memory import check_memory
+from cribbage_agents.util.processes import in_threads
+from cribbage_agents.util.progress import quiet
 from cribbage_env.kernel.outcome import MATCH, WIN
 from cribbage_env.kernel.state import Array
 
@@ -42,7 +44,7 @@ _BYTES_AN_ENTRY = 12
 _USUAL_RULES = (
     StoppingRule(most=20),
     StoppingRule(most=40, fewest=25, target=5e-5),
-    StoppingRule(most=60, fewest=30, target=2e-5, check_every=10),
+    StoppingRule(most=60, fewest=20, target=1e-4, check_every=10),
     StoppingRule(most=200, fewest=50, target=2e-5, check_every=50),
 )
 _THOROUGH_RULES = (
@@ -61,31 +63,55 @@ class Subgame(NamedTuple):
     payoff: Payoff
 
 
-@dataclasses.dataclass(frozen=True)
-class SolvedSubgame:
-    subgame: Subgame
+class Equilibrium(NamedTuple):
+    kept: Array
+    """[role, hand]: the ranges that it was solved for."""
     strategy: Array
     iterations: int
     exploitability: float
+
+
+@dataclasses.dataclass(frozen=True)
+class SolvedSubgame:
+    subgame: Subgame
+    equilibria: tuple[Equilibrium, ...]
+    """One for each draw of the ranges, or else one for their mean."""
     play_likelihoods: Array
     """[draw, role, hand]: of the cards played before its root."""
 
     @property
     def nbytes(self) -> int:
-        return self.strategy.nbytes + self.subgame.game.tree.nodes.nbytes
+        strategies = sum(equilibrium.strategy.nbytes for equilibrium in self.equilibria)
+        return strategies + self.subgame.game.tree.nodes.nbytes
 
-    @functools.cached_property
-    def policy(self) -> TabularPolicy:
-        start = self.subgame.game.tree.start
-        return TabularPolicy(start, self.strategy, self.subgame.ranges.odds().kept, {})
+    @property
+    def strategies(self) -> list[Array]:
+        """By draw."""
+        strategies = [equilibrium.strategy for equilibrium in self.equilibria]
+        return strategies * (len(self.play_likelihoods) // len(strategies))
+
+    def likelihoods_of(self, line: Tree) -> Array:
+        """[draw, role, hand]: of all the cards that lead to the root of a later subgame."""
+        tree = self.subgame.game.tree
+        cards = range(tree.root, line.root)
+        by_draw = []
+        for equilibrium in self.equilibria:
+            policy = TabularPolicy(tree.start, equilibrium.strategy, equilibrium.kept, {})
+            by_draw.append(play_likelihoods(policy, line, cards))
+        return self.play_likelihoods * np.concatenate(by_draw)
 
     def below(self, at: int) -> "SolvedSubgame":
         """The same solve from a later node, if both seats have kept to it on the way there."""
         game = self.subgame.game
         ranges = self.subgame.ranges
-        kept = ranges.kept * line_likelihoods(game.tree, self.strategy, at)
-        later = self.subgame._replace(game=game_below(game, at), ranges=ranges._replace(kept=kept))
-        return dataclasses.replace(self, subgame=later)
+        lines = [line_likelihoods(game.tree, each.strategy, at) for each in self.equilibria]
+        equilibria = tuple(
+            equilibrium._replace(kept=equilibrium.kept * line)
+            for equilibrium, line in zip(self.equilibria, lines, strict=True)
+        )
+        ranges = ranges._replace(kept=ranges.kept * np.array(lines))
+        later = self.subgame._replace(game=game_below(game, at), ranges=ranges)
+        return dataclasses.replace(self, subgame=later, equilibria=equilibria)
 
 
 def net_points(start: Start) -> Array:
@@ -137,10 +163,28 @@ def _plays_so_far(public: PublicState, tree: Tree, model: Model, request: Reques
     """The model explains the lead and the reply, and the solve from there explains later cards."""
     if request.one_solve or tree.root <= OPENING_CARDS:
         return play_likelihoods(model.policy, tree, range(tree.root), public.task, request.key)
-    earlier = solved(public.after(OPENING_CARDS), model, request)
-    later_cards = range(OPENING_CARDS, tree.root)
-    later = play_likelihoods(earlier.policy, tree, later_cards, public.task)
-    return earlier.play_likelihoods * later
+    return solved(public.after(OPENING_CARDS), model, request).likelihoods_of(tree)
+
+
+def _equilibrium(game: RankGame, kept: Array, request: Request) -> Equilibrium:
+    solver = Solver(game.with_hands(kept, request.threads))
+    solver.run(_stopping_rule(game.tree.root, request), request.progress)
+    exploitability = np.nan if request.one_solve else max(solver.exploitability(), 0.0)
+    return Equilibrium(kept, solver.strategy(), solver.iterations, exploitability)
+
+
+def _equilibria(subgame: Subgame, request: Request) -> tuple[Equilibrium, ...]:
+    """Late in a play, a slight change of range can move a hand's values far. So solve each draw."""
+    if request.one_solve or subgame.game.tree.root < OPENING_CARDS:
+        return (_equilibrium(subgame.game, subgame.ranges.odds().kept, request),)
+    one_thread = dataclasses.replace(request, threads=1, progress=quiet)
+    solve = functools.partial(_equilibrium, subgame.game, request=one_thread)
+    draws = subgame.ranges.kept
+    equilibria = []
+    for equilibrium in in_threads(solve, draws, request.threads):
+        equilibria.append(equilibrium)
+        request.progress(len(equilibria) / len(draws), f"draw {len(equilibria)}")
+    return tuple(equilibria)
 
 
 def _solve(public: PublicState, model: Model, request: Request) -> SolvedSubgame:
@@ -148,10 +192,7 @@ def _solve(public: PublicState, model: Model, request: Request) -> SolvedSubgame
     tree = whole_tree(public.start)
     plays = _plays_so_far(public, tree, model, request)
     subgame = new_subgame(public, tree, model, request, plays)
-    solver = Solver(subgame.game)
-    solver.run(_stopping_rule(tree.root, request), request.progress)
-    exploitability = np.nan if request.one_solve else max(solver.exploitability(), 0.0)
-    return SolvedSubgame(subgame, solver.strategy(), solver.iterations, exploitability, plays)
+    return SolvedSubgame(subgame, _equilibria(subgame, request), plays)
 
 
 def solved(public: PublicState, model: Model, request: Request) -> SolvedSubgame:

@@ -24,11 +24,11 @@ from cribbage_agents.util.processes import in_threads
 from cribbage_env.kernel.cards import KEPT, RANKS
 from cribbage_env.kernel.state import GAME, Array
 
-_DRAWS = 8
+_DRAWS = 4
 _DRAWS_IF_SLOW = 3
 # A draw is the mean of so many samples. The starter changes a policy's play far more than suits do.
-_SAMPLES_A_DRAW = 2
-_SAMPLES_WITHOUT_STARTER = 16
+_SAMPLES_A_DRAW = 4
+_SAMPLES_WITHOUT_STARTER = 32
 
 
 class Ranges(NamedTuple):

@@ -139,12 +139,19 @@ def _outcomes(reading: Reading, play: Play) -> Iterator[Reading]:
         )
 
 
+def _left_in(hand: Hand, played: Sequence[Face], name: str) -> tuple[list[Face], int]:
+    """The known cards that are left, and how many unknown ones. Refuses a card that it lacks."""
+    rest, _ = match(hand.cards, played)
+    unknown = hand.size - len(played) - len(rest)
+    if unknown < 0:
+        raise CribbageError(f"it is {name}'s turn, but {name} does not hold {played[-1].typed}")
+    return rest, unknown
+
+
 def _check_hand(reading: Reading, plays: Sequence[Play], seat: int, hand: Hand, name: str) -> bool:
     """Refuse a card that the seat lacks, or a go that it cannot say. Can it play on this count?"""
     played, floor = reading.played(seat, plays), reading.floors[seat]
-    rest, _ = match(hand.cards, played)
-    if (unknown := hand.size - len(played) - len(rest)) < 0:
-        raise CribbageError(f"it is {name}'s turn, but {name} does not hold {played[-1].typed}")
+    rest, unknown = _left_in(hand, played, name)
     if len(low := [face for face in rest if face.rank < floor]) > hand.size - KEPT:
         raise CribbageError(f"{name} cannot say go with {low[0].typed}, which could be played")
     ranks = [face.rank for face in rest if face not in low] + [floor] * unknown
@@ -160,11 +167,18 @@ def _check_hands(
         raise CribbageError(f"{names[g['turn']]} has no card to play on a count of {g['count']}")
 
 
-def _check_card(reading: Reading, face: Face, hands: Sequence[Hand], names: Sequence[str]) -> None:
+def _check_card(
+    reading: Reading, plays: Sequence[Play], hands: Sequence[Hand], names: Sequence[str]
+) -> None:
+    """Refuse the next card of the play, if it cannot follow on this reading."""
+    face = plays[len(reading.seats)].face
     g = reading.games[0]
     seat, total = int(g["turn"]), g["count"] + value_of(face.rank)
     if g["phase"] != PLAY:
         raise CribbageError(f"{face.typed} is played after every hand is out")
+    if total > MAX_COUNT or face.rank < reading.floors[seat]:
+        # No go is to blame for a card that the seat never held.
+        _left_in(hands[seat], [*reading.played(seat, plays), face], names[seat])
     if total > MAX_COUNT:
         raise CribbageError(
             f"{face.typed} takes the count to {total}, past {MAX_COUNT}, "
@@ -213,7 +227,7 @@ def follow(
         errors: list[CribbageError] = []
         for reading in readings:
             with noting(errors):
-                _check_card(reading, play.face, hands, names)
+                _check_card(reading, plays, hands, names)
                 for outcome in _outcomes(reading, play):
                     with noting(errors):
                         _check_hands(outcome, plays, hands, names)

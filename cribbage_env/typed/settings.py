@@ -1,10 +1,12 @@
 """Scores and rules as people type them, on the command line and in transcripts."""
 
+import dataclasses
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from cribbage_env.errors import CribbageError, quoted
+from cribbage_env.rules import Rules
 
 _NUMBER = r"(?:\* ?)?\d{1,9}(?: ?\*)?"
 _NUMBERS = re.compile(rf"[(\[]? ?{_NUMBER}(?:(?: ?[,;/\-\u2013\u2014] ?| ){_NUMBER})*[ ,;]*[)\]]?")
@@ -39,7 +41,11 @@ def read_changes(what: str, changes: Sequence[str]) -> dict[str, Any]:
     for change in changes:
         key, equals, text = (part.strip() for part in change.lower().partition("="))
         if not equals:
-            raise CribbageError(f"{what} takes KEY=VALUE, not {quoted(change)}")
+            rules = ", ".join(rule.name for rule in dataclasses.fields(Rules))
+            raise CribbageError(
+                f"{what} takes KEY=VALUE, such as target=91 or flushes=false, "
+                f"not {quoted(change)}; the rules are {rules}"
+            )
         key = key.replace("-", "_")
         if key == "match_points":
             fields[key] = read_numbers(key, text)

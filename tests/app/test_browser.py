@@ -150,7 +150,7 @@ def test_a_game_under_muggins_ends_in_its_record_and_its_review(visit, way, tmp_
         "you vs champion", timeout=PATIENCE
     )
     visitor.button("Analyse this move")
-    visitor.sees('h2:text-is("What to throw")')
+    visitor.sees('h2:has-text("What to throw to")')
 
 
 @pytest.mark.slow
@@ -201,6 +201,42 @@ def test_a_position_is_set_up_and_walked_and_its_link_opens_it_again(visit, way)
     visitor.sees('.choice .tag:text-is("A")')
     visitor.button("‹ Back")  # noqa: RUF001
     visitor.sees('h2:text-is("The dealer replies")')
+
+
+@pytest.mark.slow
+def test_a_count_has_no_old_caption_and_an_overclaim_is_logged(visit):
+    visitor = visit("touch")
+    page = visitor.page
+    visitor.press("label:has-text('Muggins') input")
+    visitor.start_game(scores=0, seed=5)
+    visitor.throw(0, 5)
+    for _ in range(4):
+        visitor.press(OWN_TURN)
+    visitor.sees("input.claim")
+    assert page.inner_text(".caption") == ""
+    visitor.button("29")
+    visitor.button("Claim")
+    visitor.sees('.story small:has-text("Claimed 29, but it is worth")')
+
+
+@pytest.mark.slow
+def test_a_discard_says_whose_crib_it_is(visit):
+    visitor = visit("touch")
+    visitor.page.evaluate("location.hash = 'analyse?hand=5,5,6,7,J,K'")
+    visitor.sees('h2:text-is("What to throw to your opponent\'s crib")')
+    visitor.button("Throw to your own crib instead")
+    visitor.sees('h2:text-is("What to throw to your own crib")')
+
+
+@pytest.mark.slow
+def test_a_line_past_a_go_dims_the_cards_of_the_old_count(visit):
+    visitor = visit("touch")
+    visitor.page.evaluate("location.hash = 'analyse?hand=6,9,J&plays=4,8&quick=true&line=J+6'")
+    visitor.sees("text=only for the first reply")
+    assert visitor.page.locator(".pile .played").count() == 0
+    visitor.button("Go")
+    visitor.sees('.count:text-is("0")')
+    assert visitor.page.locator(".pile .played").count() == 4
 
 
 @pytest.mark.slow

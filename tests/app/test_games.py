@@ -121,6 +121,17 @@ def test_a_bots_fault_is_shown_without_its_cards_and_ends_nothing_else(
         assert again["at"] > state["at"]
 
 
+def test_a_saved_game_is_listed_with_its_rules(app):
+    app.start(players=3, bots=[0, 0], rules="muggins=true")
+    (listed,) = app.get("games")
+    assert (len(listed["bots"]), listed["rules"]) == (2, "To 121, muggins: on")
+
+
+@pytest.mark.parametrize("rules", ["no skunks", "skunks=false"])
+def test_a_bad_house_rule_gets_the_list_of_rules(app, rules):
+    assert "match_points, muggins" in app.error("games", rules=rules)
+
+
 def test_a_hint_is_what_advise_says(app):
     path, state = app.start(seed=4, dealer=1, scores=[50, 60])
     hint = app.result(f"{path}/hint", at=state["at"])

@@ -214,6 +214,7 @@ def test_a_title_that_was_meant_to_change_the_game_is_refused(read, title):
         (f"{HEAD}{HAND}score: Ann 12, 17", "line 5: a score names every side or none"),
         (f"{HEAD}play: Q / K", "line 4: card 1 of the play: a / starts a new count"),
         (f"{HEAD}play: Q K J / A", "line 4: card 4 of the play: Ben would have played A"),
+        (HEAD + DEAL.replace("J 5 4", "J 5 7"), "card 8 of the play: .* Ben does not hold 7"),
     ],
     ids=lambda value: value[-20:],
 )

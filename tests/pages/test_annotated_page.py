@@ -107,6 +107,18 @@ def test_it_fits_a_phone_and_keeps_names_as_text(visit, players):
     assert bottom(page, ".made") <= page.locator("footer").bounding_box()["y"]
 
 
+def test_on_a_phone_the_graph_covers_no_card_and_no_score_wraps(visit):
+    record(2, ["you", "champion"])
+    page = visit("review", "g", *QUICK, **PHONE | {"viewport": {"width": 360, "height": 646}})
+    page.tap("#next")
+    assert "all hands seen" in page.inner_text("#legend")
+    assert "what the player could know" in page.inner_text("#key")
+    for part in ("#board", "#starter"):
+        assert page.locator(part).bounding_box()["y"] >= bottom(page, "#chances")
+    first, second = (score.bounding_box()["y"] for score in page.locator(".score").all())
+    assert first == second
+
+
 def test_a_transcripts_page_says_what_was_left_out(visit):
     page = visit("review", DATA / "transcript-1.txt", *QUICK)
     assert "3 decisions are left out" in page.inner_text("#summary")

@@ -81,6 +81,7 @@ def _moment(view: View, turn: int | None, steps: list[str], quick: bool) -> Json
         "discards": view.discards,
         "starter": view.starter,
         "plays": view.plays,
+        "pile": view.pile,
         "count": view.count,
         "steps": steps,
         "quick": quick,

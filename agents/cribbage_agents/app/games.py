@@ -13,6 +13,7 @@ from cribbage_agents.lab.play.commentary import PERSON
 from cribbage_agents.lab.play.saved_game import saved_by_play
 from cribbage_agents.lab.play.session import other_seats
 from cribbage_agents.pages.page import Json
+from cribbage_agents.pages.replay import rules_in_brief
 from cribbage_agents.util.text import printable
 from cribbage_env.errors import CribbageError, quoted, whole_number
 from cribbage_env.game import Game
@@ -32,6 +33,7 @@ def _summary(name: str, path: Path) -> Json:
     return {
         "game": name,
         "bots": [printable(bot) for bot in bots],
+        "rules": rules_in_brief(game.rules),
         "scores": game.scores,
         "is_over": game.over,
         "is_won": game.winner == PERSON,

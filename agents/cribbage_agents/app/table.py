@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from cribbage_agents.lab.play.commentary import PERSON
 from cribbage_agents.pages.page import Json
-from cribbage_agents.pages.replay import event_note, table_data
+from cribbage_agents.pages.replay import event_note, is_wrong_claim, table_data
 from cribbage_agents.util.text import printable
 from cribbage_env.events import SHOWS, Event
 from cribbage_env.game import Game
@@ -39,6 +39,7 @@ def _step(at: int, event: Event, name: str) -> Json:
         "points": event.points if event.points or event.kind in SHOWS else None,
         "items": [dataclasses.asdict(item) for item in event.items],
         "note": event_note(event),
+        "is_wrong_claim": is_wrong_claim(event),
         "is_own_move": event.seat == PERSON and event.kind in ("discard", "play"),
     }
 

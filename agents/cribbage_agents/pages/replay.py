@@ -51,6 +51,14 @@ def _score_note(event: Event, record: GameRecord) -> str:
     return "These points came from cards or suits that are not known."
 
 
+def _worth(show: Event) -> int:
+    return sum(item.points for item in show.items if item.points > 0)
+
+
+def is_wrong_claim(event: Event) -> bool:
+    return event.kind in SHOWS and event.claimed not in (None, _worth(event))
+
+
 def event_note(event: Event) -> str:
     if event.kind == "play":
         return f"The count is {event.count}."
@@ -58,7 +66,7 @@ def event_note(event: Event) -> str:
         return _NOTES.get(event.kind, "")
     if _is_unseen(event):
         return "Not all of these cards are known, so they cannot be counted."
-    worth = sum(item.points for item in event.items if item.points > 0)
+    worth = _worth(event)
     if event.claimed is None:
         return "" if worth else "Nothing scores."
     if event.claimed == worth:

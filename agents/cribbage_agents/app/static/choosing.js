@@ -48,6 +48,7 @@ function askForDiscard(table, held, choice, onMove) {
 
 function askForClaim(table, starter, choice, onMove) {
   table.layOut(choice.cards, starter);
+  table.say(); // The last caption is about other cards.
   const points = input({ type: "number", min: 0, max: choice.most, required: true, className: "claim" });
   withAttributes(points, { "aria-label": "Points" });
   const claim = () => points.reportValidity() && onMove(String(points.valueAsNumber));

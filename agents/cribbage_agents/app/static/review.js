@@ -132,10 +132,10 @@ async function showReplay(screen, wanted, left) {
   frame.focus();
   if (!first.quick) return;
   try {
-    await show(false, "Solving the plays, for better figures", step);
+    await show(false, "These figures are rough. Solving the plays", step);
   } catch (error) {
-    const byRollouts = html("p", "soft", "The plays are judged by rollouts, and were not solved.");
-    progress.replaceChildren(error instanceof Cancelled ? byRollouts : problem(error));
+    const rough = html("p", "soft", "These figures are rough, since the plays were not solved.");
+    progress.replaceChildren(error instanceof Cancelled ? "" : problem(error), rough);
   }
 }
 

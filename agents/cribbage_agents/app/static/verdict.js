@@ -3,13 +3,20 @@ import { address } from "./address.js";
 import { link, percent, tags } from "./elements.js";
 import { html } from "./shared.js";
 
-const SHOWN = 5;
+export const SHOWN = 5;
 const HEADINGS = { doubtful: "Doubtful", mistake: "A mistake", blunder: "A blunder" };
 
 export function behind(move, place) {
   if (place === 0) return "best";
   if (move.level) return "level";
   return move.win_chance_loss < 0.001 ? "<0.1%" : percent(move.win_chance_loss);
+}
+
+/** For advice, whose order needs a reason only if a move stands above one that wins more often. */
+export function orderNote(moves) {
+  const isInOrder = moves.slice(1).every((move, above) => move.win_chance <= moves[above].win_chance);
+  if (isInOrder) return "";
+  return html("p", "soft", "Where win chances are within 0.1%, match points and then points set the order.");
 }
 
 export function moveList(moves) {

@@ -16,7 +16,7 @@ export async function waitFor(path, form, { place, label, left, canHurry = false
     hurried = true;
     stop.abort();
   });
-  hurry.title = "Estimate by rollouts in place of solving";
+  hurry.title = "Play out sample deals (rollouts) in place of solving";
   hurry.hidden = true;
   const box = html("div", "waiting panel",
     html("div", "about", html("strong", "", label), meter, remark),

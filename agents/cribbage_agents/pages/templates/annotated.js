@@ -35,7 +35,7 @@ function legendEntry(n) {
 }
 
 function drawChances() {
-  $("legend").replaceChildren(html("span", "", "Win chance"), ...stacked.map(legendEntry));
+  $("legend").replaceChildren(html("span", "", "Win chance, all hands seen"), ...stacked.map(legendEntry));
   $("cursor").style.left = across(now);
 }
 

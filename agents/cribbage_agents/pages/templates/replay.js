@@ -109,7 +109,7 @@ function layOut() {
 
 $("slider").oninput = () => go($("slider").valueAsNumber);
 addEventListener("keydown", (event) => {
-  const pressesAButton = event.key === " " && event.target.matches("button:enabled");
+  const pressesAButton = event.key === " " && event.target.matches("button:enabled, summary");
   if (!(event.key in KEYS) || pressesAButton || event.altKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   press(KEYS[event.key]);

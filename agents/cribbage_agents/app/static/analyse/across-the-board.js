@@ -5,22 +5,29 @@ import { button, link, panel, percent, problem, tags, withAttributes } from "../
 import { html, rank } from "../shared.js";
 import { waitFor } from "../waiting.js";
 
-const COLOURS = 7;
+// One for each of the 15 throws that six cards allow.
+const COLOURS = [
+  "#a9cdb8", "#ffd873", "#8fc1ff", "#ff9d85", "#d3b2ff", "#ffb8d9", "#f6f3e8", "#5fe3e0",
+  "#b6e84f", "#ffa63d", "#f58cf0", "#c9ab84", "#5fdc8b", "#b4b8c4", "#fbff8a",
+];
 const known = new Map();
 
 function picture({ scores, rows, samples }, fields) {
   const throws = [...new Set(rows.flat().map((cell) => cell.cards.join(" ")))];
-  const colour = (cards) => `throw-${Math.min(throws.indexOf(cards.join(" ")), COLOURS - 1)}`;
+  const coloured = (element, cards) => {
+    element.style.setProperty("--throw", COLOURS[throws.indexOf(cards.join(" "))]);
+    return element;
+  };
   const cell = ({ cards, scores, gain, is_decided }) => {
-    const open = link(cards.map(rank).join(" "), address("analyse", { ...fields, scores }), colour(cards));
+    const open = coloured(link(cards.map(rank).join(" "), address("analyse", { ...fields, scores })), cards);
     const why = gain >= 0.001 ? `, which wins ${percent(gain)} more than the usual throw` : "";
     return html("td", is_decided ? "decided" : "", withAttributes(open, { title: `At ${scores.replaceAll(",", "–")}: ${cards.join(" ")}${why}` }));
   };
   const heading = html("tr", "", html("td", ""), ...scores.map((score) => html("th", "", score)));
   const body = rows.map((row, at) => html("tr", "", html("th", "", scores[at]), ...row.map(cell)));
-  const key = (each) => html("li", "", html("i", colour(each.split(" "))), tags(each.split(" ")));
+  const key = (each) => html("li", "", coloured(html("i", ""), each.split(" ")), tags(each.split(" ")));
   const note = `Your score is at the left and theirs on top. The throw at 0–0 stands unless ${samples} deals ` +
-    "show a better one. In a faint square the game is all but decided. Tap one for its full figures.";
+    "show a better one. In a dark square the game is all but decided. Tap one for its full figures.";
   return [html("table", "map", heading, ...body), html("ul", "key", ...throws.map(key)), html("p", "soft", note)];
 }
 

@@ -36,7 +36,7 @@ function method({ advice, is_from_earlier_solve, link: here, command, quick }, f
   }
   const how = advice.method === "solver"
     ? `Solved for the rest of the deal, from the hands that ${advice.bot} would keep, to within ${percent(advice.exploitability, 3)}.`
-    : `From rollouts on ${advice.samples.toLocaleString("en")} deals, played as ${advice.bot} would.`;
+    : `From rollouts: the unseen cards were dealt ${advice.samples.toLocaleString("en")} times, and each deal was played out as ${advice.bot} would.`;
   const canSolve = quick && advice.players === 2 && advice.phase === "play";
   return html("div", "row note",
     html("p", "soft", `${how} Intervals are 95%. ${advice.note} `, html("code", "", command)),
@@ -55,6 +55,9 @@ function atADiscard(moment, fields, left) {
     return address("analyse", { ...moment.link, hand: kept.join(","), discards: move.cards.join(",") });
   };
   const moves = ownMoves(moment, (move) => (leadsNext ? lead(move) : null));
+  const isDealer = moment.advice.after_dealer === 0;
+  const otherCrib = address("analyse", { ...fields, after_dealer: isDealer ? 1 : 0 });
+  moves.querySelector("h2").after(link(isDealer ? "Throw as the pone instead" : "Throw to your own crib instead", otherCrib));
   moves.append(method(moment, fields));
   return [moves, acrossTheBoard(moment.link, left)];
 }

@@ -1,7 +1,7 @@
 // What can be picked at a step: one's own moves with their figures, or another seat's replies.
 import { RANKS, bar, capital, fixed, link, panel, percent, signed, spoken, tags, withAttributes, withCards } from "../elements.js";
 import { html, rank } from "../shared.js";
-import { behind } from "../verdict.js";
+import { behind, orderNote } from "../verdict.js";
 
 const NO_CARD = "none";
 
@@ -22,6 +22,12 @@ function winChance({ win_chance, win_chance_ci95: [low, high] }) {
 const roughly = (chance) => (chance > 0.0005 && chance < 0.01 ? "<1%" : percent(chance, 0));
 const share = (chance, most = 1) => [bar(chance / most), html("span", "number", roughly(chance))];
 
+function whoseCrib({ after_dealer, players }) {
+  if (after_dealer === 0) return "your own crib";
+  if (players === 4 && after_dealer === 2) return "your partner's crib";
+  return players === 2 ? "your opponent's crib" : "an opponent's crib";
+}
+
 /** `linkFor` gives the address after a move, if there is one. */
 export function ownMoves({ advice, why }, linkFor) {
   const isDiscard = advice.phase === "discard";
@@ -38,7 +44,9 @@ export function ownMoves({ advice, why }, linkFor) {
     return { contents, href: linkFor(move), look: move.level ? "best" : "" };
   });
   const reasons = html("div", "why", ...why.map(withCards));
-  return panel(isDiscard ? "What to throw" : "What to play", reasons, choiceTable(columns, rows));
+  const title = isDiscard ? `What to throw to ${whoseCrib(advice)}` : "What to play";
+  const mixNote = hasMix ? html("p", "soft", "Mix is how often the solved strategy plays each card from this hand.") : "";
+  return panel(title, reasons, choiceTable(columns, rows), orderNote(advice.moves), mixNote);
 }
 
 /** The mix with which the next seat answers a move. */
@@ -57,5 +65,6 @@ export function replies(moment, move, linkFor) {
 export function anyStep(moment, linkFor, title) {
   const key = (step) => withAttributes(link(step === "go" ? "Go" : rank(step), linkFor(step), "button key"),
     { "aria-label": RANKS.includes(step) ? spoken(step) : step });
-  return panel(title, html("div", "keypad", ...moment.steps.map(key)));
+  const why = "How often each card comes is worked out only for the first reply to a card that you chose. Pick one to go on.";
+  return panel(title, html("div", "keypad", ...moment.steps.map(key)), html("p", "soft", why));
 }

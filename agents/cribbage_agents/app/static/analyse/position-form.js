@@ -61,7 +61,7 @@ export function positionForm(fields) {
   const scores = input({ value: fields.scores ?? "", placeholder: "0, 0" });
   const preset = select(["standard", "short", "kitty"].map((name) => [name, name]), fields.preset);
   const rules = input({ value: fields.rules ?? "", placeholder: "target=91", spellcheck: false });
-  const [quickLabel, quick] = checkbox("Quick: rollouts in place of a solve", fields.quick === "true");
+  const [quickLabel, quick] = checkbox("Quick: play out sample deals (rollouts) in place of a solve", fields.quick === "true");
   const placeField = html("div", "");
   let place;
   players.onchange = () => {

@@ -5,7 +5,13 @@ import { html, rank } from "../shared.js";
 
 function playSoFar(moment) {
   const side = (seat) => (seat === moment.seat ? "side-0" : "side-1");
-  const laid = ([seat, card]) => (card === "go" ? html("div", "said soft", "go") : slot(card, side(seat)));
+  const cards = moment.plays.filter(([, card]) => card !== "go");
+  const ofEarlierCounts = cards.slice(0, cards.length - moment.pile.length);
+  const laid = (play) => {
+    const [seat, card] = play;
+    if (card === "go") return html("div", "said soft", "go");
+    return slot(card, `${side(seat)} ${ofEarlierCounts.includes(play) ? "played" : ""}`);
+  };
   return html("div", "cards", ...moment.plays.map(laid));
 }
 

@@ -5,7 +5,7 @@ import { ask, freeze, listenForKeys } from "../choosing.js";
 import { button, link, panel, problem, withCards } from "../elements.js";
 import { html } from "../shared.js";
 import { Table, itemList } from "../table.js";
-import { analyseLink, moveList } from "../verdict.js";
+import { SHOWN, analyseLink, moveList, orderNote } from "../verdict.js";
 import { waitFor } from "../waiting.js";
 import { Story } from "./story.js";
 import { caption, tell } from "./telling.js";
@@ -135,7 +135,8 @@ class GameScreen {
     for (const card of hint.moves[0].cards) {
       this.table.hand.querySelector(`[data-card="${card}"]`)?.classList.add("hinted");
     }
-    this.showAdvice(panel("Hint", withCards(hint.why[0]), moveList(hint.moves), analyseLink(hint.link)));
+    const moves = hint.moves.slice(0, SHOWN);
+    this.showAdvice(panel("Hint", withCards(hint.why[0]), moveList(moves), orderNote(moves), analyseLink(hint.link)));
   }
 
   async analyse(at) {

@@ -17,7 +17,7 @@ function newGameForm(options) {
   const presets = Object.entries(options.presets);
   const preset = select(presets.map(([name, { target }]) => [name, `${capital(name)}, ${target}`]));
   const [mugginsLabel, muggins] = checkbox("Muggins: count your own hands", false);
-  const houseRules = input({ placeholder: "such as target=91", spellcheck: false });
+  const houseRules = input({ placeholder: "target=91", spellcheck: false });
   const seed = input({ type: "number", min: 0, placeholder: "random" });
   const seats = html("div", "fields");
   const start = html("div", "fields");
@@ -75,12 +75,13 @@ function newGameForm(options) {
   return form;
 }
 
-function savedGame({ game, error, bots, scores, is_over, is_won, saved }) {
+function savedGame({ game, error, bots, rules, scores, is_over, is_won, saved }) {
   if (error) return html("li", "", problem({ message: error }));
   const when = new Date(1000 * saved).toLocaleString([], { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
   const outcome = is_over ? (is_won ? "Won" : "Lost") : "Unfinished";
   const about = html("span", "about",
     html("strong", "clip", [...new Set(bots)].join(", ")),
+    html("span", "soft", `${bots.length + 1} players · ${rules}`),
     html("span", "soft", `${outcome}, ${scores.join("–")} · ${when}`));
   const action = html("span", "action", is_over ? "Review" : "Carry on");
   return html("li", "", link([about, action], address(is_over ? "review" : "play", { game })));

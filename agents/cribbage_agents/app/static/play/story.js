@@ -24,6 +24,7 @@ export class Story {
   line(step) {
     if (step.kind === "deal") return html("li", "deal", `Deal ${step.deal + 1} · ${step.headline}`);
     const words = html("span", "words", step.headline, " ", tags(step.cards), html("small", "soft", itemsInBrief(step)));
+    if (step.is_wrong_claim) words.append(html("small", "soft", step.note));
     const line = html("li", `side-${this.table.sideOf(step.seat)}`, html("span", "dot"), words);
     if (step.is_own_move) line.append(button("Analyse", () => this.onAnalyse(step.at), "quiet"));
     if (step.points) line.append(pointsBadge(step.points));

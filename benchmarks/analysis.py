@@ -23,12 +23,12 @@ from cribbage_agents.lab.advise.result import Interval
 SEED = 2026
 POSITIONS = 50
 GAMES = 5
-CARDS = ("A lead", "A reply", "A third card")
-TIMED = (
-    ("3C 7D 8H QS", ""),
-    ("4C 5D 6H KS", "KD"),
-    ("AC 2D 3H", "AD 2H"),  # A low count makes the largest tree.
-)
+TIMED = {  # The hand, and the cards played.
+    "A lead": ("3C 7D 8H QS", ""),
+    "A reply": ("4C 5D 6H KS", "KD"),
+    "A third card, after 4 and Q": ("AC 7D 8H", "4D QH"),
+    "A third card, after A and 2": ("AC 2D 3H", "AD 2H"),  # A low count makes the largest tree.
+}
 
 
 @contextlib.contextmanager
@@ -103,7 +103,7 @@ def intervals(seed: int) -> None:
 def times(seed: int) -> None:
     ca.advise("2 5 9", "3 8 4", starter="K")  # Loads all that is loaded once.
     print("| Position | Seconds | Iterations | Exploitability |\n|---|---|---|---|")
-    for card, (hand, plays) in zip(CARDS, TIMED, strict=True):
+    for card, (hand, plays) in TIMED.items():
         began = time.perf_counter()
         advice = ca.advise(hand, plays, starter="9S", scores=(60, 70), seed=seed)
         seconds = time.perf_counter() - began

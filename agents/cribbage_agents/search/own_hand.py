@@ -78,19 +78,24 @@ class OwnHand:
         return shares
 
     def other_range(self) -> Range:
+        """Each draw counts alike, as it does in the values."""
         other = 1 - self._role
         whole = whole_hands(self._tree, other)
-        kept = self._subgame.ranges.odds().kept[other]
-        chances = self._other_ways(with_discards=True)
-        chances[: len(whole)] *= preference(self._tree.start.ranks, KEPT, kept)[whole]
-        chances[len(whole) :] = 0  # Its gos rule these out.
+        ways = self._other_ways(with_discards=True)
+        by_draw = []
+        for kept in self._subgame.ranges.kept[:, other]:
+            chances = ways.copy()
+            chances[: len(whole)] *= preference(self._tree.start.ranks, KEPT, kept)[whole]
+            chances[len(whole) :] = 0  # Its gos rule these out.
+            by_draw.append(chances / chances.sum())
         held = int(self._tree.nodes[self._tree.root]["held"][other])
-        return Range(held, chances / chances.sum())
+        return Range(held, np.mean(by_draw, axis=0))
 
     def own_range(self) -> Range:
         """What this seat might hold, to judge by its plays alone."""
         held = int(self._tree.nodes[self._tree.root]["held"][self._role])
-        return Range(held, public_range(self._tree, self._role, self._subgame.ranges.odds().kept))
+        by_draw = [public_range(self._tree, self._role, kept) for kept in self._subgame.ranges.kept]
+        return Range(held, np.mean(by_draw, axis=0))
 
     def _write_nobs(self, suits: Array) -> None:
         g = self._position.game[0]

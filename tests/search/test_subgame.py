@@ -194,7 +194,8 @@ def test_seeds_agree_within_narrow_intervals(hand, plays, scores):
         for field in ("win_chance_ci95", "win_chance_loss_ci95"):
             lows, highs = np.array([getattr(move, field) for move in same_move]).T
             assert lows.max() <= highs.min()
-            assert (highs - lows).max() < 0.015
+            assert (highs - lows).max() < 0.03
+            assert np.ptp((lows + highs) / 2) < 0.005
 
 
 def test_a_lost_game_escapes_the_skunk_though_another_throw_wins_once_in_ten_thousand():

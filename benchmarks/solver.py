@@ -1,6 +1,6 @@
 """Measure `solver:champion` and `search:champion`, and write the figures into docs/search.md.
 
-It takes about 10 CPU-minutes. Give a share, such as 0.1, for a smaller trial that writes nothing.
+It takes about 18 CPU-minutes. Give a share, such as 0.1, for a smaller trial that writes nothing.
 
 `--against CHECKOUT` instead compares the CPU time of a whole `solve` command with that of another
 checkout, which needs a `.venv` of its own. That takes about 3 CPU-minutes.

@@ -1,6 +1,7 @@
 """A run's checkpoint: its config, how far it has got, and each rank's state."""
 
 import dataclasses
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from cribbage_agents.agent.migrations import upgrade_tables
 from cribbage_agents.learn import config_file, migrations
 from cribbage_agents.learn.config import FORMAT, Config
+from cribbage_agents.learn.metrics import COSTS, MetricsTable
 from cribbage_agents.util import plugins, tensor_files
 from cribbage_env.errors import CribbageError, whole_number
 from cribbage_env.kernel.state import Array
@@ -48,6 +50,32 @@ class Origin:
     config_format: int = FORMAT
 
 
+@dataclasses.dataclass
+class History:
+    """What a run has measured so far."""
+
+    table: MetricsTable = dataclasses.field(default_factory=MetricsTable)
+    costs: dict[str, float] = dataclasses.field(default_factory=lambda: dict.fromkeys(COSTS, 0.0))
+    due: list[str] = dataclasses.field(default_factory=list)  # Evaluations that this step lacks.
+
+
+def _unpack_history(header: dict[str, Any], tensors: dict[str, Array]) -> History:
+    step = header["step"]
+    if "metrics" in header:
+        table = MetricsTable.unpack(header["metrics"], tensors["metrics"])
+        if table.lines and table.first_step + len(table.lines) != step + 1:
+            raise ValueError("its metrics are not those of its steps")
+        stored = header["costs"]
+        costs = {name: math.nan if stored[name] is None else float(stored[name]) for name in COSTS}
+        return History(table, costs, list(header["due"]))
+    if step == 0:
+        return History()
+    # Release 0.1.0 counted nothing but the steps and the seconds.
+    table = MetricsTable(first_step=step)
+    table.record(step, {"seconds": float(header["seconds"])})
+    return History(table, dict.fromkeys(COSTS, math.nan))
+
+
 @dataclasses.dataclass(frozen=True)
 class Checkpoint:
     config: Config
@@ -55,9 +83,12 @@ class Checkpoint:
     seconds: float
     states: list[dict[str, Array]]
     origin: Origin
+    history: History
 
     def pack(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """As a header and tensors."""
+        metrics_header, metrics = self.history.table.pack()
+        costs = self.history.costs
         header = {
             "config": self.config.to_toml(),
             "step": self.step,
@@ -68,8 +99,11 @@ class Checkpoint:
             "digests": self.origin.digests,
             "initial_exploitability": self.origin.exploitability,
             "first_format": self.origin.config_format,
+            "metrics": metrics_header,
+            "costs": {name: None if math.isnan(cost) else cost for name, cost in costs.items()},
+            "due": self.history.due,
         }
-        tensors = tensor_files.prefixed("initial", self.origin.weights)
+        tensors = {"metrics": metrics} | tensor_files.prefixed("initial", self.origin.weights)
         for rank, state in enumerate(self.states):
             tensors |= tensor_files.prefixed(f"rank{rank}", state)
         return header, tensors
@@ -98,6 +132,7 @@ class Checkpoint:
             seconds=float(header["seconds"]),
             states=[tensor_files.under(f"rank{rank}", tensors) for rank in range(ranks)],
             origin=origin,
+            history=_unpack_history(header, tensors),
         )
 
     def save(self, folder: Path) -> None:

@@ -7,7 +7,6 @@ import tomli_w
 from pydantic import Field
 
 from cribbage_agents.util import plugins
-from cribbage_env.batch import BatchEnv
 from cribbage_env.rules import Rules
 
 FORMAT = 2  # migrations.py reads format 1.
@@ -92,12 +91,6 @@ class Config(Section):
         if isinstance(self.learner, OutsideSettings):
             return self.learner.name
         return type(self.learner).__module__.split(".")[-2]  # Its folder.
-
-    def batch_env(self, games: int, **options: Any) -> BatchEnv:
-        """The game that the run is to learn."""
-        own: dict[str, Any] = {"rules": self.rules, "task": self.task, "reward": self.reward}
-        own["ranks"] = self.ranks or None
-        return BatchEnv(games, **own | options)
 
     def to_toml(self) -> str:
         table = self.model_dump(mode="json")

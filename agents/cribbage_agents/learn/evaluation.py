@@ -21,6 +21,20 @@ class _Stopped(Exception):
     pass
 
 
+def match_metrics(against: Mapping[str, Results]) -> dict[str, float]:
+    """The agent's figures against each opponent, with the ends of their 95% intervals."""
+    metrics = {}
+    for opponent, results in against.items():
+        agent = results["bots"][0]
+        for figure in ("win_rate", "points_spread"):
+            low, high = agent[f"{figure}_ci95"]
+            metrics[f"{figure}/{opponent}"] = agent[figure]
+            metrics[f"{figure}_low/{opponent}"] = low
+            metrics[f"{figure}_high/{opponent}"] = high
+        metrics[f"games/{opponent}"] = agent["games"]
+    return metrics
+
+
 class Watcher:
     def __init__(
         self,

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import torch
@@ -12,7 +12,9 @@ import torch
 from cribbage_agents.agent.weights import Weights
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
+from cribbage_agents.learn.counting import CountingEnv, PlayCounter
 from cribbage_agents.util.processes import ProcessGroup
+from cribbage_env.batch import BatchEnv
 from cribbage_env.kernel.state import Array
 
 T = TypeVar("T")
@@ -29,6 +31,14 @@ class LearnerContext:
     opponents: Sequence[Policy | None]  # None is the agent itself.
     start_from: Weights | None
     resumed: bool
+    played: PlayCounter  # The learner adds what it plays outside a `batch_env`.
+
+    def batch_env(self, games: int, **options: Any) -> BatchEnv:
+        """The game that the run is to learn."""
+        config = self.config
+        own: dict[str, Any] = {"rules": config.rules, "task": config.task, "reward": config.reward}
+        own["ranks"] = config.ranks or None
+        return CountingEnv(self.played, games, **own | options)
 
     def start_torch(self, work: Callable[..., T], *args: object) -> Callable[[], T]:
         """Start work that calls torch. Returns a function that waits for its result.
@@ -59,8 +69,8 @@ class Learner(Protocol):
     def improve(self, step: int, progress: float) -> dict[str, float]:
         """Learn for a second or so, with `progress` from 0 to 1. Returns metrics to log.
 
-        They may include `deals`, the number played. Under torchrun, every rank must make the same
-        number of optimiser updates.
+        Any `deals` or `decisions` among them stand in for the step's count in `played`. Under
+        torchrun, every rank must make the same number of optimiser updates.
         """
 
     def weights(self) -> Weights:

@@ -20,6 +20,11 @@ _METHODS = ("improve", "probabilities", "state_dict", "load_state_dict")
 _BUILD, _STEP, _CARDS = range(3)  # Streams of random numbers.
 
 
+def _own_tag(tag: str) -> str:
+    """The clocks and the step are the run's to fill in."""
+    return f"learner/{tag}" if tag in ("step", "seconds", "cpu_seconds") else tag
+
+
 class OutsideLearner:
     def __init__(self, context: LearnerContext) -> None:
         self._context = context
@@ -53,12 +58,12 @@ class OutsideLearner:
 
         def make_env(games: int, **options: Any) -> BatchEnv:
             seed = context.seed(_CARDS, step, next(made))
-            return context.config.batch_env(games, **{"seed": seed} | options)
+            return context.batch_env(games, **{"seed": seed} | options)
 
         self._seed(_STEP, step)
         with plugins.blamed("learner", self._name), self._class.imports.by_default():
             metrics = self._learner.improve(make_env, progress) or {}
-            return {str(tag): float(value) for tag, value in metrics.items()}
+            return {_own_tag(str(tag)): float(value) for tag, value in metrics.items()}
 
     def weights(self) -> Weights:
         config = self._context.config

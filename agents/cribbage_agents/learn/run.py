@@ -7,6 +7,7 @@ import json
 import os
 import platform
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -22,11 +23,14 @@ from cribbage_agents.bots.specs import Spec
 from cribbage_agents.bots.trained import trained_policy
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn import inputs, learners, stored_code
-from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint, Origin
-from cribbage_agents.learn.evaluation import Watcher
+from cribbage_agents.learn.checkpoint import FILE_NAME, Checkpoint, History, Origin
+from cribbage_agents.learn.counting import PlayCounter
+from cribbage_agents.learn.evaluation import Watcher, match_metrics
+from cribbage_agents.learn.events import EventWriter
 from cribbage_agents.learn.launch import Launch
 from cribbage_agents.learn.learner import Learner, LearnerContext
-from cribbage_agents.learn.metrics import MetricsWriter
+from cribbage_agents.learn.metrics import COSTS
+from cribbage_agents.learn.metrics import FILE_NAME as METRICS_FILE
 from cribbage_agents.learn.opponents import Opponents, seat_opponents
 from cribbage_agents.learn.outside_learner import OutsideLearner
 from cribbage_agents.util import plugins, tensor_files
@@ -38,6 +42,8 @@ from cribbage_env.errors import CribbageError, quoted
 
 _EVALUATION = "evaluation.json"
 _SNAPSHOTS = "snapshots"
+_MATCHES = "matches"
+_EXPLOITABILITY = "exploitability"
 _PACKAGES = ("cribbage-rl", "numba", "numpy", "torch")
 
 
@@ -57,6 +63,7 @@ class Run:
         self,
         launch: Launch,
         learner: Learner,
+        played: PlayCounter,
         opponents: Opponents,
         origin: Origin,
         stop: threading.Event,
@@ -65,17 +72,21 @@ class Run:
         self._folder = launch.folder
         self._ranks = launch.ranks
         self._learner = learner
+        self._played = played
         self._origin = origin
+        self._history = History()
         self._stop = stop
         self._watcher = Watcher(launch.config, opponents.watched, launch.ranks, stop)
         self.step = 0
         self.seconds = 0.0
         self._saved_step = 0
-        self._curves: MetricsWriter | None = None  # Only the leader has one.
+        self._events: EventWriter | None = None  # Only the leader has one.
 
     @property
     def progress(self) -> float:
         """The share of the budget that is spent."""
+        if self.step == 0:  # However long it has taken to start, a run takes a step.
+            return 0.0
         if self._config.steps:
             return min(self.step / self._config.steps, 1.0)
         return min(self.seconds / 60 / self._config.minutes, 1.0)
@@ -89,6 +100,7 @@ class Run:
             ) from None
         self.step = checkpoint.step
         self.seconds = checkpoint.seconds
+        self._history = checkpoint.history
         self._saved_step = self.step
 
     def train(self, show: Progress) -> bool:
@@ -96,45 +108,67 @@ class Run:
         with contextlib.closing(Stopwatch(self.seconds)) as stopwatch:
             self._save()
             self._ranks.lead(self._begin_files)
-            remark = ""
             saved_at = self.seconds
+            if not self._history.table.lines:
+                self._start(stopwatch)
+            remark = self._watch()  # At step 0, or where a stop cut it short.
             while self.progress < 1 and not any(self._ranks.gather(self._stop.is_set())):
-                if self.step == 0:
-                    remark = self._start()
                 before = self.progress
                 self._improve(stopwatch)
                 self._snapshot_if_due()
-                remark = self._watch_progress(before) or remark
+                self._history.due = self._fallen_due(before)
+                remark = self._watch() or remark
                 show(self.progress, remark)
                 if self.seconds - saved_at >= self._config.checkpoint_seconds:
                     self._save()
                     saved_at = self.seconds
         self._save()
-        return self.progress >= 1
+        return self.progress >= 1 and not self._history.due
+
+    def _start(self, stopwatch: Stopwatch) -> None:
+        """Keep the agent as it is before any training, and begin each curve with it."""
+        began = time.process_time()
+        self._learner.prepare()
+        self._add_costs(began, {})
+        self.seconds = min(self._ranks.gather(stopwatch.read()))
+        self._log(self._history.costs | {"seconds": self.seconds})
+        self._origin = dataclasses.replace(self._origin, weights=self._learner.weights().tensors)
+        self._snapshot_if_due()
+        self._history.due = [name for name, times in self._times_watched().items() if times]
 
     def _improve(self, stopwatch: Stopwatch) -> None:
+        began = time.process_time()
         metrics = self._learner.improve(self.step, self.progress)
         self._check_finite(metrics)
+        counts = {name: metrics.pop(name) for name in ("deals", "decisions") if name in metrics}
+        deals = self._add_costs(began, counts)["deals"]
         # The least, since the other ranks only wait while one is suspended.
         seconds = min(self._ranks.gather(stopwatch.read()))
-        if "deals" in metrics:
-            deals = metrics.pop("deals") * self._ranks.size
-            metrics["speed/deals_per_second"] = deals / (seconds - self.seconds)
+        metrics["speed/deals_per_second"] = deals / max(seconds - self.seconds, 1e-9)
         self.step += 1
         self.seconds = seconds
-        self._log(metrics)
+        self._log(self._history.costs | {"seconds": seconds} | metrics)
+
+    def _add_costs(self, began: float, counts: dict[str, float]) -> dict[str, float]:
+        """Add and return what all ranks have spent since the processor's clock read `began`.
+
+        `counts` are the learner's own, where it gives any.
+        """
+        own = self._played.take() | counts | {"cpu_seconds": time.process_time() - began}
+        by_rank = self._ranks.gather(own)
+        spent = {name: sum(costs[name] for costs in by_rank) for name in COSTS}
+        for name in COSTS:
+            self._history.costs[name] += spent[name]
+        return spent
 
     def close(self) -> None:
-        if self._curves is not None:
-            self._curves.close()
-
-    def _flush_curves(self) -> None:
-        if self._curves is not None:
-            self._curves.flush()
+        if self._events is not None:
+            self._events.close()
 
     def _log(self, metrics: dict[str, float]) -> None:
-        if self._curves is not None:
-            self._curves.log(self.step, metrics)
+        self._history.table.record(self.step, metrics)
+        if self._events is not None:
+            self._events.log(self.step, metrics)
 
     def _agent(self, agent_weights: weights.Weights) -> Policy:
         """The leader's, which is the one that is saved. Each rank fits tables of its own."""
@@ -147,52 +181,44 @@ class Run:
             return {}
         return self._watcher.matches(str(self._folder), self._agent(agent_weights), games)
 
-    def _start(self) -> str:
-        """Keep the agent as it is before any training, and begin each curve with it."""
-        self._learner.prepare()
-        self._origin = dataclasses.replace(self._origin, weights=self._learner.weights().tensors)
+    def _times_watched(self) -> dict[str, int]:
         evaluation = self._config.evaluation
-        self._snapshot_if_due()
-        return self._watch(evaluation.times > 0, evaluation.exploit_times > 0)
+        return {_MATCHES: evaluation.times, _EXPLOITABILITY: evaluation.exploit_times}
 
-    def _watch_progress(self, before: float) -> str:
-        """Log the results that have fallen due since the progress was `before`."""
+    def _fallen_due(self, before: float) -> list[str]:
+        """The evaluations that have, since the progress was `before`."""
+        watched = self._times_watched()
+        if self.progress >= 1:  # `finish` finds the last one, when the weights have been saved.
+            del watched[_EXPLOITABILITY]
+        return [name for name, n in watched.items() if int(self.progress * n) > int(before * n)]
 
-        def due(times: int) -> bool:
-            return int(self.progress * times) > int(before * times)
+    def _watch(self) -> str:
+        """Log the results that are due. Returns them as a remark for the progress bar.
 
-        evaluation = self._config.evaluation
-        # `finish` finds the last exploitability, when the weights have been saved.
-        return self._watch(
-            due(evaluation.times), due(evaluation.exploit_times) and self.progress < 1
-        )
-
-    def _watch(self, matches: bool, exploitability: bool) -> str:
-        """Log these results. Returns them as a remark for the progress bar."""
+        What a stop or a kill cuts short is still due when the run is resumed.
+        """
+        due = self._history.due
+        due[:] = [name for name in due if self._times_watched().get(name)]
         remarks = []
         try:
-            if matches:
-                remarks += self._watch_matches()
-            if exploitability:
+            if _MATCHES in due:
+                against = self._matches(self._learner.weights(), self._config.evaluation.games)
+                if all(results["complete"] for results in against.values()):
+                    self._log(match_metrics(against))
+                    due.remove(_MATCHES)
+                    for name, results in against.items():
+                        remarks.append(f"vs {name} {results['bots'][0]['win_rate']:.1%}")
+            if _EXPLOITABILITY in due:
                 if self.step:
                     self._save()  # It may take minutes, or more memory than there is.
                 found = self._watch_exploitability()
                 if found is not None:
+                    due.remove(_EXPLOITABILITY)
                     remarks.append(f"exploitability {found:.3f}")
         except BotFault:
             self._save()
             raise
         return ", ".join(remarks)
-
-    def _watch_matches(self) -> list[str]:
-        remarks = []
-        against = self._matches(self._learner.weights(), self._config.evaluation.games)
-        for name, results in against.items():
-            if results["complete"]:
-                agent = results["bots"][0]
-                self._log({f"{key}/{name}": agent[key] for key in ("win_rate", "points_spread")})
-                remarks.append(f"vs {name} {agent['win_rate']:.1%}")
-        return remarks
 
     def _watch_exploitability(self) -> float | None:
         found = self._watcher.exploitability(self._agent(self._learner.weights()))
@@ -224,7 +250,9 @@ class Run:
 
     def _save(self) -> None:
         states = self._ranks.gather(self._learner.state())
-        checkpoint = Checkpoint(self._config, self.step, self.seconds, states, self._origin)
+        checkpoint = Checkpoint(
+            self._config, self.step, self.seconds, states, self._origin, self._history
+        )
         self._ranks.lead(lambda: self._write(checkpoint))
         self._saved_step = self.step
 
@@ -232,7 +260,9 @@ class Run:
         if self.step != self._saved_step:  # The evaluation is of weights that are about to go.
             (self._folder / _EVALUATION).unlink(missing_ok=True)
         checkpoint.save(self._folder)
-        self._flush_curves()
+        files.write(self._folder / METRICS_FILE, self._history.table.to_csv())
+        if self._events is not None:
+            self._events.flush()
         if self.step != self._saved_step or not self._weights_are_saved():
             self._learner.weights().save(self._folder / weights.FILE_NAME)
 
@@ -253,7 +283,14 @@ class Run:
         files.write(self._folder / "versions.json", json.dumps(versions, indent=2) + "\n")
         inputs.keep_code(self._config, self._folder)
         stored_code.sign(self._folder, self._config)
-        self._curves = MetricsWriter(self._folder, self.step)
+        self._events = EventWriter(self._folder, self.step)
+
+    def _record_final_matches(self, step: int, against: dict[str, Results]) -> None:
+        """They take the place of the step's watched games, unless those were more."""
+        evaluation = self._config.evaluation
+        watched_more = evaluation.times and evaluation.games > evaluation.final_games
+        if step >= self._history.table.first_step and not watched_more:
+            self._history.table.record(step, match_metrics(against))
 
     def finish(self) -> dict[str, Any] | None:
         """What evaluation.json holds, unless finding it is interrupted."""
@@ -274,7 +311,9 @@ class Run:
             final["exploitability"] = self._watch_exploitability()
             if final["exploitability"] is None:
                 return None
-            self._ranks.lead(self._flush_curves)
+        self._record_final_matches(0, before["against"])
+        self._record_final_matches(self.step, against)
+        self._save()
         text = json.dumps(final, indent=2) + "\n"
         self._ranks.lead(lambda: files.write(self._folder / _EVALUATION, text))
         return final
@@ -311,6 +350,7 @@ def opened(launch: Launch, objects: Mapping[str, Spec], stop: threading.Event) -
             opponents=opponents.trained_against,
             start_from=launch.start_from,
             resumed=checkpoint is not None,
+            played=PlayCounter(),
         )
         stack.enter_context(torch.random.fork_rng(devices=[]))  # The caller's is left as it was.
         torch.manual_seed(config.seed)
@@ -324,7 +364,7 @@ def opened(launch: Launch, objects: Mapping[str, Spec], stop: threading.Event) -
                 champions=launch.champions,
                 digests=digests,
             )
-        run = Run(launch, learner, opponents, origin, stop)
+        run = Run(launch, learner, context.played, opponents, origin, stop)
         stack.callback(run.close)
         if checkpoint is not None:
             run.restore(checkpoint)

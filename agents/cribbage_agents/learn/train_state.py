@@ -94,6 +94,15 @@ class TrainState:
             self._optimiser.step()
         self._share_weights()
 
+    @property
+    def learning_rate(self) -> float:
+        return float(self._optimiser.param_groups[0]["lr"])
+
+    def gradient_norm(self) -> float:
+        """Of the latest step."""
+        gradients = [p.grad for p in self._parameters if p.grad is not None]
+        return torch.nn.utils.get_total_norm(gradients).item()
+
     def _average_gradients(self) -> None:
         if self._group is None:
             return
@@ -198,6 +207,12 @@ class Networks:
     def anneal(self, progress: float) -> None:
         for network in self.by_phase:
             network.anneal(self._settings.learning_rate, progress)
+
+    def diagnostics(self) -> dict[str, float]:
+        metrics = {"learning_rate": self.by_phase[PLAY].learning_rate}
+        for phase in self.trained_phases:
+            metrics[f"gradient_norm/{PHASES[phase]}"] = self.by_phase[phase].gradient_norm()
+        return metrics
 
     def weights(self) -> Weights:
         tensors: dict[str, Array] = {}

@@ -10,6 +10,7 @@ from cribbage_agents.agent.policy import Agent
 from cribbage_agents.engine.moves import actions_of, most_moves
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.learn.config import Config
+from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.learners.ppo.distinct import Distinct
 from cribbage_agents.neural.encodings import observation as encoding
 from cribbage_env.batch import BatchEnv, positions_of
@@ -45,7 +46,6 @@ class Trajectories(NamedTuple):
     state_at: Array  # [time, game], with one more time than the rest.
     rewards: Array  # [time, game, seat]
     ended: Array  # [time, game]
-    deals: int
 
 
 def advantages(rewards: Array, values: Array, ended: Array, gamma: float, lam: float) -> Array:
@@ -132,36 +132,34 @@ class _States:
 
 @dataclasses.dataclass(frozen=True)
 class Collector:
-    config: Config
+    context: LearnerContext
     games: int
     moves: int
     policy: Agent
 
     def collect(self, opponent: Policy | None, random: np.random.Generator) -> Trajectories:
         """Start games afresh and play them on. An `opponent` takes every side but the first."""
-        rules = self.config.rules
+        config = self.context.config
+        rules = config.rules
         env, step = self._start(random)
         games = positions_of(env)
         most = (self.moves + 1) * self.games
-        states = _States(self.config, most)
+        states = _States(config, most)
         actors = {
             phase: _Actor(self.policy, most, most_moves(rules.players, phase))
             for phase in (DISCARD, PLAY)
         }
         rewards = np.empty((self.moves, self.games, rules.players), np.float32)
         ended = np.empty((self.moves, self.games), np.bool_)
-        deals = 0
 
         states.add(env)
         for t in range(self.moves):
-            at_first_card = (games["phase"] == PLAY) & (games["played"] == 0)
-            deals += int(np.count_nonzero(at_first_card))
             step = env.step(self._act(games, step, t, actors, opponent, random))
             rewards[t] = step.rewards
             ended[t] = step.terminated
             states.add(env)
 
-        if self.config.reward == "points":
+        if config.reward == "points":
             rewards /= _REWARD_SCALE
         acted = {phase: actor for phase, actor in actors.items() if actor.visits}
         return Trajectories(
@@ -171,14 +169,15 @@ class Collector:
             state_at=np.stack(states.numbers),
             rewards=rewards,
             ended=ended,
-            deals=deals,
         )
 
     def _start(self, random: np.random.Generator) -> tuple[BatchEnv, Step]:
-        config = self.config
+        config = self.context.config
         # Agents claim correctly, which is the game without muggins.
         rules = dataclasses.replace(config.rules, muggins=False, overclaim_penalty=False)
-        env = config.batch_env(self.games, rules=rules, skip_forced=True, threads=1, copy=False)
+        env = self.context.batch_env(
+            self.games, rules=rules, skip_forced=True, threads=1, copy=False
+        )
         seed = int(random.integers(2**63))
         if config.reward == "points":
             return env, env.reset(seed)
@@ -193,7 +192,7 @@ class Collector:
         opponent: Policy | None,
         random: np.random.Generator,
     ) -> Array:
-        rules = self.config.rules
+        rules = self.context.config.rules
         actions = np.empty(self.games, np.int64)
         own = (step.seat % rules.sides == 0) | (opponent is None)
         for phase, actor in actors.items():

@@ -78,6 +78,12 @@ def _weighted(values: torch.Tensor, weight: torch.Tensor) -> torch.Tensor:
     return (values * weight).sum() / weight.sum().clamp(min=1)
 
 
+def _explained_variance(advantage: Sequence[Array], returns: Sequence[Array]) -> float:
+    """Of the returns, by the critic's values. An advantage is the difference between the two."""
+    unexplained = np.concatenate(advantage).var()
+    return float(1 - unexplained / (np.concatenate(returns).var() + 1e-12))
+
+
 def _critic_rows(shard: Trajectories, returns: Array) -> tuple[Array, ...]:
     """Each state, with its mean return for each seat, and its weight."""
     visited = shard.state_at[:-1].ravel()
@@ -145,10 +151,10 @@ class Learner:
             updates.append(
                 start_torch(self._update_policy, phase, shards, advantage, step, progress)
             )
-        metrics: dict[str, float] = {"deals": sum(shard.deals for shard in shards)}
+        metrics = {"explained_variance/critic": _explained_variance(advantage, returns)}
         for update in updates:
             metrics |= update()
-        return metrics
+        return metrics | self._networks.diagnostics()
 
     def _collect(self, step: int) -> list[Trajectories]:
         context = self._context
@@ -159,9 +165,7 @@ class Learner:
         drawn = context.random(_OPPONENT, step).integers(len(self._past_agents))
         past = self._past_agents[drawn]
         past_agent = dataclasses.replace(now, tensors=past, temperatures=(1.0, 1.0)).policy()
-        collector = Collector(
-            context.config, settings.games_per_shard, settings.moves, now.policy()
-        )
+        collector = Collector(context, settings.games_per_shard, settings.moves, now.policy())
         opponents = []
         for shard in range(settings.shards):
             opponent = context.opponent(step * settings.shards + shard)
@@ -199,7 +203,10 @@ class Learner:
                 loss = _weighted(squared_error, weight)
                 self._critic.step(loss)
                 losses.append(loss.detach())
-        return {"loss/critic": torch.stack(losses).mean().item()}
+        return {
+            "loss/critic": torch.stack(losses).mean().item(),
+            "gradient_norm/critic": self._critic.gradient_norm(),
+        }
 
     def _update_policy(
         self,
@@ -217,14 +224,18 @@ class Learner:
         bonus = settings.entropy + progress * (settings.final_entropy - settings.entropy)
         for _ in range(settings.epochs):
             for batch in minibatches(rows, settings.batches, random, self._context.device):
-                loss, entropy, kl = self._loss_terms(policy.network, *batch)
+                loss, entropy, kl, clip_fraction = self._loss_terms(policy.network, *batch)
                 policy.step(loss - bonus * entropy + settings.kl * kl)
-                logged.append(torch.stack([loss, entropy, kl]).detach())
-        means = zip(("loss", "entropy", "kl"), torch.stack(logged).mean(0).tolist(), strict=True)
+                logged.append(torch.stack([loss, entropy, kl, clip_fraction]).detach())
+        names = ("loss", "entropy", "kl", "clip_fraction")
+        means = zip(names, torch.stack(logged).mean(0).tolist(), strict=True)
         return {f"{name}/{PHASES[phase]}": mean for name, mean in means}
 
     def _loss_terms(self, network: nn.Module, *batch: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        """PPO's loss, the policy's entropy, and its KL divergence from the one that played."""
+        """PPO's loss, the policy's entropy, and its KL divergence from the one that played.
+
+        Last comes the share of the moves that were made whose ratios are clipped.
+        """
         context, moves, prior, old_log_probs, advantage, weight = batch
         padding = old_log_probs.isinf()
         with fast_precision(self._context.device):
@@ -238,7 +249,9 @@ class Learner:
         loss = -torch.minimum(ratio * advantage, clipped * advantage)
         entropy = -probabilities * log_probs
         kl = probabilities * log_ratio
-        return tuple(_weighted(term.sum(1), weight) for term in (loss, entropy, kl))
+        terms = [_weighted(term.sum(1), weight) for term in (loss, entropy, kl)]
+        clip_fraction = (ratio != clipped).sum() / advantage.count_nonzero().clamp(min=1)
+        return (*terms, clip_fraction)
 
     def weights(self) -> Weights:
         temperature = self._settings.temperature

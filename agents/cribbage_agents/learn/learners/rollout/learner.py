@@ -17,7 +17,7 @@ from cribbage_agents.agent import champions
 from cribbage_agents.agent.policy import Agent
 from cribbage_agents.agent.weights import PHASES, Weights
 from cribbage_agents.learn.learner import LearnerContext
-from cribbage_agents.learn.learners.rollout.losses import losses
+from cribbage_agents.learn.learners.rollout.losses import error_of_the_prior, losses
 from cribbage_agents.learn.learners.rollout.self_play import PlayedDeal, SelfPlay, TrainingBatch
 from cribbage_agents.learn.learners.rollout.settings import Settings
 from cribbage_agents.learn.learners.rollout.stored import (
@@ -84,7 +84,7 @@ class Learner:
         self._networks.anneal(progress)
         self_plays = self._self_plays(step)
 
-        errors: dict[int, list[float]] = {phase: [] for phase in self._networks.trained_phases}
+        errors: dict[int, list[Array]] = {phase: [] for phase in self._networks.trained_phases}
         batches = self._collect(self._start_round(self_plays, step, 0))
         for round_ in range(1, self._settings.rounds + 1):
             training = {
@@ -108,6 +108,7 @@ class Learner:
             blank=self._blank,
             reward=self._reward,
             board=self._tables.board,
+            played=self._context.played,
             discards_tried=settings.discards_tried,
             discard_share=settings.discard_share,
             first_card_share=settings.first_card_share,
@@ -138,9 +139,12 @@ class Learner:
             for phase in self._networks.trained_phases
         }
 
-    def _metrics(self, errors: Mapping[int, Sequence[float]]) -> dict[str, float]:
-        metrics = {f"loss/{PHASES[phase]}": float(np.mean(own)) for phase, own in errors.items()}
-        metrics["deals"] = self._settings.rounds * len(self._games)
+    def _metrics(self, errors: Mapping[int, Sequence[Array]]) -> dict[str, float]:
+        metrics = self._networks.diagnostics()
+        for phase, by_round in errors.items():
+            error, prior_error = np.mean(by_round, axis=0).tolist()
+            metrics[f"loss/{PHASES[phase]}"] = error
+            metrics[f"explained_variance/{PHASES[phase]}"] = 1 - error / (prior_error + 1e-12)
         if self._reward != POINTS:
             totals = self._tables.deals["total"].mean(axis=0)
             metrics["self_play/dealer_points"] = totals[0]
@@ -150,20 +154,20 @@ class Learner:
 
     def _train_epoch(
         self, phase: int, shards: Sequence[TrainingBatch], address: Sequence[int]
-    ) -> float:
-        """One pass over a round's decisions. Returns the mean squared error."""
+    ) -> Array:
+        """One pass over a round's decisions. Returns the mean squared error, and the prior's."""
         settings = self._settings
         device = self._context.device
         train_state = self._networks.by_phase[phase]
         batches = settings.discard_batches if phase == DISCARD else settings.play_batches
         teacher_weight = settings.teacher_weight if self._teacher else 0.0
-        total = torch.zeros((), device=device)
+        total = torch.zeros(2, device=device)
         for batch in minibatches(shards, batches, self._context.random(_SHUFFLE, *address), device):
             with fast_precision(device):
                 loss, squared_error = losses(train_state.network, teacher_weight, *batch)
             train_state.step(loss)
-            total += squared_error.detach()
-        return total.item() / batches
+            total += torch.stack([squared_error.detach(), error_of_the_prior(*batch)])
+        return total.cpu().numpy() / batches
 
     def weights(self) -> Weights:
         weights = self._networks.weights()

@@ -15,6 +15,12 @@ def _squared_error(error: torch.Tensor, tried: torch.Tensor, weight: torch.Tenso
     return (by_decision * weight).sum() / (weight.sum() + 1e-9)
 
 
+def error_of_the_prior(*batch: torch.Tensor) -> torch.Tensor:
+    """For a `TrainingBatch`: the squared error of a network that adds nothing."""
+    _, _, target, _, tried, weight, _ = batch
+    return _squared_error(target, tried, weight)
+
+
 def losses(
     network: torch.nn.Module, teacher_weight: float, *batch: torch.Tensor
 ) -> tuple[torch.Tensor, torch.Tensor]:

@@ -18,6 +18,7 @@ from cribbage_agents.engine.board_values import (
 from cribbage_agents.engine.play import play
 from cribbage_agents.engine.policy import Policy, phase_of
 from cribbage_agents.engine.rollouts import VALUE, evaluate, roll_out
+from cribbage_agents.learn.counting import PlayCounter, decisions_made
 from cribbage_agents.neural.encodings.replies import read_replies
 from cribbage_env.kernel.cards import only
 from cribbage_env.kernel.deal import next_deal, start
@@ -121,6 +122,7 @@ class SelfPlay:
     blank: Games
     reward: int
     board: BoardValues
+    played: PlayCounter
     discards_tried: int
     discard_share: float
     first_card_share: float
@@ -138,6 +140,7 @@ class SelfPlay:
         if self.reward != POINTS:
             _read_slopes(games, self.board, slopes)
         play(games, seating, [recorder, *policies[1:]], until=SHOW)
+        self.played.add(len(games), decisions_made(games))
         batches = {
             phase: self._make_targets(recorder, phase, games, seating, policies, slopes)
             for phase in recorder.recorded
@@ -162,7 +165,9 @@ class SelfPlay:
         seats = branches["turn"].astype(np.int64)
         moves = met.cards[decision, move]
         _reuse_played(branches, moves, games, rows, recorder.explored)
+        made_before = decisions_made(branches)
         roll_out(branches, moves, games["discards"][rows], seating[rows], policies)
+        self.played.add(0, decisions_made(branches) - made_before)
         outcomes = evaluate(
             branches, seats, self.reward, self.board, every_starter=phase == DISCARD
         )

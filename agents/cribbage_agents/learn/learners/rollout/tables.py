@@ -9,6 +9,7 @@ from cribbage_agents.engine.board_knots import to_stored
 from cribbage_agents.engine.board_values import DEAL, BoardValues, checked_board, deal_points
 from cribbage_agents.engine.play import play_deals
 from cribbage_agents.engine.policy import Policy
+from cribbage_agents.learn.counting import CountingPolicy
 from cribbage_agents.learn.learner import LearnerContext
 from cribbage_agents.learn.learners.rollout.book_fit import solve_book
 from cribbage_agents.learn.learners.rollout.settings import Settings
@@ -35,6 +36,7 @@ class FittedTables:
                 "learner.book_iterations needs two players, a task with discards, the network "
                 "reply_mlp and learner.lookahead"
             )
+        self._played = context.played
         self._threads = self._config.threads or cores()
         start = context.start_from
         self._lookahead = start.lookahead() if start and self._looks_ahead else None
@@ -72,17 +74,18 @@ class FittedTables:
     def refit(self, step: int, policy: Policy, seed: int) -> None:
         settings = self._settings
         share = max(settings.refit_every / max(step, settings.refit_every), _MIN_EMA_WEIGHT)
+        counted = CountingPolicy(self._played, policy)
 
         def averaged(old: Array, new: Array) -> Array:
             return old + share * (new - old) if step else new
 
         if self._reward != POINTS:
-            board = self._fit_board(step, policy, seed)
+            board = self._fit_board(step, counted, seed)
             if settings.keep_board and not self._is_final(step):
                 board = BoardValues(*map(averaged, self.board, board))
             self.board = board
         if self._looks_ahead:
-            games = play_deals(self._blank, policy, settings.board_deals, seed, until=PLAY)
+            games = play_deals(self._blank, counted, settings.board_deals, seed, until=PLAY)
             new = fit_tables(games, self._reward, self.board)
             old = self._lookahead or new
             book = old.book

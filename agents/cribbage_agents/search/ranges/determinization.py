@@ -8,13 +8,13 @@ import numpy as np
 
 from cribbage_agents.engine.evaluator import Position, Range
 from cribbage_agents.engine.play import make_moves
-from cribbage_agents.engine.policy import Baseline, Policy
+from cribbage_agents.engine.policy import Policy
 from cribbage_agents.rank_game.hands import FITTING, number_hands
 from cribbage_agents.rank_game.tree import drawn, root, ways_to_draw
 from cribbage_agents.search.intervals import effective_sample_size
 from cribbage_agents.search.ranges.likelihood import likelihoods, rank_likelihoods
 from cribbage_agents.search.seen import seen_cards
-from cribbage_env.kernel.actions import MAX_SPLITS, action_of, split, split_count
+from cribbage_env.kernel.actions import MAX_ACTIONS, MAX_SPLITS, action_of, split, split_count
 from cribbage_env.kernel.cards import CARDS, SUITS, of_rank, only, rank_of
 from cribbage_env.kernel.hidden import redeal, ruled_out
 from cribbage_env.kernel.jit import compiled, inlined
@@ -25,6 +25,7 @@ from cribbage_env.kernel.state import (
     MAX_PLAYERS,
     NO_HEELS,
     PLAYED,
+    RANKS_ALONE,
     Array,
     Games,
     Record,
@@ -68,7 +69,7 @@ def _discard(game: Games, worlds: Games, chances: Array, weights: Array, fitting
     """Draw a discard from those that fit the seat's later play, by how likely each is."""
     g = game[0]
     seat = worlds[0]["turn"]
-    barred = ruled_out(g, seat)
+    barred = ruled_out(g, seat) | g["left_out"]
     known_kept = g["played"]
     if seat == g["turn"]:
         known_kept |= g["kept"][seat]
@@ -95,11 +96,15 @@ def weighted_worlds(position: Position, model: Policy, count: int, key: int) -> 
     weights = np.ones(count)
     rows = np.arange(count)
     kept = np.empty(MAX_PLAYERS, np.int64)
-    _deal_all(position.game, position.knows_discards, position.knows_starter, key, worlds, kept)
+    by_ranks = g["task"] == RANKS_ALONE  # That game shows a seat no discards and no starter.
+    knows_discards = position.knows_discards and not by_ranks
+    knows_starter = position.knows_starter and not by_ranks
+    _deal_all(position.game, knows_discards, knows_starter, key, worlds, kept)
     for kind, seat, card, _ in read_log(g):
         if kind == DISCARDED:
             tells_nothing = seat == g["turn"] or g["blind_discards"]
-            chances = likelihoods(Baseline("random") if tells_nothing else model, worlds, rows)
+            all_alike = np.ones((count, MAX_ACTIONS))
+            chances = all_alike if tells_nothing else likelihoods(model, worlds, rows)
             _discard(position.game, worlds, chances, weights, np.zeros(MAX_SPLITS))
         elif kind == PLAYED:
             if seat != g["turn"]:

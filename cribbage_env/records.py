@@ -39,7 +39,7 @@ from cribbage_env.replay import (
 from cribbage_env.rules import CLAIM_RULES, Rules
 from cribbage_env.typed.lines import COMMENT_STARTS
 from cribbage_env.typed.transcript import read_transcript
-from cribbage_env.view import is_claiming, read_log
+from cribbage_env.view import deck_ranks, is_claiming, read_log
 
 FORMAT = 1
 CONCEALED_FORMAT = 2  # Format 1, but for a last deal that cannot be read at a glance.
@@ -88,6 +88,8 @@ def to_line(
     fields: Json = {"format": FORMAT, "bots": list(bots), "task": TASKS[task]}
     if task == PEGGING_ALONE:
         fields["discarder"] = discarder or "random"
+    if first["left_out"]:
+        fields["ranks"] = deck_ranks(first)
     fields |= {
         "dealer": int(first["dealer"]),
         "scores": first["first_scores"][: rules.sides].tolist(),

@@ -12,6 +12,7 @@ from helpers import DATA
 
 DECK = "A 5 6 K"
 SMALL = {"learner.games_per_shard": 128, "learner.moves": 16, "learner.epochs": 2, "threads": 1}
+SMALL |= {"evaluation.opponents": []}
 
 
 def curve(run, tag):
@@ -49,6 +50,34 @@ def test_each_penalty_holds_the_policy_back(tmp_path, key, tag, sign):
         return sum(curve(run, tag).values())
 
     assert sign * last(20.0) > sign * last(0.0)
+
+
+@pytest.mark.parametrize("learner", ["ppo", pytest.param("rollout", marks=pytest.mark.slow)])
+def test_a_small_run_is_trained_and_watched_against_a_solution(tmp_path, learner):
+    solution = str(DATA / "solution-1")
+    settings = {"task": "ranks", "ranks": "7 8 9", "reward": "points", "threads": 1}
+    settings |= {"learner.encoding": "ranks", "learner.play_hidden": [32, 16]}
+    settings |= {"learner.shards": 1, "learner.games_per_shard": 64}
+    if learner == "rollout":
+        settings |= {"learner.network": "mlp", "learner.discard_hidden": [32, 16]}
+    settings |= {"opponent": solution, "evaluation.opponents": ["random"]}
+    settings |= {"evaluation.times": 1, "evaluation.games": 20, "evaluation.final_games": 200}
+    config = "ranks-small" if learner == "ppo" else "default"
+    run = ca.train(config, out=tmp_path / "run", steps=2, set=settings)
+
+    assert list(curve(run, f"points_spread/{solution}")) == [0, 2]
+    against = json.loads((run / "evaluation.json").read_text())["against"]
+    assert list(against) == ["random", solution]
+    watched = against[solution]
+    again = ca.evaluate(run, solution, task="ranks", ranks="7 8 9", games=200, seed=watched["seed"])
+    assert again["bots"][0]["points_spread"] == watched["bots"][0]["points_spread"]
+
+
+def test_a_run_refuses_an_opponent_for_another_deck_before_it_writes(cli):
+    opponent = f"evaluation.opponents={json.dumps([str(DATA / 'solution-1')])}"
+    done = cli("train", "--config", "ranks-small", "--set", opponent, "--out", "run")
+    done.refused("a strategy for the ranks 7 8 9,", "the ranks A 5 6 K")
+    assert not Path("run/config.toml").exists()
 
 
 @pytest.mark.parametrize("width", [7, 8])

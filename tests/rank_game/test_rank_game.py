@@ -193,7 +193,7 @@ def test_a_strategys_points_for_its_leads_add_up_to_its_value():
 def test_a_strategy_is_refused_where_it_cannot_play(cli, tmp_path):
     sample = DATA / "solution-1"
     cli("evaluate", sample, "greedy").refused("only pegs", "pegging=")
-    cli("evaluate", f"pegging={sample}", "greedy").refused("deck of the ranks 7 8 9")
+    cli("evaluate", f"pegging={sample}", "greedy").refused("the ranks 7 8 9,", "the whole deck")
     cli("exploit", sample, "--ranks", "7 8 9", "--rules", "kitty").refused("ordered_runs")
     whole = (sample / "strategy.safetensors").read_bytes()
     (tmp_path / "bad").write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))

@@ -9,6 +9,7 @@ import dataclasses
 import numpy as np
 
 from cribbage_agents.engine.policy import Policy
+from cribbage_agents.rank_game.deck import deck_in_words
 from cribbage_env.errors import CribbageError
 from cribbage_env.kernel.actions import action_of
 from cribbage_env.kernel.bits import lowest
@@ -16,14 +17,7 @@ from cribbage_env.kernel.cards import RANKS, of_rank, only, without_lowest
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import PLAY, RANKS_ALONE, Array, Games
 from cribbage_env.kernel.turns import legal_cards
-from cribbage_env.notation import RANK_LETTERS
 from cribbage_env.position import WHOLE_DECK
-
-
-def _deck_in_words(ranks: tuple[int, ...]) -> str:
-    if ranks == WHOLE_DECK:
-        return "the whole deck"
-    return "the ranks " + " ".join(RANK_LETTERS[rank] for rank in ranks)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -42,8 +36,8 @@ class TrainedTask:
     def check_deck(self, ranks: tuple[int, ...]) -> None:
         if self.ranks not in (WHOLE_DECK, ranks):
             raise CribbageError(
-                f"this agent was trained on {_deck_in_words(self.ranks)}, and cannot play with "
-                f"{_deck_in_words(ranks)}"
+                f"this agent was trained on {deck_in_words(self.ranks)}, and cannot play with "
+                f"{deck_in_words(ranks)}"
             )
 
     def shown(self, games: Games, rows: Array) -> tuple[Games, Array]:

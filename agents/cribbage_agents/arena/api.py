@@ -9,6 +9,7 @@ from cribbage_agents.arena.runner import play_all, seated
 from cribbage_agents.arena.summary import summarise
 from cribbage_agents.bots.specs import Spec, bot_name
 from cribbage_agents.util.processes import thread_count
+from cribbage_env.notation import Cards
 from cribbage_env.rules import Rules, as_rules
 
 
@@ -18,6 +19,7 @@ def evaluate(
     seed: int | None = None,
     rules: Rules | str | None = None,
     task: str = "game",
+    ranks: Cards | None = None,
     scores: Sequence[int] | None = None,
     dealer: int | None = None,
     discarder: Spec | None = None,
@@ -41,6 +43,7 @@ def evaluate(
         seed=fresh_seed() if seed is None else seed,
         rules=as_rules(rules),
         task=task,
+        ranks=ranks,
         scores=scores,
         dealer=dealer,
         discarder=None if discarder is None else bot_name(discarder),

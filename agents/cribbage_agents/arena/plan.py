@@ -10,9 +10,11 @@ from typing import Any
 
 from cribbage_agents.agent import champions
 from cribbage_agents.bots.fingerprint import names_the_champion
+from cribbage_agents.rank_game.deck import deck_letters
 from cribbage_env import position
 from cribbage_env.errors import CribbageError, number_between, quoted, switch, whole_number
 from cribbage_env.kernel.state import TASKS, Games
+from cribbage_env.notation import Cards
 from cribbage_env.rules import Rules
 
 MAX_BOTS = 32
@@ -55,6 +57,12 @@ def _checked_sprt(sprt: Any, sides: int) -> Sprt:
     return (low, high) if low else high
 
 
+def _checked_ranks(ranks: Cards | None) -> str | None:
+    """One spelling for each deck, so that a resumed match knows its own."""
+    deck = position.read_ranks(ranks)
+    return None if deck == position.WHOLE_DECK else deck_letters(deck)
+
+
 def _checked_names(names: Any, bots: int) -> tuple[str, ...]:
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
         raise CribbageError(f"the names must be a list of text, not {quoted(names)}")
@@ -77,6 +85,7 @@ class Plan:
     seed: int
     rules: Rules = dataclasses.field(default_factory=Rules)
     task: str = "game"
+    ranks: Cards | None = None  # Of a cut-down deck.
     scores: Sequence[int] | None = None
     dealer: int | None = None
     discarder: str | None = None
@@ -95,6 +104,7 @@ class Plan:
         for bot in self.all_bots:
             if not isinstance(bot, str):
                 raise CribbageError(f"a bot is named by text or a path, not {quoted(bot)}")
+        object.__setattr__(self, "ranks", _checked_ranks(self.ranks))
         g = self.blank()[0]
         checked = {
             "games": whole_number("games", self.games, 1, MAX_GAMES),
@@ -144,7 +154,9 @@ class Plan:
         whole_number("the number of added bots", self.added, 0, len(self.bots) - sides)
 
     def blank(self) -> Games:
-        games = position.blank(self.rules, self.task, dealer=self.dealer, scores=self.scores)
+        games = position.blank(
+            self.rules, self.task, ranks=self.ranks, dealer=self.dealer, scores=self.scores
+        )
         games["blind_discards"] &= self.discarder is None
         return games
 

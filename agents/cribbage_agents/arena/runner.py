@@ -23,6 +23,7 @@ from cribbage_agents.bots.specs import Spec
 from cribbage_agents.engine.policy import Composite, Policy
 from cribbage_agents.util.processes import ProcessGroup
 from cribbage_agents.util.signals import Stopped
+from cribbage_env.position import read_ranks
 
 _ROUND_SECONDS = 0.25
 _LONGEST_ROUND_SECONDS = 30
@@ -46,6 +47,8 @@ def seated(
         forfeit=plan.forfeit,
         stop=stop,
         discards=plan.task in ("game", "deal"),
+        task=plan.task,
+        ranks=read_ranks(plan.ranks),
     )
     with contextlib.ExitStack() as stack:
 

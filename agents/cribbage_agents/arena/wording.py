@@ -174,9 +174,8 @@ def headline(results: Results) -> str:
         for rule, setting in vars(Rules(**plan["rules"])).items()
         if setting != getattr(standard, rule)
     ]
-    parts += [
-        f"{key} {plan[key]}" for key in ("scores", "dealer", "discarder") if plan[key] is not None
-    ]
+    options = ("ranks", "scores", "dealer", "discarder")
+    parts += [f"{key} {plan[key]}" for key in options if plan[key] is not None]
     parts += [key.replace("_", " ") for key in ("gauntlet", "same_deals") if plan[key]]
     if not results["complete"]:
         parts.append("unfinished")

@@ -35,10 +35,13 @@ from cribbage_agents.util.outputs import RUNS
 from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.files import explained
 from cribbage_env.position import WHOLE_DECK
+from cribbage_env.replay import located
 
 
 def _composite(parts: Mapping[str, Spec], options: BotOptions) -> Policy:
     parts = {**USUAL_PARTS, **parts}
+    if options.task == "ranks":  # Nobody discards.
+        return load_pegging_policy(parts["pegging"], options)
     discard = load_policy(parts["discard"], options)
     try:
         return Composite(discard, load_pegging_policy(parts["pegging"], options))
@@ -75,6 +78,11 @@ def _program(spec: str, options: BotOptions) -> Policy:
 def _trained(spec: str, path: Path, options: BotOptions, classes: Sequence[str] = ()) -> Policy:
     weights = Weights.load(path, classes)
     weights.check_fit(spec, options.rules, options.discards)
+    with located(quoted(spec)):
+        if options.ranks is not None:
+            weights.trained_task().check_deck(options.ranks)
+        if options.task == "ranks":
+            weights.trained_task().check_task("ranks")
     return trained_policy(spec, weights, options)
 
 
@@ -96,18 +104,17 @@ def _is_strategy(spec: str) -> bool:
     return tensor_files.peek(path).get("kind") == tabular.KIND
 
 
-def load_pegging_policy(
-    spec: Spec, options: BotOptions, ranks: tuple[int, ...] = WHOLE_DECK, every_deal: bool = True
-) -> Policy:
-    """The part of a bot that plays, which may be a strategy for a deck of these ranks.
+def load_pegging_policy(spec: Spec, options: BotOptions, every_deal: bool = True) -> Policy:
+    """The part of a bot that plays, which may be a strategy.
 
     Without `every_deal`, the caller must check that a strategy was made for its game.
     """
     spec = checked_spec(spec)
     if (parts := parts_of(spec)) and not wrapper_of(parts):
-        return load_pegging_policy({**USUAL_PARTS, **parts}["pegging"], options, ranks, every_deal)
+        return load_pegging_policy({**USUAL_PARTS, **parts}["pegging"], options, every_deal)
     if not isinstance(spec, str) or not _is_strategy(spec):
         return load_policy(spec, dataclasses.replace(options, discards=False))
+    ranks = options.ranks or WHOLE_DECK
     strategy = tabular.TabularPolicy.load(as_path(spec))
     strategy.check_fit(spec, options.rules, ranks)
     if every_deal:
@@ -140,6 +147,8 @@ def _named(spec: str, options: BotOptions) -> Policy:
     if spec.lower().startswith("cmd:"):
         return _program(spec, options)
     if _is_strategy(spec):
+        if options.task == "ranks":
+            return load_pegging_policy(spec, options)
         raise CribbageError(f"{quoted(spec)} only pegs; seat it as {quoted('pegging=' + spec)}")
     path = as_path(spec)
     with explained("read", path):

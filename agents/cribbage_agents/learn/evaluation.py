@@ -11,7 +11,6 @@ from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab.solve.exploit import exploit
 from cribbage_agents.learn.config import Config
 from cribbage_agents.util.processes import ProcessGroup, cores
-from cribbage_env.position import WHOLE_DECK, read_ranks
 
 # Added to the run's seed, so that no run is watched on the small seeds that people report.
 _WATCHING_SEED = 10**12
@@ -47,8 +46,7 @@ class Watcher:
         self._ranks = ranks
         self._stop = stop
         self._threads = config.threads or cores()
-        whole_deck = read_ranks(config.ranks or None) == WHOLE_DECK  # The arena deals no other.
-        self._opponents = opponents if whole_deck else {}
+        self._opponents = opponents
 
     def matches(self, name: str, agent: Policy, games: int) -> dict[str, Results]:
         """The agent's results against each opponent."""
@@ -58,7 +56,13 @@ class Watcher:
         results = {}
         for other, opponent in self._opponents.items():
             plan = Plan(
-                (name, *[other] * others), games, seed, config.rules, config.task, luck=False
+                bots=(name, *[other] * others),
+                games=games,
+                seed=seed,
+                rules=config.rules,
+                task=config.task,
+                ranks=config.ranks or None,
+                luck=False,
             )
             policies = [agent, *[opponent] * others]
             tallies = play_all(plan, policies, self._threads, self._ranks, self._stop)

@@ -12,7 +12,7 @@ from cribbage_agents.bots.fingerprint import (
     names_the_champion,
     with_champion,
 )
-from cribbage_agents.bots.loading import load_pegging_policy, load_policy
+from cribbage_agents.bots.loading import load_policy
 from cribbage_agents.bots.process.subprocess_policy import BotOptions
 from cribbage_agents.bots.specs import Spec, bot_name
 from cribbage_agents.engine.policy import Policy
@@ -78,15 +78,11 @@ def seat_opponents(
     stack: contextlib.ExitStack,
 ) -> Opponents:
     """`known` has the fingerprints in the checkpoint, if the run is being resumed."""
-    options = BotOptions(config.rules, discards=config.has_discards)
+    ranks = read_ranks(config.ranks or None)
+    options = BotOptions(config.rules, discards=config.has_discards, task=config.task, ranks=ranks)
 
     def seat(name: str) -> Policy:
-        spec, ranks = _spec(name, objects), read_ranks(config.ranks or None)
-        if config.task == "ranks":
-            return stack.enter_context(
-                contextlib.closing(load_pegging_policy(spec, options, ranks))
-            )
-        return stack.enter_context(contextlib.closing(load_policy(spec, options)))
+        return stack.enter_context(contextlib.closing(load_policy(_spec(name, objects), options)))
 
     players = config.rules.players
     watched = [

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
+from cribbage_agents.rank_game.deck import deck_in_words
 from cribbage_agents.rank_game.hands import ALL_HANDS, DEALER, PONE, without_rank
 from cribbage_agents.rank_game.plays import BY_HAND, BY_PLAY, normalise, read_weights
 from cribbage_agents.rank_game.start import Start
@@ -187,10 +188,9 @@ class TabularPolicy(Policy):
 
     def check_fit(self, name: str, rules: Rules, ranks: tuple[int, ...]) -> None:
         if ranks != self.start.ranks:
-            deck = " ".join(RANK_LETTERS[rank] for rank in self.start.ranks)
             raise CribbageError(
-                f"{quoted(name)} is a strategy for a deck of the ranks {deck}; "
-                "a cut-down deck is only for exploit, with the same --ranks"
+                f"{quoted(name)} is a strategy for {deck_in_words(self.start.ranks)}, and cannot "
+                f"play with {deck_in_words(ranks)}"
             )
         for rule in ("players", *PEGGING_RULES):
             if getattr(rules, rule) != (own := getattr(self.start.rules, rule)):

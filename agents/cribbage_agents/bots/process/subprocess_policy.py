@@ -44,6 +44,9 @@ class BotOptions:
     forfeit: bool = False
     stop: threading.Event = dataclasses.field(default_factory=threading.Event)
     discards: bool = True
+    # Where these are known, a bot that cannot play them is refused before any game begins.
+    task: str | None = None
+    ranks: tuple[int, ...] | None = None
 
 
 class _Clock(threading.local):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from cribbage_agents.cli.options import HouseRules, Json, Preset, Threads, Trust
+from cribbage_agents.cli.options import Deck, HouseRules, Json, Preset, Threads, Trust
 
 
 def _read_sprt(text: str) -> float | list[float]:
@@ -44,7 +44,8 @@ def evaluate(
     ] = False,
     rules: Preset = None,
     rule: HouseRules = None,
-    task: Annotated[str | None, Option(help="game, deal or pegging.")] = None,
+    task: Annotated[str | None, Option(help="game, deal, pegging or ranks.")] = None,
+    ranks: Deck = None,
     scores: Annotated[
         str | None, Option(help="Each side's starting score, such as 100,110.")
     ] = None,
@@ -97,6 +98,7 @@ def evaluate(
 
     A BOT is random, greedy, expert, champion, a run folder, a weights file, module:Class,
     file.py:Class, cmd:COMMAND, search:BOT, solver:BOT, or discard=BOT,pegging=BOT.
+    With --task ranks, a result of solve is one too.
 
     Example: cribbage-rl evaluate expert greedy --games 100000
     """
@@ -110,6 +112,7 @@ def evaluate(
         "seed": seed,
         "rules": read_rules(rules, players, rule or []),
         "task": task,
+        "ranks": ranks,
         "scores": points,
         "dealer": dealer,
         "discarder": discarder,

@@ -43,6 +43,7 @@ def untimed(results):
     return [bot | {"seconds_per_decision": None} for bot in results["bots"]]
 
 
+@pytest.mark.slow
 def test_a_solution_against_itself_pegs_the_value_of_the_game(tmp_path):
     game = GAME | {"ranks": "A 5 6 K"}
     solution = ca.solve(out=tmp_path / "solution", ranks=game["ranks"], threads=1)
@@ -54,7 +55,7 @@ def test_a_solution_against_itself_pegs_the_value_of_the_game(tmp_path):
         assert net == pytest.approx(solution.value, abs=margin)
 
 
-@pytest.mark.parametrize("bot", ["random", "greedy"])
+@pytest.mark.parametrize("bot", ["random", pytest.param("greedy", marks=pytest.mark.slow)])
 def test_the_best_response_wins_the_exact_exploitability(tmp_path, bot):
     response = tmp_path / "response.safetensors"
     exact = ca.exploit(bot, task="ranks", ranks=DECK, out=response, threads=1).exploitability

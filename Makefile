@@ -5,7 +5,7 @@ ENVIRONMENT_TESTS = tests/gym_envs/test_gymnasium.py tests/gym_envs/test_seeds_a
 	tests/golden/test_golden_environments.py \
 	$(patsubst %,tests/env/test_%.py,environments muggins observing ranks_task render workers)
 
-.PHONY: train test test-slow test-oldest lint bench
+.PHONY: train test test-slow test-oldest test-rllib lint bench
 
 train: .venv/installed
 	$(BIN)/python train.py $(ARGS)
@@ -20,6 +20,10 @@ test-slow: .venv/installed-dev
 test-oldest: .venv/installed-dev
 	$(BIN)/pip install --no-deps --upgrade --target .venv/oldest gymnasium==1.2.2 pettingzoo==1.26.0
 	PYTHONPATH=$(CURDIR)/.venv/oldest $(BIN)/pytest $(ENVIRONMENT_TESTS) $(ARGS)
+
+# RLlib pins an older Gymnasium, so it and what else it needs get a folder of their own.
+test-rllib: .venv/installed-dev .venv/rllib/installed
+	PYTHONPATH=$(CURDIR)/.venv/rllib $(BIN)/pytest tests/gym_envs/rllib_recipe.py $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -40,3 +44,7 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -c constraints.txt -e ".[dev,trainers]"
 	touch $@ .venv/installed
+
+.venv/rllib/installed: examples/trainers/requirements-rllib.txt | $(BIN)/pip
+	$(BIN)/pip install --no-deps --upgrade --target .venv/rllib -r $<
+	touch $@

@@ -1,4 +1,4 @@
-"""What the three trainers share: the task, the network, and the bot that seats it.
+"""What the trainers share: the task, the network, and the bot that seats it.
 
 MODEL=runs/sb3.safetensors python evaluate.py examples/trainers/model.py:Model random
 """

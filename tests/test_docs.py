@@ -1,4 +1,5 @@
 import re
+import tomllib
 
 import pytest
 
@@ -11,6 +12,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    (tmp_path / "agent.onnx").write_bytes((DATA / "agent-1.onnx").read_bytes())
     (tmp_path / "games.jsonl").write_bytes((DATA / "games-1.jsonl").read_bytes())
     text, names = page.read_text(), {}
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
@@ -28,3 +30,8 @@ def test_help_has_an_example(cli, command):
     done = cli(*command, "--help")
     assert done.status == 0
     assert "Example: cribbage-rl" in " ".join(done.out.split())
+
+
+def test_the_citation_names_this_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert f"version: {project['version']}" in (ROOT / "CITATION.cff").read_text().splitlines()

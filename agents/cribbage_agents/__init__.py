@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from cribbage_agents.bots.process.subprocess_policy import BotFault
     from cribbage_agents.lab.advise.api import advise
     from cribbage_agents.lab.advise.result import Advice
+    from cribbage_agents.lab.export.agents import export_onnx
     from cribbage_agents.lab.export.decisions import decision_rows
     from cribbage_agents.lab.review.api import Review, review
     from cribbage_agents.lab.solve.api import Solution, solve
@@ -31,6 +32,7 @@ __all__ = [
     "decision_rows",
     "evaluate",
     "exploit",
+    "export_onnx",
     "review",
     "solve",
     "tables",
@@ -39,6 +41,7 @@ __all__ = [
 
 _HOMES = {
     "arena.api": ("evaluate",),
+    "lab.export.agents": ("export_onnx",),
     "lab.export.decisions": ("decision_rows",),
     "bots.bot": ("Bot",),
     "bots.process.subprocess_policy": ("BotFault",),

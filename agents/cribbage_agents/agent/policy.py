@@ -16,7 +16,7 @@ from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import DISCARD, PLAY, SHOW, Array, Games
 
 Encode = Callable[[Games, Array, int, bool], Features]
-_NEGLIGIBLE = 1e-5  # Dropping rarer moves spares `exploit` the positions that follow them.
+NEGLIGIBLE = 1e-5  # Dropping rarer moves spares `exploit` the positions that follow them.
 _MIXING_TEMPERATURES = (0.2, 0.08)  # In points, for the discard and the play.
 _AT_ONCE = 256  # Decisions whose features fit in a core's cache.
 
@@ -39,7 +39,7 @@ def _write_softmax(
             total += math.exp((values[i, k] - values[i, best]) / temperature)
         for k in range(cards.shape[1]):
             share = math.exp((values[i, k] - values[i, best]) / temperature) / total
-            if share > _NEGLIGIBLE:
+            if share > NEGLIGIBLE:
                 out[i, action_of(g, cards[i, k])] = share
 
 

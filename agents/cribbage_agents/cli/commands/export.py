@@ -9,19 +9,29 @@ from typer import Argument, Option
 
 
 def export(
-    records: Annotated[Path, Argument(help="A transcript, or records from play or evaluate.")],
+    source: Annotated[
+        str,
+        Argument(
+            help="A transcript, or records from play or evaluate. Or a run, a weights file or a "
+            "shipped agent's name."
+        ),
+    ],
     out: Annotated[
-        Path | None, Option(help="A new .csv or .npz file. Default: CSV on standard output.")
+        Path | None,
+        Option(help="A new .csv, .npz or .onnx file. Default: CSV on standard output."),
     ] = None,
     reward: Annotated[
         str | None, Option(help="For .npz: win (the default), match or points.")
     ] = None,
 ) -> None:
-    """Check recorded games move by move, and write every decision as CSV or as arrays.
+    """Check recorded games and write their decisions as CSV or arrays, or write an agent as ONNX.
 
     Example: cribbage-rl export games.jsonl --out decisions.csv
+
+    Example: cribbage-rl export runs/zero --out agent.onnx
     """
     from cribbage_agents.cli.output.terminal import note
+    from cribbage_agents.lab.export.agents import export_onnx, is_agent
     from cribbage_agents.lab.export.decisions import COLUMNS, decision_rows
     from cribbage_agents.lab.export.steps import write_npz
     from cribbage_agents.util.outputs import claim
@@ -29,12 +39,18 @@ def export(
     from cribbage_env import CribbageError, files
 
     suffix = ".csv" if out is None else out.suffix.lower()
+    if reward is not None and suffix != ".npz":
+        raise CribbageError("--reward is only for an --out that ends in .npz")
+    if out is not None and suffix == ".onnx":
+        export_onnx(source, out)
+        return
+    records = Path(source)
+    if is_agent(records):
+        raise CribbageError(f"{source} is an agent, so give an --out that ends in .onnx")
     if out is not None and suffix == ".npz":
         with claim(out):
             write_npz(records, out, reward or "win")
         return
-    if reward is not None:
-        raise CribbageError("--reward is only for an --out that ends in .npz")
     if out is None:
         write_csv(sys.stdout, COLUMNS, decision_rows(records, note=note))
         return
@@ -43,4 +59,4 @@ def export(
         write_csv(text, COLUMNS, decision_rows(records, note=note))
         text.detach()
     if suffix != ".csv":
-        note(f"{out} holds CSV, whatever its name says; the only other format is .npz")
+        note(f"{out} holds CSV, whatever its name says; the only other format for games is .npz")

@@ -1,1 +1,1 @@
-"""`export`: recorded games as a table of decisions, or as arrays."""
+"""`export`: recorded games as a table of decisions or as arrays, and agents as ONNX files."""

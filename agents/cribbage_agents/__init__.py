@@ -18,17 +18,21 @@ if TYPE_CHECKING:
     from cribbage_agents.lab.tables.api import tables
     from cribbage_agents.lab.tables.rows import Tables
     from cribbage_agents.learn.api import train
+    from cribbage_agents.learn.compare.api import compare
+    from cribbage_agents.learn.compare.result import Comparison
 
 __all__ = [
     "Advice",
     "Bot",
     "BotFault",
+    "Comparison",
     "Exploit",
     "Review",
     "Solution",
     "Strategy",
     "Tables",
     "advise",
+    "compare",
     "decision_rows",
     "evaluate",
     "exploit",
@@ -54,6 +58,8 @@ _HOMES = {
     "lab.tables.rows": ("Tables",),
     "lab.tables.api": ("tables",),
     "learn.api": ("train",),
+    "learn.compare.api": ("compare",),
+    "learn.compare.result": ("Comparison",),
 }
 
 

@@ -10,6 +10,7 @@ from cribbage_agents.arena.summary import Results, summarise
 from cribbage_agents.engine.policy import Policy
 from cribbage_agents.lab.solve.exploit import exploit
 from cribbage_agents.learn.config import Config
+from cribbage_agents.learn.metrics import MATCH_FIGURES
 from cribbage_agents.util.processes import ProcessGroup, cores
 
 # Added to the run's seed, so that no run is watched on the small seeds that people report.
@@ -25,7 +26,7 @@ def match_metrics(against: Mapping[str, Results]) -> dict[str, float]:
     metrics = {}
     for opponent, results in against.items():
         agent = results["bots"][0]
-        for figure in ("win_rate", "points_spread"):
+        for figure in MATCH_FIGURES:
             low, high = agent[f"{figure}_ci95"]
             metrics[f"{figure}/{opponent}"] = agent[figure]
             metrics[f"{figure}_low/{opponent}"] = low

@@ -20,6 +20,7 @@ FILE_NAME = "metrics.csv"
 FORMAT = 1
 COSTS = ("deals", "decisions", "cpu_seconds")  # Summed over the steps so far, and over the ranks.
 AXES = ("step", *COSTS, "seconds")
+MATCH_FIGURES = ("win_rate", "points_spread")  # Each has columns for the ends of its interval.
 
 
 def _cell(value: float) -> str:

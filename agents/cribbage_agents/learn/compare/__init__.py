@@ -1,0 +1,1 @@
+"""Comparing runs over their seeds, for `compare`."""

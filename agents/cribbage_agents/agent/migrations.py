@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from cribbage_agents.agent import snapshots
 from cribbage_agents.rank_game import book
 from cribbage_env import files
 from cribbage_env.errors import CribbageError
@@ -49,7 +50,7 @@ def upgrade_tables(header: Mapping[str, Any], tensors: dict[str, Array]) -> None
 
 def _deck_of_run(file: Path) -> str | None:
     """The ranks in a run's config. None, for the whole deck, is also the answer without a run."""
-    folder = file.parent.parent if file.parent.name == "snapshots" else file.parent
+    folder = file.parent.parent if file.parent.name == snapshots.FOLDER else file.parent
     with contextlib.suppress(CribbageError, tomllib.TOMLDecodeError, RecursionError):
         config = tomllib.loads(files.read_text(folder / "config.toml", _MAX_CONFIG_BYTES))
         if config.get("task") == "ranks":

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cribbage_agents.agent import exact_replies
+from cribbage_agents.agent import exact_replies, snapshots
 from cribbage_agents.agent.migrations import upgrade_weights
 from cribbage_agents.agent.policy import Agent
 from cribbage_agents.agent.task import TrainedTask
@@ -41,6 +41,17 @@ MAX_WIDTH, MAX_LAYERS = 4096, 16
 _HEADER = ("task", "reward", "encoding", "network", "hidden")
 _ALIKE_IN_EVERY_TASK = ("features", "replies", "ranks")  # The rest read observations.
 _MAY_NAME_A_CLASS = ("learner", "network", "encoding")  # In the order that a user names them.
+
+
+def _file_of(path: Path) -> Path:
+    if snapshot := snapshots.named(path):
+        snapshots.check_kept(snapshot)
+        return snapshot
+    if not path.is_dir():
+        return path
+    if not (path / FILE_NAME).exists():
+        raise CribbageError(f"{path} is not a run: it has no {FILE_NAME}")
+    return path / FILE_NAME
 
 
 def _check_code(weights: "Weights", path: Path) -> None:
@@ -99,13 +110,12 @@ class Weights:
 
     @classmethod
     def load(cls, path: Path, classes: Sequence[str] = (), *, same_code: bool = True) -> "Weights":
-        """Read a weights file, or the one in a run's folder. `classes` are the user's own words.
+        """Read a weights file, the one in a run's folder, or RUN@STEP.
 
-        They must be the code that was trained, unless the weights are only a new run's start.
+        `classes` are the user's own words. They must be the code that was trained, unless the
+        weights are only a new run's start.
         """
-        file = path / FILE_NAME if path.is_dir() else path
-        if path.is_dir() and not file.exists():
-            raise CribbageError(f"{path} is not a run: it has no {FILE_NAME}")
+        file = _file_of(path)
         header, tensors = tensor_files.load(file, "weights")
         upgrade_weights(file, header, tensors)
         if not all(isinstance(header.get(key, ""), str) for key in _MAY_NAME_A_CLASS):

@@ -4,10 +4,10 @@ import hashlib
 import os
 from pathlib import Path
 
-from cribbage_agents.agent import champions, weights
+from cribbage_agents.agent import champions, snapshots, weights
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.code import plain_bots
-from cribbage_agents.bots.specs import as_path, may_be_a_path, with_each_bot
+from cribbage_agents.bots.specs import as_path, is_stored, may_be_a_path, with_each_bot
 from cribbage_agents.bots.trained import split_classes
 from cribbage_agents.rank_game import tabular
 from cribbage_agents.util import plugins, tensor_files, user_code
@@ -38,11 +38,12 @@ def _digest(spec: str, players: int, with_imports: bool) -> str:
         return spec
     path = champions.find(spec, players) or as_path(spec)
     with explained("read", path):
+        path = snapshots.named(path) or path
         for stored in (path / tabular.FILE_NAME, path / weights.FILE_NAME, path):
             if may_be_a_path(spec) and stored.is_file():
                 return tensor_files.checksum(stored)
         run, classes = split_classes(spec)
-        if classes and may_be_a_path(run) and as_path(run).exists():
+        if classes and is_stored(run):
             return " ".join(_digest(part, players, with_imports) for part in (run, *classes))
         return _class_digest(spec, with_imports) if plugins.names_a_class(spec) else spec
 

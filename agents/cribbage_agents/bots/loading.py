@@ -20,7 +20,7 @@ from cribbage_agents.bots.specs import (
     as_path,
     bot_name,
     checked_spec,
-    may_be_a_path,
+    is_stored,
     parts_of,
     wrapper_of,
 )
@@ -88,7 +88,7 @@ def _trained(spec: str, path: Path, options: BotOptions, classes: Sequence[str] 
 
 def _not_found(spec: str, path: Path) -> CribbageError:
     if os.sep not in spec and not path.suffix:
-        if spec and (RUNS / spec).is_dir():
+        if spec and is_stored(str(RUNS / spec)):
             return CribbageError(f"unknown bot {quoted(spec)}; did you mean {str(RUNS / spec)!r}?")
         return CribbageError(unknown("bot", spec, [*BASELINES, *champions.NAMES]))
     beside = [str(other) for other in path.parent.glob("*")]
@@ -152,12 +152,12 @@ def _named(spec: str, options: BotOptions) -> Policy:
         raise CribbageError(f"{quoted(spec)} only pegs; seat it as {quoted('pegging=' + spec)}")
     path = as_path(spec)
     with explained("read", path):
-        if may_be_a_path(spec) and path.exists():
+        if is_stored(spec):
             if path.suffix == ".py":
                 raise CribbageError(f"name the bot's class too, as in '{spec}:MyBot'")
             return _trained(spec, path, options)
         run, classes = split_classes(spec)
-        if classes and may_be_a_path(run) and as_path(run).exists():
+        if classes and is_stored(run):
             return _trained(spec, as_path(run), options, classes)
         if not plugins.names_a_class(spec):
             raise _not_found(spec, path)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from cribbage_agents.agent import champions
+from cribbage_agents.agent import champions, snapshots
 from cribbage_agents.agent.champions import CHAMPION
 from cribbage_agents.bots.batched_policy import Batched
 from cribbage_agents.util import plugins
@@ -120,6 +120,12 @@ def with_each_bot(spec: Spec, change: Callable[[str], str]) -> str:
 
 def as_path(spec: str) -> Path:
     return Path(os.path.expanduser(spec))  # noqa: PTH111  Path's own raises for an unknown user.
+
+
+def is_stored(spec: str) -> bool:
+    """Whether it names a file, a folder or a run's snapshot."""
+    path = as_path(spec)
+    return may_be_a_path(spec) and (path.exists() or snapshots.named(path) is not None)
 
 
 def may_be_a_path(spec: str) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from cribbage_agents.agent import weights
+from cribbage_agents.agent import snapshots, weights
 from cribbage_agents.agent.migrations import upgrade_tables
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions
@@ -41,7 +41,6 @@ from cribbage_env import files
 from cribbage_env.errors import CribbageError, quoted
 
 _EVALUATION = "evaluation.json"
-_SNAPSHOTS = "snapshots"
 _MATCHES = "matches"
 _EXPLOITABILITY = "exploitability"
 _PACKAGES = ("cribbage-rl", "numba", "numpy", "torch")
@@ -234,10 +233,10 @@ class Run:
             self._ranks.lead(self._snapshot)
 
     def _snapshot(self) -> None:
-        folder = self._folder / _SNAPSHOTS
-        with files.explained("write", folder):
-            folder.mkdir(exist_ok=True)
-        self._learner.weights().save(folder / f"step-{self.step:06d}.safetensors")
+        file = snapshots.file_of(self._folder, self.step)
+        with files.explained("write", file.parent):
+            file.parent.mkdir(exist_ok=True)
+        self._learner.weights().save(file)
 
     def _check_finite(self, metrics: dict[str, float]) -> None:
         numbers: list[Any] = [*metrics.values(), *self._learner.weights().tensors.values()]

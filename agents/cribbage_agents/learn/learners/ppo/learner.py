@@ -28,6 +28,7 @@ from cribbage_agents.learn.learners.ppo.experience import (
     advantages,
     critic_input,
 )
+from cribbage_agents.learn.past_agents import PastAgents, PoolSettings
 from cribbage_agents.learn.train_state import (
     Networks,
     NetworkSettings,
@@ -44,7 +45,7 @@ _PLAY, _OPPONENT, _SHUFFLE, _CRITIC = range(4)  # Streams of random numbers.
 _ILLEGAL_LOGIT = -1e9  # The logit of an illegal move. Infinity would make the entropy NaN.
 
 
-class Settings(NetworkSettings):
+class Settings(PoolSettings, NetworkSettings):
     """configs/ppo.toml explains each key."""
 
     learning_rate: float = Field(0.002, gt=0, le=1)
@@ -62,8 +63,6 @@ class Settings(NetworkSettings):
     temperature: float = Field(0.0, ge=0, le=10)
     gamma: float = Field(1.0, ge=0, le=1)
     gae_lambda: float = Field(0.95, ge=0, le=1)
-    pool_size: int = Field(8, ge=1, le=256)
-    pool_every: int = Field(50, ge=1)
     pool_shards: int = Field(1, ge=0, le=256)
 
 
@@ -134,7 +133,7 @@ class Learner:
         self._critic = TrainState(
             _critic(inputs, config.learner.critic_hidden, config.rules.players), context
         )
-        self._past_agents: list[dict[str, Array]] = []
+        self._past_agents = PastAgents(context, config.learner)
 
     def prepare(self) -> None:
         """It starts with nothing but its first weights."""
@@ -160,18 +159,10 @@ class Learner:
         context = self._context
         settings = self._settings
         now = self.weights()
-        if step % settings.pool_every == 0:
-            self._past_agents = [*self._past_agents, now.tensors][-settings.pool_size :]
-        drawn = context.random(_OPPONENT, step).integers(len(self._past_agents))
-        past = self._past_agents[drawn]
-        past_agent = dataclasses.replace(now, tensors=past, temperatures=(1.0, 1.0)).policy()
+        sampling = dataclasses.replace(now, temperatures=(1.0, 1.0))
+        random = context.random(_OPPONENT, step)
+        opponents = self._past_agents.opponents(step, settings.shards, sampling, random)
         collector = Collector(context, settings.games_per_shard, settings.moves, now.policy())
-        opponents = []
-        for shard in range(settings.shards):
-            opponent = context.opponent(step * settings.shards + shard)
-            if opponent is None and shard < settings.pool_shards:
-                opponent = past_agent
-            opponents.append(opponent)
         randoms = [context.random(_PLAY, step, i) for i in range(settings.shards)]
         return list(context.pool.map(collector.collect, opponents, randoms))
 
@@ -259,13 +250,9 @@ class Learner:
 
     def state(self) -> dict[str, Array]:
         state = self._networks.state() | tensor_files.prefixed("critic", self._critic.state())
-        for place, tensors in enumerate(self._past_agents):
-            state |= tensor_files.prefixed(f"pool.{place}", tensors)
-        return state
+        return state | self._past_agents.state()
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self._networks.restore(state)
         self._critic.restore(tensor_files.under("critic", state))
-        places = range(self._settings.pool_size)
-        pool = [tensor_files.under(f"pool.{place}", state) for place in places]
-        self._past_agents = [tensors for tensors in pool if tensors]
+        self._past_agents.restore(state)

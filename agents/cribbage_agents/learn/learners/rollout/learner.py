@@ -25,6 +25,7 @@ from cribbage_agents.learn.learners.rollout.stored import (
     resume_games,
 )
 from cribbage_agents.learn.learners.rollout.tables import FittedTables
+from cribbage_agents.learn.past_agents import PastAgents
 from cribbage_agents.learn.same_game import game_differences
 from cribbage_agents.learn.train_state import Networks, fast_precision, minibatches
 from cribbage_agents.util import tensor_files
@@ -34,7 +35,7 @@ from cribbage_env.kernel.deal import start_all
 from cribbage_env.kernel.outcome import POINTS, REWARDS
 from cribbage_env.kernel.state import DISCARD, Array
 
-_START, _PLAY, _SHUFFLE, _BOARD = range(4)  # Streams of random numbers.
+_START, _PLAY, _SHUFFLE, _BOARD, _OPPONENT = range(5)  # Streams of random numbers.
 
 
 def _load_teacher(name: str, context: LearnerContext) -> Agent | None:
@@ -69,6 +70,7 @@ class Learner:
         start_all(self._games, context.seed(_START), 0)
         self._tables = FittedTables(context, config.learner, self._blank)
         self._teacher = _load_teacher(config.learner.teacher, context)
+        self._past_agents = PastAgents(context, config.learner)
 
     def prepare(self) -> None:
         self._refit(0)
@@ -101,8 +103,9 @@ class Learner:
     def _self_plays(self, step: int) -> list[SelfPlay]:
         """One for each shard, with that shard's opponent."""
         settings = self._settings
+        now = self.weights()
         self_play = SelfPlay(
-            policy=self.weights().policy(),
+            policy=now.policy(),
             opponent=None,
             teacher=self._teacher,
             blank=self._blank,
@@ -115,8 +118,8 @@ class Learner:
             explore=settings.explore,
             endgame_share=settings.endgame_share,
         )
-        first = step * settings.shards
-        opponents = map(self._context.opponent, range(first, first + settings.shards))
+        random = self._context.random(_OPPONENT, step)
+        opponents = self._past_agents.opponents(step, settings.shards, now, random)
         return [dataclasses.replace(self_play, opponent=opponent) for opponent in opponents]
 
     def _start_round(
@@ -177,7 +180,7 @@ class Learner:
 
     def state(self) -> dict[str, Array]:
         games = tensor_files.prefixed("games", between_deals(self._games))
-        return games | self._tables.state() | self._networks.state()
+        return games | self._tables.state() | self._networks.state() | self._past_agents.state()
 
     def restore(self, state: Mapping[str, Array]) -> None:
         self._games = resume_games(
@@ -185,3 +188,4 @@ class Learner:
         )
         self._tables.restore(state)
         self._networks.restore(state)
+        self._past_agents.restore(state)

@@ -3,10 +3,11 @@
 from pydantic import Field
 
 from cribbage_agents.learn.config import NameOrClass
+from cribbage_agents.learn.past_agents import PoolSettings
 from cribbage_agents.learn.train_state import NetworkSettings, Optimiser
 
 
-class Settings(NetworkSettings):
+class Settings(PoolSettings, NetworkSettings):
     """configs/default.toml explains each key."""
 
     network: NameOrClass = "reply_mlp"

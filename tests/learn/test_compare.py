@@ -142,7 +142,8 @@ def test_a_file_that_a_spreadsheet_has_saved_gives_the_same(saved):
     [
         ("16000", '"16,000"', "line 4: decisions is '16,000'"),
         ("\n3,", "\n2,", "line 5: step 2 is on line 4 too"),
-        ("16000", "", "does not know its decisions"),
+        ("16000", "", "empty cells under decisions"),
+        ("0.4990", "", "without its interval"),
         ("32000", "1", "decisions falls"),
         ("step", "stage", "names the column step"),
         ("rate_low", "rate_least", "unknown column 'win_rate_low/expert'"),

@@ -45,7 +45,9 @@ def _draw_curve(axes: Axes, group: Group, place: int, with_end: bool) -> None:
     elif len(group.runs) > 1:
         axes.plot(x, [point.values for point in group.curve], color=colour, linewidth=0.5)
     axes.plot(x, [point.iqm for point in group.curve], line, color=colour)
-    if with_end:
+    if with_end:  # It lies beyond the curve where some runs go further than others.
+        last = [*group.curve[-1:], group.end]
+        axes.plot([point.x for point in last], [point.iqm for point in last], ":", color=colour)
         axes.plot(group.end.x, group.end.iqm, "o", color=colour, markersize=4)
 
 

@@ -74,8 +74,8 @@ class StoredRun:
         x = self.metrics.column(axis)[measured]
         if np.isnan(x).any():
             raise CribbageError(
-                f"{self.folder} does not know its {axis}, as a run begun by release 0.1.0 does "
-                "not; compare it by step or by seconds"
+                f"{self.folder} has empty cells under {axis}; choose another --axis. A run that "
+                "release 0.1.0 began has only step and seconds"
             )
         if (np.diff(x) < 0).any():
             raise CribbageError(f"{self.metrics.path}: {axis} falls from one step to a later one")
@@ -85,16 +85,21 @@ class StoredRun:
             seconds=self.metrics.column("seconds")[measured],
             x=x,
             values=values[measured],
-            below=np.nan_to_num(values - low)[measured],
-            above=np.nan_to_num(high - values)[measured],
+            below=(values - low)[measured],
+            above=(high - values)[measured],
         )
 
     def _interval(self, metric: str, values: Array) -> list[Array]:
+        """The ends of each value's own. Only a match has one."""
         figure, _, opponent = metric.partition("/")
         # A user's learner may log a win rate of its own, which has no games.
-        if figure.lower() in metrics.MATCH_FIGURES and self.metrics.has(f"games/{opponent}"):
-            return [self.metrics.column(f"{figure}_{end}/{opponent}") for end in ("low", "high")]
-        return [values, values]
+        is_its_own = self.config.outside_learner and not self.metrics.has(f"games/{opponent}")
+        if figure.lower() not in metrics.MATCH_FIGURES or is_its_own:
+            return [values, values]
+        ends = [self.metrics.column(f"{figure}_{end}/{opponent}") for end in ("low", "high")]
+        if (np.isnan(ends) & ~np.isnan(values)).any():
+            raise CribbageError(f"{self.metrics.path}: a row has {metric} without its interval")
+        return ends
 
     def has_spent_its_budget(self, curve: Curve) -> bool:
         if self.config.steps:

@@ -20,7 +20,7 @@ from cribbage_agents.learn.evaluation import Watcher
 from cribbage_agents.learn.learners.rollout import Learner, self_play
 from cribbage_env import position
 from cribbage_env.kernel.state import DISCARD, SHOW
-from helpers import DATA
+from helpers import DATA, torchrun
 
 SMALL = DATA / "run-1/config.toml"
 WATCHED = {"evaluation.opponents": ["random"], "evaluation.times": 2, "evaluation.games": 4}
@@ -155,6 +155,13 @@ def test_a_released_run_has_no_totals_that_it_never_counted(tmp_path):
     assert column(run, "step") == [20, 21, 22]
     assert column(run, "deals") == column(run, "cpu_seconds") == [None] * 3
     assert all(column(run, "seconds"))
+
+
+@pytest.mark.slow
+def test_the_costs_are_summed_over_the_ranks_and_over_a_resume(tmp_path):
+    for steps in (1, 2):
+        torchrun("train", "--config", SMALL, "--steps", steps, "--out", tmp_path, "--resume")
+    assert column(tmp_path, "deals") == [2 * 64, 2 * (64 + 32), 2 * (64 + 32 + 32)]
 
 
 def test_ppo_logs_its_diagnostics(tmp_path):

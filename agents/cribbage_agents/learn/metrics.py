@@ -18,7 +18,8 @@ from cribbage_env.kernel.state import Array
 
 FILE_NAME = "metrics.csv"
 FORMAT = 1
-COSTS = ("deals", "decisions", "cpu_seconds")  # Summed over the steps so far, and over the ranks.
+COUNTS: tuple[str, ...] = ("deals", "decisions")
+COSTS = (*COUNTS, "cpu_seconds")  # Summed over the steps so far, and over the ranks.
 AXES = ("step", *COSTS, "seconds")
 MATCH_FIGURES = ("win_rate", "points_spread")  # Each has columns for the ends of its interval.
 

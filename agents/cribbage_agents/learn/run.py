@@ -29,7 +29,7 @@ from cribbage_agents.learn.evaluation import Watcher, match_metrics
 from cribbage_agents.learn.events import EventWriter
 from cribbage_agents.learn.launch import Launch
 from cribbage_agents.learn.learner import Learner, LearnerContext
-from cribbage_agents.learn.metrics import COSTS
+from cribbage_agents.learn.metrics import COSTS, COUNTS
 from cribbage_agents.learn.metrics import FILE_NAME as METRICS_FILE
 from cribbage_agents.learn.opponents import Opponents, seat_opponents
 from cribbage_agents.learn.outside_learner import OutsideLearner
@@ -139,7 +139,7 @@ class Run:
         began = time.process_time()
         metrics = self._learner.improve(self.step, self.progress)
         self._check_finite(metrics)
-        counts = {name: metrics.pop(name) for name in ("deals", "decisions") if name in metrics}
+        counts = {name: metrics.pop(name) for name in COUNTS if name in metrics}
         deals = self._add_costs(began, counts)["deals"]
         # The least, since the other ranks only wait while one is suspended.
         seconds = min(self._ranks.gather(stopwatch.read()))

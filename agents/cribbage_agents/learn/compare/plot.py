@@ -2,6 +2,7 @@
 
 import textwrap
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -102,7 +103,7 @@ def write(found: Comparison, path: Path) -> None:
     if suffix not in _METADATA:
         raise CribbageError(f"the plot's name must end in .png, .svg or .pdf, and {path} does not")
     words = printable(found.metric + "".join(group.name for group in found.groups))
-    style = {
+    style: Any = {
         "font.family": lettering(words).families,
         "text.parse_math": False,  # Names are users' text, in which a dollar sign is only that.
         "svg.hashsalt": "cribbage",

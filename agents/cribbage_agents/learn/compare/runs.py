@@ -113,7 +113,7 @@ def _settings(config: Config, header: dict[str, Any]) -> dict[str, Any]:
     table["opponent"] = config.opponents
     table["learner"] = {"name": config.learner_name} | table["learner"]
     del table["minutes" if config.steps else "steps"]
-    settings = {}
+    settings: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, dict):
             settings |= {f"{key}.{inner}": own for inner, own in value.items()}

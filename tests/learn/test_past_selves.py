@@ -55,6 +55,12 @@ def test_a_step_that_was_not_kept_is_refused_with_those_that_were(cli, kept):
     cli("evaluate", "kept@1", "greedy").refused("did you mean", "kept@1")
 
 
+def test_export_finds_a_snapshot(cli, kept):
+    cli("export", f"{kept}@1").refused("is an agent")
+    cli("export", f"{kept}@1", "--out", "agent.onnx").refused("its encoding, 'features'")
+    cli("export", f"{kept}@7", "--out", "agent.onnx").refused("it has 0, 1, 2")
+
+
 def test_a_folder_with_such_a_name_comes_first(kept, tmp_path):
     shutil.copytree(kept, tmp_path / "run")
     other = shutil.copytree(DATA / "run-1", tmp_path / "run@1")

@@ -6,7 +6,7 @@ import os
 import warnings
 from pathlib import Path
 
-from cribbage_agents.agent import champions
+from cribbage_agents.agent import champions, snapshots
 from cribbage_agents.agent.weights import FILE_NAME, Weights
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.specs import as_path
@@ -24,7 +24,7 @@ FORMAT = 1
 def is_agent(source: Path) -> bool:
     """Whether this is a run, a weights file or a shipped agent's name, and so holds no records."""
     if not os.path.lexists(source):
-        return champions.find(str(source), 2) is not None
+        return bool(champions.find(str(source), 2) or snapshots.named(source))
     return source.suffix == ".safetensors" or os.path.lexists(source / FILE_NAME)
 
 
@@ -44,6 +44,9 @@ def _find(name: str) -> Path:
     for path in map(as_path, (name, run)):
         if name and os.path.lexists(path):
             return path
+        if snapshot := snapshots.named(path):
+            snapshots.check_kept(snapshot)
+            return snapshot
     raise CribbageError(unknown("run, weights file or agent", name, champions.NAMES))
 
 

@@ -24,7 +24,7 @@ from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.rng import below, derive
 from cribbage_env.kernel.show import MAX_SHOW
 from cribbage_env.kernel.simd import write_bits
-from cribbage_env.kernel.state import DISCARD, LOG_SIZE, RANKS_ALONE, Array, Record
+from cribbage_env.kernel.state import DISCARD, LOG_SIZE, PLAY, RANKS_ALONE, Array, Record
 from cribbage_env.kernel.turns import claim_is_due, legal_cards
 
 PAIRS = np.array(list(itertools.combinations(range(MAX_HAND), 2)), np.int8)
@@ -90,6 +90,14 @@ def action_choice(g: Record, action: int) -> int:
         return action - first if first <= action < first + CLAIMS else ILLEGAL
     cards = action_cards(g, action)
     return cards if cards else ILLEGAL
+
+
+@inlined
+def legal_choice(g: Record, action: int) -> int:
+    """`action_choice`, sooner, for an action that is known to be legal."""
+    if g["phase"] == PLAY and g["task"] != RANKS_ALONE:
+        return only(action)
+    return action_choice(g, action)
 
 
 @inlined

@@ -17,8 +17,8 @@ from cribbage_env.kernel.cards import (
     without_lowest,
 )
 from cribbage_env.kernel.jit import compiled, inlined
-from cribbage_env.kernel.pegging import LONGEST_RUN, top_rank, under_top
-from cribbage_env.kernel.simd import write_bits, write_row
+from cribbage_env.kernel.pegging import LONGEST_RUN, under_top
+from cribbage_env.kernel.simd import aligned, write_bits, write_merged_rows, write_row
 from cribbage_env.kernel.state import (
     CRIB,
     DISCARD,
@@ -83,7 +83,7 @@ def _starts(name: str, muggins: bool = False) -> Array:
 _SHOWING, _CLAIM = (_starts(name, muggins=True) for name in _CLAIM_FIELDS)
 
 
-_WIDE, _HALF, _NARROW = 32, 16, 8  # The bytes in a row of each table below.
+_WIDE, _NARROW = 32, 8  # The bytes in a row of each table below.
 _COUNTS = MAX_COUNT + 1
 _FACE_ROWS = CARDS + 2
 _BYTES = np.arange(256)
@@ -97,30 +97,47 @@ def _face_rows() -> Array:
     return rows.reshape(-1, _WIDE)
 
 
-def _seat_rows() -> Array:
+def _seat_rows(width: int, start: int) -> Array:
     """By players, observer and two sets of seats: those sets, clockwise from the observer."""
-    rows = np.zeros((MAX_PLAYERS - 1, MAX_PLAYERS, len(_BYTES), _NARROW), np.uint8)
+    rows = np.zeros((MAX_PLAYERS - 1, MAX_PLAYERS, len(_BYTES), width), np.uint8)
     for n in range(2, MAX_PLAYERS + 1):
         for seat, place in itertools.product(range(n), range(2 * n)):
-            rows[n - 2, seat, :, place] = (_BYTES >> (place // n * n + (seat + place) % n)) & 1
-    return rows.reshape(-1, _NARROW)
+            bit = place // n * n + (seat + place) % n
+            rows[n - 2, seat, :, start + place] = (_BYTES >> bit) & 1
+    return rows.reshape(-1, width)
+
+
+def _two_rank_rows() -> Array:
+    """By the lowest byte of a pile: the ranks of its top two cards."""
+    one_hot = np.eye(16, RANKS, -1, np.uint8)  # By rank plus 1, as half a byte holds it.
+    rows = np.zeros((len(_BYTES), _WIDE), np.uint8)
+    rows[:, :RANKS] = one_hot[_BYTES % 16]
+    rows[:, RANKS : 2 * RANKS] = one_hot[_BYTES // 16]
+    return rows
 
 
 # The parts are copied from these tables, with no branch on the cards for the processor to
 # mispredict. Rows are padded with zeros to a size that one instruction copies, so the parts must
 # be written in order: each covers the padding of the last.
-_FACES, _SEATS = _face_rows(), _seat_rows()
-_RANKS = np.eye(RANKS + 1, _HALF, -1, np.uint8)  # By rank plus 1.
+_faces = aligned(_face_rows())
+_seats = aligned(_seat_rows(_NARROW, start=0))
+_seats_after_face = aligned(_seat_rows(_WIDE, start=FACE))
+_two_ranks = aligned(_two_rank_rows())
 
 
 @inlined
 def _write_face(row: int, out: Array, at: int) -> None:
-    write_row(_FACES, row, _WIDE, out, at)
+    write_row(_faces(), row, _WIDE, out, at)
+
+
+@inlined
+def _seat_row(n: int, seat: int, sets: int) -> int:
+    return ((n - 2) * MAX_PLAYERS + seat) * len(_BYTES) + int(sets)
 
 
 @inlined
 def _write_seats(n: int, seat: int, sets: int, out: Array, at: int) -> None:
-    write_row(_SEATS, ((n - 2) * MAX_PLAYERS + seat) * len(_BYTES) + int(sets), _NARROW, out, at)
+    write_row(_seats(), _seat_row(n, seat, sets), _NARROW, out, at)
 
 
 @inlined
@@ -134,16 +151,17 @@ def _write_cards(g: Record, n: int, seat: int, suited: bool, out: Array) -> None
     _write_face((g["starter"] + 1) * (starter_is_up(g) & suited), out, _STARTER[n])
     for place in range(KEPT * n):
         at = _PLAYS[n] + place * (FACE + 2 * n)
-        _write_face(faces + int(g["laid"][place]), out, at)
-        _write_seats(n, seat, g["laid_by"][place], out, at + FACE)
+        face = faces + int(g["laid"][place])
+        seats = _seat_row(n, seat, g["laid_by"][place])
+        write_merged_rows(_faces(), face, _seats_after_face(), seats, _WIDE, out, at)
 
 
 @inlined
 def _write_table(g: Record, n: int, seat: int, out: Array) -> None:
     pile = g["pile"]
-    for depth in range(LONGEST_RUN):
-        write_row(_RANKS, top_rank(pile) + 1, _HALF, out, _PILE[n] + depth * RANKS)
-        pile = under_top(pile)
+    for depth in range(0, LONGEST_RUN, 2):  # The count covers the one card too many.
+        write_row(_two_ranks(), pile & 0xFF, _WIDE, out, _PILE[n] + depth * RANKS)
+        pile = under_top(under_top(pile))
     write_bits(only(g["count"]), _COUNTS, out, _COUNT[n])
     _write_seats(n, seat, g["said_go"], out, _SAID_GO[n])
     for steps in range(n):
@@ -180,7 +198,7 @@ def _write_parts(g: Record, n: int, seat: int, out: Array) -> None:
         _write_claim(g, n, out)
 
 
-@compiled
+@inlined
 def write_observation(g: Record, seat: int, out: Array) -> None:
     seat = int(seat)
     if g["players"] == 2:  # A copy for two players, in which every place and length is a constant.

@@ -11,6 +11,8 @@ from cribbage_env.kernel.jit import inlined
 
 EMPTY_PILE = 0
 LONGEST_RUN = 7  # Ace to seven is 28.
+_SHORTEST_RUN = 3
+_RARE_LENGTH = 5  # Few counts get so many cards, so a branch on that is predicted well.
 _SLOT = 4
 _THREE_SLOTS = 0x111
 _SLOT_BITS = 0b1111
@@ -53,10 +55,14 @@ def pair_points(pile: int, rank: int) -> int:
 @inlined
 def _run_in_any_order(pile: int, rank: int) -> int:
     """With a bit for each rank, n cards are a run only if their bits add up to a block of n."""
-    total, longest = 1 << int(rank), 1
+    total, longest = 1 << int(rank), 0
     for length in range(2, LONGEST_RUN + 1):
+        if length == _RARE_LENGTH and pile == EMPTY_PILE:
+            break
         total += (1 << (top_rank(pile) + 1)) >> 1
-        longest = length if total == (total & -total) * ((1 << length) - 1) else longest
+        block = (total & -total) * ((1 << length) - 1)
+        if length >= _SHORTEST_RUN:
+            longest = length if total == block else longest
         pile = under_top(pile)
     return longest
 
@@ -68,13 +74,12 @@ def _run_in_order(pile: int, rank: int) -> int:
     while pile and abs(step) == 1 and top_rank(pile) == rank + step * length:
         length += 1
         pile = under_top(pile)
-    return length
+    return length if length >= _SHORTEST_RUN else 0
 
 
 @inlined
 def run_points(pile: int, rank: int, ordered: bool) -> int:
-    length = _run_in_order(pile, rank) if ordered else _run_in_any_order(pile, rank)
-    return length if length >= 3 else 0
+    return _run_in_order(pile, rank) if ordered else _run_in_any_order(pile, rank)
 
 
 @inlined

@@ -5,8 +5,10 @@ number. LLVM splits it into whatever registers the processor has. Each function'
 what it does, and is what runs under NUMBA_DISABLE_JIT, where a vector is an array.
 """
 
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, config, types
@@ -97,6 +99,33 @@ def write_row(table: Array, row: int, width: int, out: Array, at: int) -> None:
     """Copy a row of a table, from `out[at]` on. `width` is the table's, and must be a constant."""
     for place in range(width):
         out[at + place] = table[row, place]
+
+
+def write_merged_rows(
+    table: Array, row: int, other: Array, other_row: int, width: int, out: Array, at: int
+) -> None:
+    """`write_row`, for the bitwise or of rows from two tables."""
+    for place in range(width):
+        out[at + place] = table[row, place] | other[other_row, place]
+
+
+def aligned(table: Array) -> Callable[[], Array]:
+    """A function that returns the table, which in compiled code starts on a cache line.
+
+    numba puts a global array anywhere, and a row that lies across two lines takes two loads.
+    """
+
+    def constant() -> Array:
+        return table
+
+    @compiles(constant, lambda: numba.typeof(table).copy(readonly=True))
+    def _constant(call: Call) -> Any:
+        array = call.context.make_constant_array(call.builder, call.result, table)
+        *_, data = call.builder.module.global_values  # The newest holds the table's bytes.
+        data.align = _LINE
+        return array
+
+    return constant
 
 
 def prefetch(rows: Array, row: int) -> None:
@@ -212,16 +241,34 @@ def _write_bits(typer: Any, bits: Any, length: Any, out: Any, at: Any) -> Any:
     return types.void(types.int64, length, out, types.int64), generate
 
 
+def _load_row(call: Call, position: int, lanes: int) -> Any:
+    """From the table at this position among the arguments, the row that the next one names."""
+    start = call.builder.mul(call.values[position + 1], LONG(lanes))
+    return call.builder.load(call.address(position, start, LONG(lanes), lanes), align=1)
+
+
 @intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
 def _write_row(typer: Any, table: Any, row: Any, width: Any, out: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         call = Call(context, builder, signature, args)
         lanes = width.literal_value
-        start = builder.mul(args[1], LONG(lanes))
-        found = builder.load(call.address(0, start, LONG(lanes), lanes), align=1)
+        found = _load_row(call, 0, lanes)
         builder.store(found, call.address(3, args[4], LONG(lanes), lanes), align=1)
 
     return types.void(table, types.int64, width, out, types.int64), generate
+
+
+@intrinsic(prefer_literal=True)  # type: ignore[untyped-decorator]
+def _write_merged_rows(
+    typer: Any, table: Any, row: Any, other: Any, other_row: Any, width: Any, out: Any, at: Any
+) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        call = Call(context, builder, signature, args)
+        lanes = width.literal_value
+        merged = builder.or_(_load_row(call, 0, lanes), _load_row(call, 2, lanes))
+        builder.store(merged, call.address(5, args[6], LONG(lanes), lanes), align=1)
+
+    return types.void(table, types.int64, other, types.int64, width, out, types.int64), generate
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -251,6 +298,17 @@ def _compile_write_row(table: Any, row: Any, width: Any, out: Any, at: Any) -> A
     if not _takes_vectors(out):
         return write_row
     return lambda table, row, width, out, at: _write_row(table, row, width, out, at)
+
+
+@overload(write_merged_rows, prefer_literal=True, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]
+def _compile_write_merged_rows(
+    table: Any, row: Any, other: Any, other_row: Any, width: Any, out: Any, at: Any
+) -> Any:
+    if not _takes_vectors(out):
+        return write_merged_rows
+    return lambda table, row, other, other_row, width, out, at: _write_merged_rows(
+        table, row, other, other_row, width, out, at
+    )
 
 
 @overload(prefetch, jit_options=_INLINED, strict=False)  # type: ignore[untyped-decorator]

@@ -107,6 +107,16 @@ Array: TypeAlias = NDArray[Any]
 
 
 @inlined
+def as_index(seat: int) -> int:
+    """The same seat or side, in a form that tells the compiler that it is from 0 to 3.
+
+    numba then leaves out its test for an index from the end, and need not read the record's other
+    fields again after a write.
+    """
+    return int(seat) & (MAX_PLAYERS - 1)
+
+
+@inlined
 def after(g: Record, seat: int, steps: int) -> int:
     """The seat so many steps clockwise, once round at most."""
     seat = int(seat) + int(steps)
@@ -152,17 +162,17 @@ def has_said_go(g: Record, seat: int) -> bool:
 
 @inlined
 def starter_is_up(g: Record) -> bool:
-    return g["discards"][g["dealer"]] != 0
+    return g["discards"][as_index(g["dealer"])] != 0
 
 
 @inlined
 def log(g: Record, kind: int, seat: int, card: int, points: int) -> None:
-    at = g["logged"]
+    at = int(g["logged"]) & (LOG_SIZE - 1)  # No change, but it helps as `as_index` does.
     g["log_kind"][at] = kind
     g["log_seat"][at] = seat
     g["log_card"][at] = card
     g["log_points"][at] = points
-    g["logged"] = at + 1
+    g["logged"] += 1
 
 
 @inlined

@@ -40,6 +40,7 @@ from cribbage_env.kernel.state import (
     WHOLE_GAME,
     Record,
     after,
+    as_index,
     discard_size,
     has_said_go,
     is_play_alone,
@@ -55,7 +56,7 @@ def legal_cards(g: Record) -> int:
     """The cards that the seat in turn may discard or play."""
     if g["phase"] > PLAY:
         return 0
-    return g["hand"][g["turn"]] & playable(g["count"])
+    return g["hand"][as_index(g["turn"])] & playable(g["count"])
 
 
 @inlined
@@ -73,7 +74,7 @@ def is_forced(g: Record) -> bool:
 def peg(g: Record, kind: int, seat: int, card: int, points: int) -> bool:
     """Log and score an event. True if it wins the game."""
     log(g, kind, seat, card, points)
-    side = side_of(g, seat)
+    side = as_index(side_of(g, seat))
     g["scores"][side] = min(g["scores"][side] + points, g["target"])
     if g["scores"][side] < g["target"]:
         return False
@@ -92,9 +93,9 @@ def heels_points(g: Record, starter: int) -> int:
     return 1 if black and g["heels"] == BLACK_JACK else 0
 
 
-@compiled
+@inlined
 def discard(g: Record, cards: int) -> None:
-    seat = g["turn"]
+    seat = as_index(g["turn"])
     g["hand"][seat] &= ~cards
     g["kept"][seat] = g["hand"][seat]
     g["discards"][seat] = cards
@@ -113,7 +114,7 @@ def discard(g: Record, cards: int) -> None:
 def _pass_turn(g: Record, last: int) -> bool:
     """Pass the turn on from the seat that played last. False if the count must be reset."""
     for steps in range(1, g["players"] + 1):
-        seat = after(g, last, steps)
+        seat = as_index(after(g, last, steps))
         if g["hand"][seat] & playable(g["count"]):
             g["turn"] = seat
             return True
@@ -135,7 +136,7 @@ def _reset_count(g: Record, last: int) -> None:
     g["pile"] = EMPTY_PILE
     g["said_go"] = 0
     for steps in range(first, g["players"] + 1):
-        seat = after(g, last, steps)
+        seat = as_index(after(g, last, steps))
         if g["hand"][seat]:
             g["turn"] = seat
             log(g, RESET, seat, NO_CARD, 0)
@@ -147,7 +148,7 @@ def _reset_count(g: Record, last: int) -> None:
 
 @inlined
 def play(g: Record, card: int) -> None:
-    seat = g["turn"]
+    seat = as_index(g["turn"])
     rank = rank_of(card)
     points = peg_points(g["pile"], g["count"], rank, g["ordered_runs"])
     g["hand"][seat] &= ~only(card)

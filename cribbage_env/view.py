@@ -2,7 +2,9 @@
 
 import dataclasses
 import itertools
+from collections.abc import Iterable, Iterator
 
+from cribbage_env import rules_text
 from cribbage_env.kernel.actions import CLAIMS
 from cribbage_env.kernel.cards import KEPT
 from cribbage_env.kernel.state import (
@@ -60,6 +62,79 @@ class View:
     @property
     def side(self) -> int:
         return self.seat % self.rules.sides
+
+    def text(self) -> str:
+        """The view in plain English, for a language model.
+
+        In turn, the last line lists the legal moves, each written as a bot may answer it.
+        """
+        return "\n".join([*_setting_lines(self), *_card_lines(self), *_turn_lines(self)])
+
+
+def _seat_name(view: View, seat: int) -> str:
+    if seat == view.seat:
+        return f"seat {seat} (you)"
+    if seat % view.rules.sides == view.side:
+        return f"seat {seat} (your partner)"
+    return f"seat {seat}"
+
+
+def _written(view: View, cards: Iterable[str]) -> str:
+    """A seat in the rank game may not know the suits."""
+    if view.task == "ranks":
+        cards = [card[0] for card in cards]
+    return " ".join(cards) or "none"
+
+
+def _setting_lines(view: View) -> Iterator[str]:
+    rules = view.rules
+    yield f"Cribbage for {rules.players} players. {rules_text.goal(rules, view.task)}"
+    if house_rules := list(rules_text.house_rules(rules)):
+        yield "The rules are standard, except:"
+        yield from (f"- {rule}" for rule in house_rules)
+    else:
+        yield "The rules are standard."
+    if view.task == "ranks":
+        deck = " ".join(view.ranks or RANK_LETTERS)
+        yield f"Cards have no suits. The deck has four of each of these ranks: {deck}"
+    else:
+        yield "A card is a rank and a suit, so TD is the ten of diamonds."
+    yield f"You are seat {view.seat}. Turns pass from each seat to the next in number."
+    yield f"Dealer: {_seat_name(view, view.dealer)}"
+    for side, score in enumerate(view.scores):
+        seats = (_seat_name(view, seat) for seat in range(side, rules.players, rules.sides))
+        yield f"Score of {' and '.join(seats)}: {score}"
+
+
+def _card_lines(view: View) -> Iterator[str]:
+    yield f"Your hand: {_written(view, view.hand)}"
+    if view.task != "ranks":
+        yield f"Your discards to the dealer's crib: {_written(view, view.discards)}"
+        yield f"Starter: {view.starter or 'not cut yet'}"
+    if view.plays:
+        yield "The play so far:"
+    for seat, card in view.plays:
+        did = "says go" if card == "go" else f"plays {_written(view, [card])}"
+        yield f"- {_seat_name(view, seat)} {did}"
+    if view.phase == "play":
+        yield f"Count: {view.count}"
+        yield f"Cards in this count: {_written(view, view.pile)}"
+    if view.showing:
+        yield f"{'Crib' if view.showing_crib else 'Hand'} to count: {_written(view, view.showing)}"
+
+
+def _turn_lines(view: View) -> Iterator[str]:
+    if not view.legal:
+        yield "The game is over." if view.phase == "over" else "It is not your turn."
+        return
+    requests = {
+        "discard": f"Discard {'two cards' if len(view.legal[0]) == 2 else 'a card'} to the crib.",
+        "play": "Play a card.",
+        "claim": "Claim the points for those cards with the starter.",
+    }
+    yield f"It is your turn. {requests[view.phase]} Answer with one of the legal moves."
+    moves = dict.fromkeys(_written(view, move) for move in view.legal)  # By ranks, some repeat.
+    yield f"Legal moves: {', '.join(moves)}"
 
 
 def read_log(g: Record) -> list[tuple[int, int, int, int]]:

@@ -26,7 +26,7 @@ from cribbage_env.moves import action_refusal, read_move
 from cribbage_env.notation import Cards
 from cribbage_env.render import screen
 from cribbage_env.rules import Rules, as_rules
-from cribbage_env.view import Move, as_move
+from cribbage_env.view import Move, as_move, view_of
 
 _NEEDS_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos")
 
@@ -49,6 +49,7 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         reward: str = "win",
         task: str = "game",
         ranks: Cards | None = None,
+        start_scores: position.StartScores | None = None,
         illegal_reward: float | None = None,
         render_mode: str | None = None,
         render_seat: int | None = None,
@@ -75,6 +76,7 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
         if max_cycles is not None:
             self._max_moves = whole_number("max_cycles", max_cycles, 1, 2**62) * self.rules.players
         self._blank = position.blank(self.rules, task, ranks=ranks)
+        self._start_scores = position.read_start_scores(self.rules, task, start_scores)
         self._finished_deal = self._blank.copy()
         self._paid = np.zeros(self.rules.players)
         self._observation_size, self._action_count = spaces.sizes(self.rules)
@@ -102,6 +104,9 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
             self._seed, self._number = position.kernel_seed(seed), 0
         self._games = blank.copy()
         deal.start_all(self._games, self._seed, self._number)
+        start_scores = position.start_scores_with(self._start_scores, options)
+        if len(start_scores):  # numba is slow to take in a record.
+            deal.draw_start_scores(self._games[0], start_scores)
         self._number = (self._number + NEXT_GAME) % 2**63
         self._past: list[bytes] = []
         self._moves = 0
@@ -117,13 +122,21 @@ class CribbageEnv(AECEnv):  # type: ignore[misc]
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
-        seat = self._seats.get(agent)
-        if seat is None:
-            raise CribbageError(unknown("agent", agent, self.possible_agents))
+        seat = self._seat_of(agent)
         seen = np.empty(self._observation_size, np.uint8)
         mask = np.empty(self._action_count, np.int8)
         single.observe(self._games, seat, seen, mask)
         return {"observation": seen, "action_mask": mask}
+
+    def observe_text(self, agent: str) -> str:
+        """What the agent can see, in plain English, as `View.text` gives it."""
+        return view_of(self._games[0], self._seat_of(agent), self.rules).text()
+
+    def _seat_of(self, agent: str) -> int:
+        seat = self._seats.get(agent)
+        if seat is None:
+            raise CribbageError(unknown("agent", agent, self.possible_agents))
+        return seat
 
     def step(self, action: Any) -> None:
         agent = self.agent_selection

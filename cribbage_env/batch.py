@@ -11,11 +11,11 @@ import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cribbage_env import spaces, starts
+from cribbage_env import position, spaces, starts
 from cribbage_env.errors import IllegalMove, switch, whole_number
 from cribbage_env.kernel import batch
 from cribbage_env.kernel.batch import Step
-from cribbage_env.kernel.state import NOBODY, Array, Games
+from cribbage_env.kernel.state import GAME, NOBODY, Array, Games
 from cribbage_env.moves import action_refusal
 from cribbage_env.notation import Cards
 from cribbage_env.rules import Rules, as_rules
@@ -38,7 +38,8 @@ def _launch_threads() -> None:
 class BatchEnv:
     """Many games with the observations, actions and rewards of the PettingZoo environment.
 
-    A game that ends is followed by the next in the same step. With `skip_forced`, a seat that
+    A game that ends is followed by the next in the same step. Each game draws its scores from
+    `start_scores`: a range for every side, or rows of scores. With `skip_forced`, a seat that
     has just one legal card plays it without being asked. With `copy=False`, every call returns
     the same arrays, and overwrites them.
     """
@@ -53,6 +54,7 @@ class BatchEnv:
         reward: str = "win",
         task: str = "game",
         ranks: Cards | None = None,
+        start_scores: position.StartScores | None = None,
         skip_forced: bool = False,
         threads: int | None = None,
         copy: bool = True,
@@ -62,7 +64,7 @@ class BatchEnv:
         self.observation_space = spaces.observation_space(self.rules)
         self.action_space = spaces.action_space(self.rules)
         self.state_space = spaces.state_space(self.rules)
-        self._slots = Slots(self._size, self.rules, reward, task, ranks, skip_forced)
+        self._slots = Slots(self._size, self.rules, reward, task, ranks, skip_forced, start_scores)
         cores = numba.config.NUMBA_NUM_THREADS
         threads = cores if threads is None else whole_number("threads", threads, 1, 1024)
         self._parts = min(threads, cores, self._size // _GAMES_PER_THREAD)
@@ -80,12 +82,14 @@ class BatchEnv:
         `scores` may also have a row for each slot, or `games` may list a `Game` for each.
         """
         slots = self._slots
-        games, resumed = starts.from_options(slots, options or {})
+        blanks, resumed = starts.from_options(slots, options or {})
         if seed is not None or not self._seeded:  # Copies made before now must deal differently.
             slots.rewind(seed, np.arange(self._size))
             self._seeded = True
         slots.numbers += batch.NEXT_GAME
-        batch.start_numbered(games, slots.seeds[0], slots.numbers)
+        start_scores = position.start_scores_with(slots.start_scores, options)
+        games, rows = np.zeros(self._size, GAME), np.arange(self._size)
+        batch.start_rows(games, rows, blanks, start_scores, slots.seeds, slots.numbers)
         if resumed is not None:
             resumed["noise"] = games["noise"]  # Copies of one game get different random actions.
         slots.games = games if resumed is None else resumed
@@ -100,8 +104,9 @@ class BatchEnv:
         as_compiled = given.dtype == np.int64 and given.flags.carray
         chosen = given if as_compiled else given.astype(np.int64)
         step = self._reused or self._new_step()
-        settings = (slots.numbers, slots.blank, slots.seeds[0], slots.reward, slots.skip_forced)
-        arguments = (games, chosen, (*settings, self._allowed), tuple(step))
+        next_games = (slots.numbers, slots.blank, slots.start_scores, slots.seeds[0])
+        settings = (*next_games, slots.reward, slots.skip_forced, self._allowed)
+        arguments = (games, chosen, settings, tuple(step))
         if self._parts > 1 and os.getpid() == _OWNER and _THREADS_FREE.acquire(blocking=False):
             try:
                 _launch_threads()

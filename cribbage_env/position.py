@@ -2,9 +2,10 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from cribbage_env.errors import CribbageError, choose, quoted, unknown, whole_number
 from cribbage_env.kernel.cards import DECK, KEPT, NO_CARD, RANKS, SUITS, of_rank
@@ -15,6 +16,7 @@ from cribbage_env.kernel.state import (
     PEGGING_ALONE,
     RANKS_ALONE,
     TASKS,
+    Array,
     Games,
     Record,
     is_play_alone,
@@ -26,6 +28,9 @@ OPTIONS = ("dealer", "scores", "hands", "crib_card", "starter")
 MAX_SEED = 2**64 - 1
 WHOLE_DECK = tuple(range(RANKS))
 OUT_OF_REACH = 61  # A target that no play from 0-0 reaches.
+
+StartScores: TypeAlias = range | ArrayLike
+NO_START_SCORES = np.zeros((0, 1), np.int16)
 
 
 def kernel_seed(seed: int | None) -> int:
@@ -39,6 +44,39 @@ def _one_each(what: str, values: Any, count: int, owner: str) -> list[Any]:
     if not listed or isinstance(values, str) or len(values) != count:
         raise CribbageError(f"{what} must list {count}, one for each {owner}, not {quoted(values)}")
     return list(values)
+
+
+def score_rows(what: str, given: Any) -> Array:
+    """Starting scores as an array. The caller checks its shape and its extremes."""
+    try:
+        rows = np.array(np.array(given, object).tolist())
+    except ValueError:  # The rows differ in length.
+        rows = np.array(None)
+    if rows.dtype.kind not in "iu":
+        raise CribbageError(f"{what} must be rows of whole numbers, not {quoted(given)}")
+    return rows
+
+
+def read_start_scores(rules: Rules, task: str, given: StartScores | None) -> Array:
+    """An environment's `start_scores`, as the choices that `draw_start_scores` takes."""
+    if given is None:
+        return NO_START_SCORES
+    if choose("task", task, TASKS) == RANKS_ALONE:
+        raise CribbageError("the rank game starts from 0-0, so it takes no start_scores")
+    if isinstance(given, range):
+        if not given:
+            raise CribbageError(f"start_scores has no scores in {quoted(given)}")
+        rows = np.array(given[: rules.target + 1], object)[:, None]  # Any more are off the board.
+    else:
+        rows = np.atleast_2d(score_rows("start_scores", given))
+        if rows.shape[1:] != (rules.sides,):
+            raise CribbageError(
+                f"start_scores must be a range, or rows of {rules.sides} scores, one for each "
+                f"side, not {quoted(given)}"
+            )
+    for extreme in (rows.min(), rows.max()):
+        whole_number("a starting score", extreme, 0, rules.target - 1)
+    return np.ascontiguousarray(rows, np.int16)
 
 
 def read_ranks(ranks: Cards | None) -> tuple[int, ...]:
@@ -127,6 +165,13 @@ def blank(
     elif ranks is not None:
         raise CribbageError(f"ranks is only for task='ranks', not {TASKS[g['task']]!r}")
     return games
+
+
+def start_scores_with(start_scores: Array, options: Mapping[str, Any] | None) -> Array:
+    """The choices for a game that `reset` starts: none, if its options set the scores."""
+    if options and options.get("scores") is not None:
+        return NO_START_SCORES
+    return start_scores
 
 
 def blank_from_options(

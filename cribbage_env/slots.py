@@ -28,11 +28,13 @@ class Slots:
         task: str,
         ranks: Cards | None,
         skip_forced: bool,
+        start_scores: position.StartScores | None,
     ) -> None:
         self.size, self.rules, self._task, self._ranks = size, rules, task, ranks
         self.reward = choose("reward", reward, outcome.REWARDS)
         self.skip_forced = switch("skip_forced", skip_forced)
         self.blank = position.blank(rules, task, ranks=ranks)
+        self.start_scores = position.read_start_scores(rules, task, start_scores)
         self.observation_size, self.action_count = spaces.sizes(rules)
         self.games: Games | None = None
         self.seeds = np.zeros(size, np.int64)

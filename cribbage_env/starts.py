@@ -8,18 +8,19 @@ import numpy as np
 from cribbage_env.errors import CribbageError, quoted
 from cribbage_env.game import Game, position_of
 from cribbage_env.kernel.state import GAME, OVER, TASKS, Array, Games
+from cribbage_env.position import score_rows
 from cribbage_env.slots import Slots
 
 
 def from_options(slots: Slots, options: Mapping[str, Any]) -> tuple[Games, Games | None]:
-    """A blank record for each slot, and the games to go on with instead, if there are any."""
+    """A blank record for all slots or for each, and any games to go on with instead."""
     if isinstance(options, Mapping) and "games" in options:
         if len(options) > 1:
             raise CribbageError("the option 'games' sets everything, so it takes no other")
-        return slots.blank.repeat(slots.size), _resumed(slots, options["games"])
+        return slots.blank, _resumed(slots, options["games"])
     scores = options.get("scores") if isinstance(options, Mapping) else None
     if np.array(scores, object).ndim < 2:
-        return slots.blank_with(options).repeat(slots.size), None
+        return slots.blank_with(options), None
     scores = _by_slot(slots, scores)
     for extreme in (scores.min(axis=0), scores.max(axis=0)):  # If these pass, so do the rest.
         blank = slots.blank_with({**options, "scores": extreme})
@@ -31,12 +32,9 @@ def from_options(slots: Slots, options: Mapping[str, Any]) -> tuple[Games, Games
 
 def _by_slot(slots: Slots, scores: Any) -> Array:
     shape = (slots.size, slots.rules.sides)
-    rows = np.array(np.array(scores, object).tolist())
-    if rows.shape != shape or rows.dtype.kind not in "iu":
-        raise CribbageError(
-            f"scores for each slot must be whole numbers of shape {shape}, "
-            f"not {rows.dtype} of shape {rows.shape}"
-        )
+    rows = score_rows("scores for each slot", scores)
+    if rows.shape != shape:
+        raise CribbageError(f"scores for each slot must have the shape {shape}, not {rows.shape}")
     return rows
 
 

@@ -4,20 +4,20 @@ from typing import Any, NamedTuple, TypeAlias
 
 from numba import prange
 
-from cribbage_env.kernel.actions import action_choice, legal_actions, random_action, write_actions
+from cribbage_env.kernel.actions import legal_actions, legal_choice, random_action, write_actions
 from cribbage_env.kernel.cards import CARDS
-from cribbage_env.kernel.deal import next_deal, start
+from cribbage_env.kernel.deal import draw_start_scores, next_deal, start
 from cribbage_env.kernel.jit import compiled, compiled_parallel, inlined
 from cribbage_env.kernel.observation import write_observation, write_state
 from cribbage_env.kernel.outcome import POINTS, pay
 from cribbage_env.kernel.simd import prefetch
-from cribbage_env.kernel.state import DEAL_OVER, NOBODY, OVER, Array, Games, Record
+from cribbage_env.kernel.state import DEAL_OVER, NOBODY, OVER, WHOLE_GAME, Array, Games, Record
 from cribbage_env.kernel.turns import is_forced, legal_cards, take_turn
 
 # Slot i plays games i, i + NEXT_GAME and so on, whatever the size of the batch.
 NEXT_GAME = 1 << 32
 _POSITIVE = 2**31 - 1  # A mask that spares each index numba's test for a count from the end.
-_AHEAD = 3  # How many games before its turn a game's memory is asked for.
+_AHEAD = 3  # How many games before its turn a game's observation is asked for.
 
 # numba takes in a named tuple slowly, and into a `prange` loop not at all.
 Plain: TypeAlias = tuple[Any, ...]
@@ -41,30 +41,56 @@ class Step(NamedTuple):
 
 
 @inlined
+def _is_usual(g: Record) -> bool:
+    return g["players"] == 2 and g["task"] == WHOLE_GAME and not g["muggins"]
+
+
+@inlined
+def _restate_usual(g: Record) -> None:
+    """Write what a usual game's record holds already, so that the compiler knows it.
+
+    It then leaves out the code for other games, up to the next call or write to an array.
+    """
+    g["players"] = g["sides"] = 2
+    g["task"] = WHOLE_GAME
+    g["muggins"] = False
+
+
+@inlined
 def _show_turn(g: Record, allowed: Array, out: Step, i: int) -> None:
+    first, legal = legal_actions(g)
     write_observation(g, g["turn"], out.observation[i])
-    allowed[i, 0], allowed[i, 1] = first, legal = legal_actions(g)
     write_actions(g, first, legal, out.action_mask[i])
+    allowed[i, 0], allowed[i, 1] = first, legal
     out.seat[i] = g["turn"]
 
 
 @inlined
 def _show_scores(g: Record, out: Step, i: int) -> None:
     # In this order, because one wide load of two scores would wait for the store of either.
-    for side in (0, g["sides"] - 1, 1):
-        out.scores[i, side] = g["scores"][side]
+    out.scores[i, 0] = g["scores"][0]
+    if g["sides"] == 3:
+        out.scores[i, 2] = g["scores"][2]
+    out.scores[i, 1] = g["scores"][1]
 
 
 @compiled
-def start_numbered(games: Games, seed: int, numbers: Array) -> None:
-    for i in range(len(games)):
-        start(games[i], seed, numbers[i])
+def start_rows(
+    games: Games, rows: Array, blanks: Games, start_scores: Array, seeds: Array, numbers: Array
+) -> None:
+    """Start a game in each of these rows. `blanks` has one record for all, or one for each row."""
+    for row in rows:
+        games[row] = blanks[row % len(blanks)]
+        start(games[row], seeds[row], numbers[row])
+        draw_start_scores(games[row], start_scores)
 
 
 @inlined
 def _clear(out: Step, first: int, last: int) -> None:
     """Nothing is paid, and no game has ended."""
-    out.rewards[first:last].fill(0)
+    rewards = out.rewards[first:last].flat  # On rows, `fill` would call memset for each game.
+    for place in range(len(rewards)):
+        rewards[place] = 0
     out.terminated[first:last].fill(False)
 
 
@@ -87,38 +113,59 @@ def _first_illegal(allowed: Array, actions: Array) -> int:
 
 
 @compiled
-def _step_range(
-    games: Games, actions: Array, slots: Plain, fields: Plain, first: int, last: int
+def _play_forced_cards(g: Record) -> None:
+    while is_forced(g):
+        take_turn(g, legal_cards(g))
+
+
+@inlined
+def _step_games(
+    games: Games, actions: Array, slots: Plain, out: Step, first: int, last: int, usual: bool
 ) -> None:
-    numbers, blank, seed, reward, skip_forced, allowed = slots
-    out = Step(*fields)
-    _clear(out, first, last)
+    """With `usual`, which is a constant, every game must be one that `_is_usual`."""
+    numbers, blank, start_scores, seed, reward, skip_forced, allowed = slots
     for row in range(first, last):
         i = row & _POSITIVE
-        prefetch(games, i + _AHEAD)
         prefetch(out.observation, i + _AHEAD)
         g = games[i]
-        take_turn(g, action_choice(g, actions[i]))
-        while skip_forced and is_forced(g):
-            take_turn(g, legal_cards(g))
+        if usual:
+            _restate_usual(g)
+        take_turn(g, legal_choice(g, actions[i]))
+        if skip_forced and is_forced(g):
+            _play_forced_cards(g)
         if reward == POINTS or g["phase"] == OVER:
             pay(g, reward, out.rewards[i])
         _show_scores(g, out, i)
+        numbers[i] += NEXT_GAME if g["phase"] == OVER else 0  # A rare write would miss the cache.
         if g["phase"] == OVER:
             out.terminated[i] = True
-            numbers[i] += NEXT_GAME
             games[i] = blank[0]
             start(g, seed, numbers[i])
+            draw_start_scores(g, start_scores)
         elif g["phase"] == DEAL_OVER:
             next_deal(g)
+        if usual:
+            _restate_usual(g)
         _show_turn(g, allowed, out, i)
+
+
+@compiled
+def _step_range(
+    games: Games, actions: Array, slots: Plain, fields: Plain, first: int, last: int
+) -> None:
+    out = Step(*fields)
+    _clear(out, first, last)
+    if _is_usual(games[0]):  # The loop is compiled twice, once for the usual game alone.
+        _step_games(games, actions, slots, out, first, last, True)
+    else:
+        _step_games(games, actions, slots, out, first, last, False)
 
 
 @compiled
 def step_all(games: Games, actions: Array, slots: Plain, fields: Plain) -> int:
     """Take every action and return NOBODY, or take none and return the first that is illegal.
 
-    `slots` is as `_step_range` unpacks it, and `fields` are those of the `Step` to write.
+    `slots` is as `_step_games` unpacks it, and `fields` are those of the `Step` to write.
     """
     illegal = _first_illegal(slots[-1], actions)
     if illegal == NOBODY:

@@ -4,12 +4,13 @@ from cribbage_env.kernel.bits import lowest, size
 from cribbage_env.kernel.cards import CARDS, KEPT, NO_CARD, only
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import EMPTY_PILE
-from cribbage_env.kernel.rng import below, derive
+from cribbage_env.kernel.rng import below, derive, uniform
 from cribbage_env.kernel.state import (
     DISCARD,
     MAX_LAID,
     MAX_PLAYERS,
     NOBODY,
+    Array,
     Games,
     Record,
     after,
@@ -18,7 +19,7 @@ from cribbage_env.kernel.state import (
 from cribbage_env.kernel.turns import discard
 
 # A game's streams of random numbers. Those from 0 up are its deals.
-_FIRST_DEALER, _NOISE = -2, -3
+_FIRST_DEALER, _NOISE, _START_SCORES = -2, -3, -4
 
 
 @inlined
@@ -67,6 +68,23 @@ def start(g: Record, seed: int, number: int) -> None:
         g["dealer"] = below(derive(g["key"], _FIRST_DEALER), g["players"])
     g["noise"] = derive(g["key"], _NOISE)
     deal(g)
+
+
+@compiled
+def draw_start_scores(g: Record, choices: Array) -> None:
+    """Give a game that has just started the scores of a random row, if there are any rows.
+
+    If they have only one column, each side draws a row of its own.
+    """
+    if len(choices) == 0:
+        return
+    stream = derive(g["key"], _START_SCORES)
+    each_side_draws = choices.shape[1] == 1
+    for side in range(g["sides"]):
+        word = derive(stream, side if each_side_draws else 0)
+        row = int(uniform(word) * len(choices))
+        score = choices[row, 0 if each_side_draws else side]
+        g["scores"][side] = g["first_scores"][side] = g["rewarded"][side] = score
 
 
 @compiled

@@ -14,10 +14,11 @@ from cribbage_agents.gym.opponents import Opponents
 from cribbage_agents.gym.seeding import Seeded, seed_of_games
 from cribbage_env.errors import CribbageError, IllegalMove, number_between, switch
 from cribbage_env.game import Game, game_from
-from cribbage_env.kernel.batch import NEXT_GAME
+from cribbage_env.kernel.batch import NEXT_GAME, start_rows
 from cribbage_env.kernel.state import GAME, OVER, PEGGING_ALONE, Array, Games, is_play_alone
 from cribbage_env.moves import action_refusal
 from cribbage_env.notation import Cards
+from cribbage_env.position import StartScores, start_scores_with
 from cribbage_env.rules import Rules, as_rules
 from cribbage_env.slots import Slots
 
@@ -39,13 +40,14 @@ class SingleAgentBatch(Slots):
         reward: str = "win",
         task: str = "game",
         ranks: Cards | None = None,
+        start_scores: StartScores | None = None,
         discarder: Spec | None = None,
         skip_forced: bool = False,
         strict: bool = False,
         illegal_reward: float | None = None,
     ) -> None:
         rules = as_rules(rules, players)
-        super().__init__(games, rules, reward, task, ranks, skip_forced)
+        super().__init__(games, rules, reward, task, ranks, skip_forced, start_scores)
         self._strict = switch("strict", strict)
         if illegal_reward is not None:
             if strict:
@@ -81,24 +83,24 @@ class SingleAgentBatch(Slots):
         if env.np_random is not self._generator:
             self.rewind(seed_of_games(env), rows)
             self._generator = env.np_random
-        self._start(games, rows, blank)
+        self._start(games, rows, blank, start_scores_with(self.start_scores, options))
 
     def restart(self, rows: Array) -> None:
         """Go on to the next game in these slots."""
-        self._start(self.started(), rows, self.blank)
+        self._start(self.started(), rows, self.blank, self.start_scores)
 
     def abandon(self, rows: Array) -> None:
         """End these games where they stand."""
         self.started()["phase"][rows] = OVER
 
-    def _start(self, games: Games, rows: Array, blank: Games) -> None:
+    def _start(self, games: Games, rows: Array, blank: Games, start_scores: Array) -> None:
         self.games = None  # A bot's fault leaves nothing to step.
         for row in rows if self._past else ():
             self._past[row] = []
         # Near the target, a play can be won before the learner's first card. That is no episode.
         for _ in range(_MOST_REDEALS):
             self.numbers[rows] += NEXT_GAME
-            loops.start_rows(games, rows, blank, self.seeds, self.numbers)
+            start_rows(games, rows, blank, start_scores, self.seeds, self.numbers)
             self._opponents.play(games, rows, False, self._last_deals)
             if not len(rows := rows[games["phase"][rows] == OVER]):
                 self.games = games

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from cribbage_env.kernel.actions import ILLEGAL, action_choice, random_action, write_mask
-from cribbage_env.kernel.deal import start
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.observation import write_observation
 from cribbage_env.kernel.outcome import best_other_score, pay
@@ -20,13 +19,6 @@ class LearnerView(NamedTuple):
     score: Array
     opponent_score: Array
     is_dealer: Array
-
-
-@compiled
-def start_rows(games: Games, rows: Array, blank: Games, seeds: Array, numbers: Array) -> None:
-    for row in rows:
-        games[row] = blank[0]
-        start(games[row], seeds[row], numbers[row])
 
 
 @compiled

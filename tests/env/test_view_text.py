@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+import cribbage_agents as ca
 import cribbage_env as ce
 from helpers import ROOT, random_deal, random_rules
 from redealing import redeal
@@ -121,9 +122,21 @@ def test_each_house_rule_has_words_of_its_own():
     assert len(texts) == len(changes)
 
 
-def test_the_manual_shows_what_its_example_prints(capsys):
+def examples_in_the_manual():
     section = (ROOT / "docs/environment.md").read_text().partition("## Text for language")[2]
-    code, printed = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)[:2]
+    return re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
+
+
+def test_the_arena_takes_the_answers_of_the_manuals_bot(tmp_path):
+    path = tmp_path / "prompted.py"
+    path.write_text(examples_in_the_manual()[2])
+    rules = ce.Rules(target=31, muggins=True)
+    results = ca.evaluate(f"{path}:Prompted", "random", games=2, seed=0, rules=rules, threads=1)
+    assert results["games"] == 2  # An answer that it refused would have raised BotFault.
+
+
+def test_the_manual_shows_what_its_example_prints(capsys):
+    code, printed = examples_in_the_manual()[:2]
     exec(code, {"ce": ce})
     assert capsys.readouterr().out == printed
 

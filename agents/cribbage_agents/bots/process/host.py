@@ -67,8 +67,9 @@ def _probabilities(given: Mapping[Any, Any], view: View) -> str:
 
 
 def _claim(points: Any, view: View) -> str:
-    if isinstance(points, tuple) and points in view.legal:
-        points = int(points[0])
+    move = (points,) if isinstance(points, str) else points
+    if isinstance(move, tuple) and move in view.legal:
+        points = int(move[0])
     if isinstance(points, bool) or not isinstance(points, numbers.Integral):
         raise TypeError(f"claim() must return a whole number, not {quoted(points)}")
     return json.dumps({"points": int(points)})

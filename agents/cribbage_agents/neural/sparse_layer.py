@@ -12,7 +12,7 @@ BLOCK = 4 * LANES  # A layer has at least so many inputs, and a multiple of so m
 
 
 @inlined
-def _list_nonzero(inputs: Array, active: Array) -> int:
+def list_nonzero(inputs: Array, active: Array) -> int:
     """Write the places of the inputs that are not zero. Returns how many there are."""
     count = 0
     for at in range(0, len(inputs), BLOCK):
@@ -33,7 +33,7 @@ def apply_layer(
     inputs: Array, weights: Array, base: Array, floor: float, out: Array, active: Array
 ) -> None:
     """out = max(base + inputs @ weights, floor). `active` is scratch."""
-    count = _list_nonzero(inputs, active)
+    count = list_nonzero(inputs, active)
     width = weights.shape[1]
     for at in range(0, len(out), BLOCK):
         first = load(base, at)  # Four sums, so that none waits on another.

@@ -56,9 +56,10 @@ class PlainEncoding:
     def context(self) -> str:
         graph = self._graph
         how = projection(self._players, self._use_scores, PHASES[self._phase])
-        scale = how.scale * self._in_the_rank_game()[how.source] if self._as_ranks else how.scale
-        scaled = graph.op("Mul", graph.op("Gather", self._observations, how.source, axis=1), scale)
-        return graph.op("MatMul", scaled, graph.one_hot(how.place[:, None], how.width))
+        scale = how.scale * self._in_the_rank_game() if self._as_ranks else how.scale
+        read = np.flatnonzero(scale)
+        scaled = graph.op("Mul", graph.op("Gather", self._observations, read, axis=1), scale[read])
+        return graph.op("MatMul", scaled, graph.one_hot(how.place[read, None], how.width))
 
     def _hand(self) -> str:
         graph, hand = self._graph, self._part("hand")

@@ -10,7 +10,7 @@ import numpy as np
 
 from cribbage_agents.engine.moves import list_moves, most_moves
 from cribbage_agents.neural.features import Features, blank_features, hand_ranks, one_hot
-from cribbage_agents.neural.sparse_layer import BLOCK
+from cribbage_agents.neural.sparse_layer import BLOCK, list_nonzero
 from cribbage_env.kernel import observation
 from cribbage_env.kernel.actions import action_of, as_shown
 from cribbage_env.kernel.bits import lowest, size
@@ -38,9 +38,8 @@ _FEW_FIELDS = {
 
 
 class Projection(NamedTuple):
-    """Byte `source[i]`, times `scale[i]`, is added to input `place[i]`."""
+    """Byte `i`, times `scale[i]`, is added to input `place[i]`. A scale of 0 leaves it out."""
 
-    source: Array
     place: Array
     scale: Array
     width: int
@@ -53,27 +52,31 @@ def projection(players: int, use_scores: bool, part: str) -> Projection:
     Sets of cards become counts of ranks.
     """
     sizes = (observation.state_fields if part.endswith("state") else observation.fields)(players)
-    source: list[int] = []
-    place, scale, width = [], [], 0
+    place = np.zeros(sum(sizes.values()), np.int64)
+    scale = np.zeros(len(place), np.float32)
+    width = 0
     for name, where in observation.layout(sizes).items():
         if name == "sorted_hand" or name not in _FEW_FIELDS.get(part, sizes):
             continue
         places = np.arange(sizes[name]) // (SUITS if name in _CARD_SETS else 1)
-        source += range(where.start, where.stop)
-        place += (width + places).tolist()
-        scale += [_SCALES.get(name, 1) * (use_scores or name not in SCORES)] * sizes[name]
-        width += places[-1] + 1
-    return Projection(
-        np.array(source), np.array(place), np.array(scale, np.float32), max(int(width), BLOCK)
-    )
+        place[where] = width + places
+        if use_scores or name not in SCORES:
+            scale[where] = _SCALES.get(name, 1)
+        width += int(places[-1]) + 1
+    return Projection(place, scale, max(width, BLOCK))
 
 
 @compiled
-def project(rows: Array, how: Projection, out: Array) -> None:
+def _project(rows: Array, how: Projection, out: Array, nonzero: Array) -> None:
     for i in range(len(rows)):
-        for k in range(len(how.source)):
-            if rows[i, how.source[k]]:
-                out[i, how.place[k]] += how.scale[k] * rows[i, how.source[k]]
+        row = rows[i, : len(how.place)]
+        for k in range(list_nonzero(row, nonzero)):  # Fewer than a tenth of the bytes.
+            byte = nonzero[k]
+            out[i, how.place[byte]] += how.scale[byte] * row[byte]
+
+
+def project(rows: Array, how: Projection, out: Array) -> None:
+    _project(rows, how, out, np.empty_like(how.place))
 
 
 @compiled

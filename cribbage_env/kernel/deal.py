@@ -1,7 +1,7 @@
 """Starting games and dealing. Deal k's cards depend on the seed, the game's number and k alone."""
 
 from cribbage_env.kernel.bits import lowest, size
-from cribbage_env.kernel.cards import CARDS, KEPT, NO_CARD, only
+from cribbage_env.kernel.cards import CARDS, DECK, KEPT, NO_CARD, only
 from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.pegging import EMPTY_PILE
 from cribbage_env.kernel.rng import below, derive, uniform
@@ -20,6 +20,7 @@ from cribbage_env.kernel.turns import discard
 
 # A game's streams of random numbers. Those from 0 up are its deals.
 _FIRST_DEALER, _NOISE, _START_SCORES = -2, -3, -4
+_BESIDE_THE_PLAY = 5  # The cards of the crib, and the starter.
 
 
 @inlined
@@ -44,6 +45,9 @@ def deal(g: Record) -> None:
         for seat in range(g["players"]):
             g["hand"][seat], _, word = top_up(g["hand"][seat], KEPT, taken | g["left_out"], word)
             taken |= g["hand"][seat]
+        # The discards and the starter would tell a seat which of a small deck's cards are not held.
+        if size(g["left_out"]) >= _BESIDE_THE_PLAY:
+            taken |= DECK & ~g["left_out"]
     for seat in range(g["players"]):
         # With blind discards, a seat keeps the first four cards that reach it.
         first, taken, word = top_up(g["hand"][seat], KEPT, taken, word)

@@ -28,6 +28,8 @@ class Bot:
     def play(self, view):
         assert view.ranks == ("7", "8", "9")
         assert all(card[0] in view.ranks for card in view.hand)
+        # A card of the deck here would be one that the other seat cannot hold.
+        assert all(card[0] not in view.ranks for card in (*view.discards, view.starter))
         return view.legal[0]
 """
 

@@ -32,7 +32,7 @@ AXES = ("deals", "decisions", "cpu_seconds")
 PLOTTED_AXES = ("decisions", "cpu_seconds")
 PRESETS = {
     "zero": "The rollout learner, from the environment's observation and reward alone",
-    "ppo": "Model-free PPO. Its policy has the same observation, and its critic sees every card.",
+    "ppo": "Model-free PPO for points, from the same observation. Its critic sees every card.",
     "default": "The rollout learner with engineered features, priors and a lookahead",
 }
 Settings = dict[str, Any]

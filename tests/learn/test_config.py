@@ -1,3 +1,4 @@
+import re
 import tomllib
 
 import pytest
@@ -12,13 +13,19 @@ def test_a_resolved_config_reads_back_the_same(name):
     assert config_file.parse(loaded.to_toml(), name) == loaded
 
 
-@pytest.mark.parametrize(("name", "learner"), [("default", "rollout"), ("ppo", "ppo")])
-def test_the_documented_configs_list_every_default(name, learner):
-    written = tomllib.loads((ROOT / f"configs/{name}.toml").read_text())
-    defaults = tomllib.loads(config_file.parse(f"learner.name = '{learner}'", "").to_toml())
-    assert written["learner"] == defaults["learner"]
-    if name == "default":
-        assert written | {"rules": 0} == defaults | {"rules": 0}
+def _defaults(learner):
+    return tomllib.loads(config_file.parse(f"learner.name = '{learner}'", "").to_toml())
+
+
+def test_the_default_config_lists_every_default():
+    written = tomllib.loads((ROOT / "configs/default.toml").read_text())
+    assert written | {"rules": 0} == _defaults("rollout") | {"rules": 0}
+
+
+def test_the_ppo_config_lists_every_default_or_has_it_in_brackets():
+    text = (ROOT / "configs/ppo.toml").read_text()
+    untuned = re.sub(r"= .*# \((.*?)\).*", r"= \1", text)
+    assert tomllib.loads(untuned)["learner"] == _defaults("ppo")["learner"]
 
 
 def test_a_config_of_format_1_still_loads():

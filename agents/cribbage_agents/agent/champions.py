@@ -10,7 +10,8 @@ from cribbage_env.rules import CLAIM_RULES, Rules
 CHAMPION = "champion"  # The latest for the number of players.
 FIRST = "champion-v1"
 LATEST = {2: "champion-v2", 3: "champion-3p-v1", 4: "champion-4p-v1"}
-NAMES = (CHAMPION, FIRST, *LATEST.values())
+ZERO = "zero-v1"  # It learned from nothing, and is a baseline for other learners.
+NAMES = (CHAMPION, FIRST, *LATEST.values(), ZERO)
 _FOLDER = Path(__file__).parent.parent / "weights"
 
 
@@ -19,7 +20,7 @@ def file_of(numbered_name: str) -> Path:
 
 
 def find(name: str, players: int) -> Path | None:
-    """The weights file, if this is a champion's name."""
+    """The weights file, if this is the name of an agent that ships."""
     name = LATEST[players] if name.lower() == CHAMPION else name.lower()
     return file_of(name) if name in NAMES else None
 

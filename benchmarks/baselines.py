@@ -31,9 +31,9 @@ DECK = "A 5 6 K"
 AXES = ("deals", "decisions", "cpu_seconds")
 PLOTTED_AXES = ("decisions", "cpu_seconds")
 PRESETS = {
-    "zero": "The rollout learner, from the environment's observation and reward alone",
+    "zero": "The rollout learner for points, from the environment's observation alone",
     "ppo": "Model-free PPO for points, from the same observation. Its critic sees every card.",
-    "default": "The rollout learner with engineered features, priors and a lookahead",
+    "default": "The rollout learner for wins, with engineered features, priors and a lookahead",
 }
 Settings = dict[str, Any]
 
@@ -95,7 +95,6 @@ def rank_game(options: argparse.Namespace) -> Benchmark:
             "evaluation.exploit_times": 8,
         },
         by_preset={
-            "zero": {"learner.endgame_share": 0.0},  # There is no board.
             "default": {"learner.encoding": "ranks", "learner.network": "mlp"},
         },
     )

@@ -5,6 +5,7 @@ import cribbage_env as ce
 from cribbage_agents import evaluate
 from cribbage_agents.agent import champions
 from cribbage_agents.agent.boards import usual_board
+from cribbage_agents.agent.weights import Weights
 from cribbage_agents.util import tensor_files
 
 # The points spread over 120 games against greedy, and the start of the file's checksum.
@@ -13,6 +14,7 @@ PINNED = {
     ("champion-v2", 2): (6.78, "970c34e74fd4"),
     ("champion-3p-v1", 3): (2.65, "834216a0baf4"),
     ("champion-4p-v1", 4): (6.31, "6ec67a37e537"),
+    ("zero-v1", 2): (7.42, "eb7d26384910"),
 }
 
 
@@ -48,3 +50,11 @@ def test_the_usual_board_is_how_often_the_champion_wins(scores):
 def test_other_rules_are_not_the_champions():
     assert champions.learned(ce.Rules(3, muggins=True, match_points=(2, 3, 3)))
     assert not champions.learned(ce.Rules(target=61))
+
+
+def test_zero_v1_beats_expert_from_the_observation_alone():
+    weights = Weights.load(champions.find("zero-v1", 2))
+    assert weights.encoding == "plain"
+    assert weights.lookahead() is None
+    bot = evaluate("zero-v1", "expert", games=2000, seed=1)["bots"][0]
+    assert bot["luck_adjusted_win_rate_ci95"][0] > 0.52

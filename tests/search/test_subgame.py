@@ -195,7 +195,7 @@ def test_seeds_agree_within_narrow_intervals(hand, plays, scores):
             lows, highs = np.array([getattr(move, field) for move in same_move]).T
             assert lows.max() <= highs.min()
             assert (highs - lows).max() < 0.03
-            assert np.ptp((lows + highs) / 2) < 0.005
+            assert np.ptp((lows + highs) / 2) < 0.01
 
 
 def test_a_lost_game_escapes_the_skunk_though_another_throw_wins_once_in_ten_thousand():

@@ -25,12 +25,12 @@ from cribbage_agents.neural.architecture import (
 from cribbage_agents.neural.compiled_mlp import NO_HEAD, REPLY_HEAD, SHOW_HEAD, CompiledMlp
 from cribbage_agents.neural.features import Forward
 from cribbage_agents.neural.sparse_layer import BLOCK
+from cribbage_agents.rank_game.deck import deck_letters
 from cribbage_agents.search.lookahead import LookaheadTables
 from cribbage_agents.search.lookahead_fit import checked_tables
 from cribbage_agents.util import plugins, tensor_files, user_code
 from cribbage_env.errors import CribbageError, choose
 from cribbage_env.kernel.state import TASKS, Array
-from cribbage_env.notation import RANK_LETTERS
 from cribbage_env.position import WHOLE_DECK, read_ranks
 from cribbage_env.rules import CLAIM_RULES, Rules
 
@@ -101,7 +101,7 @@ class Weights:
         header = {field: getattr(self, field) for field in _HEADER}
         header["temperatures"] = self.temperatures
         header["rules"] = dataclasses.asdict(self.rules)
-        header["ranks"] = " ".join(RANK_LETTERS[rank] for rank in self.ranks)
+        header["ranks"] = deck_letters(self.ranks)
         if self.learner:
             header |= {"learner": self.learner, "settings": self.settings}
         if self.code_digests:

@@ -11,12 +11,12 @@ from cribbage_agents.agent.weights import FILE_NAME, Weights
 from cribbage_agents.baselines.choose import BASELINES
 from cribbage_agents.bots.specs import as_path
 from cribbage_agents.bots.trained import split_classes
+from cribbage_agents.rank_game.deck import deck_letters
 from cribbage_agents.util import plugins, tensor_files
 from cribbage_agents.util.outputs import claim
 from cribbage_env import files
 from cribbage_env.aec import CribbageEnv
 from cribbage_env.errors import CribbageError, quoted, unknown
-from cribbage_env.notation import RANK_LETTERS
 
 FORMAT = 1
 
@@ -83,7 +83,7 @@ def _metadata(weights: Weights) -> dict[str, str]:
         "environment": CribbageEnv.metadata["name"],
         "rules": json.dumps(dataclasses.asdict(weights.rules)),
         "task": weights.task,
-        "ranks": " ".join(RANK_LETTERS[rank] for rank in weights.ranks),
+        "ranks": deck_letters(weights.ranks),
         "reward": weights.reward,
     }
 

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from browsing import wait_for_board
+
 
 @pytest.fixture
 def open_file(browser):
@@ -20,6 +22,7 @@ def open_file(browser):
         page.on("console", faults.append)
         page.on("request", lambda request: request.url == address or faults.append(request))
         page.goto(address)
+        wait_for_board(page)
         return page
 
     yield open_page

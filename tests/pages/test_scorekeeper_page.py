@@ -2,10 +2,35 @@
 
 import pytest
 
-from browsing import LANDSCAPE, MARKUP, PHONE, bottom, drag, fits, holes, pegs, scores, swipe
+from browsing import (
+    LANDSCAPE,
+    MARKUP,
+    PHONE,
+    bottom,
+    drag,
+    fits,
+    holes,
+    pegs,
+    reload,
+    resize,
+    scores,
+    swipe,
+)
 from helpers import DATA
 
 KEY = 'cribbage-rl board [121,2,"Red","Blue","Green","Purple"]'
+# Stands in for Chromium's race: there is no storage until the browser has answered the page.
+SLOW_BROWSER = """
+const { query } = LockManager.prototype;
+const { get } = Object.getOwnPropertyDescriptor(window, "localStorage");
+let answered = false;
+LockManager.prototype.query = function () {
+  return query.call(this).then(() => (answered = true));
+};
+Object.defineProperty(window, "localStorage", { get: () => (answered ? get.call(window) : null) });
+"""
+REFUSED_LOCKS = "LockManager.prototype.query = () => Promise.reject(new Error('denied'))"
+NO_LOCKS = "delete Navigator.prototype.locks"
 
 
 def below(place, pixels):
@@ -31,7 +56,7 @@ def test_pegs_are_dragged_by_mouse_undone_and_kept_over_a_reload(visit):
     drag(page, red[100], red[110])  # No peg is there.
     assert (scores(page), pegs(page, 0)) == ((47, 0, 3), (47, 8))
     page.locator(".player input").nth(1).fill("Bea")
-    page.reload()
+    reload(page)
     assert (scores(page), pegs(page, 0)) == ((47, 0, 3), (47, 8))
     assert page.locator(".player input").nth(1).input_value() == "Bea"
     page.click("#undo")
@@ -52,7 +77,7 @@ def test_pegs_are_dragged_by_touch(visit):
     swipe(page, purple[0], purple[50], "touchCancel")
     page.touchscreen.tap(purple[45][0] + 15, purple[45][1])
     page.locator(".side-1 button", has_text="+2").tap()
-    page.reload()
+    reload(page)
     assert (scores(page), pegs(page, 3)) == ((0, 2, 0, 45), (45, 0))
     swipe(page, purple[0], purple[61])
     assert page.inner_text("#status") == "Purple wins with a skunk"
@@ -64,7 +89,7 @@ def test_saved_scores_are_read_and_damaged_ones_set_aside(visit):
 
     def reload_with(text):
         page.evaluate("([key, text]) => localStorage.setItem(key, text)", [KEY, text])
-        page.reload()
+        reload(page)
 
     reload_with(sample)
     page.locator(".side-0 button", has_text="+5").click()
@@ -87,6 +112,16 @@ def test_the_scorekeeper_works_without_storage(visit):
     assert "not saving" in page.inner_text("#warning")
 
 
+@pytest.mark.parametrize(
+    "browser_script", [SLOW_BROWSER, REFUSED_LOCKS, NO_LOCKS], ids=["slow", "refused", "no locks"]
+)
+def test_the_scorekeeper_waits_for_storage_where_it_can(visit, browser_script):
+    page = visit("board", before=browser_script)
+    assert page.is_hidden("#warning")
+    add(page, 1, 3)
+    assert scores(page) == (0, 3)
+
+
 def test_undo_leaves_typed_names_alone(visit):
     page = visit("board", **PHONE)
     names, red = page.locator(".player input"), holes(page, 0)
@@ -107,7 +142,7 @@ def test_undo_leaves_typed_names_alone(visit):
     add(page, 0, 3)
     page.keyboard.press("Control+z")
     page.keyboard.press("Control+Shift+z")
-    page.reload()
+    reload(page)
     assert (scores(page), typed()) == ((2, 0), ["Ann", "Blue"])
 
 
@@ -159,7 +194,7 @@ def test_the_board_fills_a_phone_with_the_scores_in_view(visit):
     page = visit("board", **PHONE)
     assert holes(page, 1)[1][1] - holes(page, 0)[1][1] >= 27
     for device in (PHONE, LANDSCAPE):
-        page.set_viewport_size(device["viewport"])
+        resize(page, device["viewport"])
         height = device["viewport"]["height"]
         for lanes in "342":
             page.select_option("#lanes", lanes)
@@ -195,7 +230,7 @@ def test_only_one_side_is_ever_on_the_finish(visit):
     page.select_option("#lanes", "2")
     add(page, 0, 1)
     page.select_option("#lanes", "3")
-    page.reload()
+    reload(page)
     assert (scores(page), page.inner_text("#status")) == ((121, 0, 110), "Red wins")
 
 

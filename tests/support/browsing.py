@@ -9,6 +9,28 @@ PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobil
 LANDSCAPE = PHONE | {"viewport": {"width": 720, "height": 390}}
 
 
+def wait_for_drawing(page):
+    """A page lays itself out for its size, and starts to take touches, only as a frame is drawn."""
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def resize(page, viewport):
+    page.set_viewport_size(viewport)
+    page.wait_for_function("height => innerHeight === height", arg=viewport["height"])
+    wait_for_drawing(page)
+
+
+def wait_for_board(page):
+    """The scorekeeper draws it only once the storage is ready, which may be after the load."""
+    page.wait_for_selector(".holes", state="attached")
+    wait_for_drawing(page)
+
+
+def reload(page):
+    page.reload()
+    wait_for_board(page)
+
+
 def scores(page):
     return tuple(map(int, page.locator(".score").all_text_contents()))
 

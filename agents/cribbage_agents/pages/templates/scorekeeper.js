@@ -7,6 +7,8 @@ const CLEARLY = 1.6; // Another side's pegs must be so many times as far, or nei
 // On another street than the front peg's it must be over its lane, since a slip there costs more.
 const ALONG = 3, ACROSS = { sameStreet: 0.75, otherStreet: 0.5 };
 const WIDEST_LANE = 36; // Pixels.
+
+await waitForStorage();
 let game = load(), board, drag = null;
 
 const position = () => game.history.at(-1);

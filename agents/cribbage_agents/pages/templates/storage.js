@@ -31,6 +31,15 @@ function parsed(text) {
   }
 }
 
+/**
+ * A local file that touches localStorage before Chromium's main process has taken note of the page
+ * gets an empty storage that saves nothing, and no error. An answer from that process, here about
+ * locks, shows that it has. A refusal does as well, and a page over plain HTTP has no locks.
+ */
+async function waitForStorage() {
+  await navigator.locks?.query().catch(() => {});
+}
+
 function withStorage(use) {
   try {
     return use(localStorage);

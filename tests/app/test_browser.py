@@ -1,11 +1,14 @@
 """The four parts in Chromium, through the real server, by mouse, keyboard and touch."""
 
+import time
+
 import pytest
 
 import cribbage_agents as ca
 import cribbage_env as ce
 from browsing import fits, pegs
 from cribbage_agents.app.server import serving
+from cribbage_agents.search import subgame
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -240,7 +243,14 @@ def test_a_line_past_a_go_dims_the_cards_of_the_old_count(visit):
 
 
 @pytest.mark.slow
-def test_a_solve_shows_its_progress_and_can_be_cancelled_or_hurried(visit):
+def test_a_solve_shows_its_progress_and_can_be_cancelled_or_hurried(visit, monkeypatch):
+    def endless_solve(public, model, request):
+        """A real one could end before its button is pressed."""
+        while True:
+            request.progress(0.5, "solving")
+            time.sleep(0.01)
+
+    monkeypatch.setattr(subgame, "_solve", endless_solve)
     visitor = visit("mouse")
     visitor.page.evaluate("location.hash = 'analyse?hand=3,7,8,Q'")
     visitor.sees("progress")

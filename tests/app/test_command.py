@@ -62,5 +62,5 @@ def test_it_listens_on_loopback_and_ctrl_c_stops_a_solve_and_a_hanging_bot(tmp_p
     assert run.returncode == 130, errors
     assert "Traceback" not in errors
     assert "error" not in errors
-    assert none_left()
+    wait_for(none_left, 10)  # A killed process takes a moment to end.
     assert len(list(tmp_path.glob("runs/serve/*.jsonl"))) == 1

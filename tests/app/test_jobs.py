@@ -1,9 +1,19 @@
 """Long work: its turns, its limit and its cancelling."""
 
+import math
 import threading
+
+import pytest
 
 from cribbage_agents.app import jobs
 from cribbage_agents.app.jobs import GAME, MAX_JOBS, STUDY
+from helpers import wait_for
+
+
+@pytest.fixture(autouse=True)
+def _no_job_is_abandoned(monkeypatch):
+    """A test may not ask after its job for a long time, while other code is compiled."""
+    monkeypatch.setattr(jobs, "_ABANDONED_SECONDS", math.inf)
 
 
 def endless(progress):
@@ -62,4 +72,5 @@ def test_the_status_says_when_code_is_compiling(app):
 
     numba.njit(lambda: probe())()
     assert during[0] is True
-    assert app.get("status") == {"compiling": False}
+    # An earlier test's server may still be warming up in this process.
+    wait_for(lambda: app.get("status") == {"compiling": False})

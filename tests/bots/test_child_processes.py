@@ -136,6 +136,15 @@ def test_a_stuck_bot_ends_when_its_owner_is_killed():
     wait_for(none_left, 10)
 
 
+def test_the_watchdog_leaves_no_warning_at_exit():
+    code = (
+        "import sys; from cribbage_agents.bots.process import process_tree;"
+        "process_tree.start([sys.executable, '-S', '-c', ''])[0].communicate()"
+    )
+    command = [sys.executable, "-W", "default::ResourceWarning", "-c", code]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""
+
+
 @pytest.mark.slow
 def test_time_spent_suspended_is_not_the_bots():
     args = ("--time-limit", 1, "--games", 2, "--threads", 1, "--no-luck")

@@ -41,16 +41,21 @@ def _popen(command: Sequence[str], output: int, mark: str) -> subprocess.Popen[b
 
 
 @functools.cache
-def _watchdog(owner: int) -> subprocess.Popen[bytes]:
-    """One for each process number, so a forked worker gets its own."""
-    return _popen([sys.executable, "-P", __file__], DEVNULL, mark="")
+def _watchdog(owner: int) -> int:
+    """The pipe to it. There is one for each process number, so a forked worker gets its own."""
+    process = _popen([sys.executable, "-P", __file__], DEVNULL, mark="")
+    # It must outlive this process, and its pipe must stay open to the last. So neither is left to
+    # an object that would warn of it at exit.
+    process.returncode = 0
+    assert process.stdin is not None
+    with process.stdin as pipe:
+        return os.dup(pipe.fileno())
 
 
 def _watch(name: str) -> str:
-    pipe = _watchdog(os.getpid()).stdin
-    assert pipe is not None
+    pipe = _watchdog(os.getpid())
     with contextlib.suppress(OSError):  # Somebody killed it, which is not the bot's fault.
-        pipe.write(f"{name}\n".encode())
+        os.write(pipe, f"{name}\n".encode())
     return name
 
 

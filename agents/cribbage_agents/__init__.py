@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cribbage_agents.lab.solve.strategy import Strategy
     from cribbage_agents.lab.tables.api import tables
     from cribbage_agents.lab.tables.rows import Tables
+    from cribbage_agents.lab.whole_game import WholeGameExploit, exploit_whole_game
     from cribbage_agents.learn.api import train
     from cribbage_agents.learn.compare.api import compare
     from cribbage_agents.learn.compare.result import Comparison
@@ -31,11 +32,13 @@ __all__ = [
     "Solution",
     "Strategy",
     "Tables",
+    "WholeGameExploit",
     "advise",
     "compare",
     "decision_rows",
     "evaluate",
     "exploit",
+    "exploit_whole_game",
     "export_onnx",
     "review",
     "solve",
@@ -57,6 +60,7 @@ _HOMES = {
     "lab.solve.strategy": ("Strategy",),
     "lab.tables.rows": ("Tables",),
     "lab.tables.api": ("tables",),
+    "lab.whole_game": ("WholeGameExploit", "exploit_whole_game"),
     "learn.api": ("train",),
     "learn.compare.api": ("compare",),
     "learn.compare.result": ("Comparison",),

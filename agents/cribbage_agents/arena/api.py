@@ -32,6 +32,8 @@ def evaluate(
     partners: Spec | Sequence[Spec] | None = None,
     gauntlet: bool = False,
     same_deals: bool = False,
+    minutes: float | None = None,
+    aivat: bool = False,
 ) -> dict[str, Any]:
     """Play a match or a league, and return what `cribbage-rl evaluate --json` prints."""
     opposite: Any = () if partners is None else partners
@@ -39,7 +41,7 @@ def evaluate(
         opposite = [opposite]
     plan = Plan(
         bots=tuple(map(bot_name, bots)),
-        games=usual_games(sprt) if games is None else games,
+        games=usual_games(sprt, minutes) if games is None else games,
         seed=fresh_seed() if seed is None else seed,
         rules=as_rules(rules),
         task=task,
@@ -55,6 +57,8 @@ def evaluate(
         partners=tuple(map(bot_name, opposite)),
         gauntlet=gauntlet,
         same_deals=same_deals,
+        minutes=minutes,
+        aivat=aivat,
     )
     threads = thread_count(threads)
     stop = threading.Event()

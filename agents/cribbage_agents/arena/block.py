@@ -6,11 +6,12 @@ import time
 
 import numpy as np
 
+from cribbage_agents.arena.aivat import Ledger, Reference
 from cribbage_agents.arena.lineup import Lineup
 from cribbage_agents.arena.luck import frozen_luck
 from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.scorebook import Scorebook, deal_on
-from cribbage_agents.arena.tally import Tally, tally_block, wins_by_group
+from cribbage_agents.arena.tally import Tally, aivat_sums, tally_block, wins_by_group
 from cribbage_agents.engine.play import play
 from cribbage_agents.engine.policy import Policy, phase_of
 from cribbage_env import position, records
@@ -68,7 +69,7 @@ def _record_lines(plan: Plan, match: int, history: list[list[np.void]]) -> str:
 
 
 def play_block(
-    plan: Plan, block: Block, lineup: Lineup, recorded: bool = False
+    plan: Plan, block: Block, lineup: Lineup, reference: Reference | None, recorded: bool = False
 ) -> tuple[Tally, str]:
     """The block's sums and, if asked for, its lines of game records."""
     games = _first_deals(plan, block)
@@ -78,15 +79,20 @@ def play_block(
     timed = [_Timed(policy, block.first_set < MOST_SETS) for policy in lineup.policies]
     luck = frozen_luck(plan.rules) if plan.measures_luck else None
     book = Scorebook(len(games), plan.rules.sides, luck)
+    ledger = Ledger(reference, len(games)) if reference else None
     history: list[list[np.void]] = [[] for _ in numbers] if recorded else []
 
     while len(games):
         book.open_deal(games, numbers)
+        if ledger:
+            ledger.open_deal(games)
         play(games, seating.take(numbers, axis=0), timed, SHOW)
         if plan.rules.muggins:
             book.close_play(games, numbers)
             play(games, seating.take(numbers, axis=0), timed, DEAL_OVER)
         book.close_deal(games, numbers)
+        if ledger:
+            ledger.close_deal(games, numbers)
         if recorded:
             for number, g in zip(numbers, games.copy(), strict=True):
                 history[number].append(g)
@@ -99,6 +105,8 @@ def play_block(
         numbers = numbers[:left]
 
     tally = tally_block(book, dealers, plan.measures_luck)
+    if ledger:
+        tally.aivat = aivat_sums(ledger.gains())
     if plan.same_deals:
         tally.groups = wins_by_group(book.pages, block.first_set)
     for owner, policy in zip(lineup.owners, timed, strict=True):

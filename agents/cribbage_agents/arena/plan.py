@@ -20,6 +20,7 @@ from cribbage_env.rules import Rules
 MAX_BOTS = 32
 MAX_GAMES = 10**11
 MAX_SECONDS = 100_000
+MAX_MINUTES = 1_000_000
 MAX_NAME = 100
 _MATCH_STRIDE = 1 << 40  # Each match of a league has deals of its own.
 _MOST_MATCH_NUMBERS = 1 << 22
@@ -39,8 +40,10 @@ def told_apart(names: Sequence[str]) -> list[str]:
     return [name if names.count(name) == 1 else f"{name} #{i + 1}" for i, name in enumerate(names)]
 
 
-def usual_games(sprt: Sprt | None) -> int:
-    """A sequential test stops itself, so it gets a high cap."""
+def usual_games(sprt: Sprt | None, minutes: float | None) -> int | None:
+    """A budget of time needs no cap. A sequential test stops itself, so it gets a high one."""
+    if minutes is not None:
+        return None
     return 20_000 if sprt is None else 1_000_000
 
 
@@ -81,7 +84,7 @@ class Plan:
     """Everything that decides the results. docs/arena.md explains each field."""
 
     bots: tuple[str, ...]
-    games: int
+    games: int | None  # None leaves it to `minutes`.
     seed: int
     rules: Rules = dataclasses.field(default_factory=Rules)
     task: str = "game"
@@ -99,6 +102,8 @@ class Plan:
     same_deals: bool = False
     added: int = 0  # How many of the last bots joined the league later.
     match_numbers: tuple[int, ...] = ()  # Of the first matches, if a bot has left the league.
+    minutes: float | None = None  # For all the matches together.
+    aivat: bool = False
 
     def __post_init__(self) -> None:
         for bot in self.all_bots:
@@ -107,7 +112,6 @@ class Plan:
         object.__setattr__(self, "ranks", _checked_ranks(self.ranks))
         g = self.blank()[0]
         checked = {
-            "games": whole_number("games", self.games, 1, MAX_GAMES),
             "seed": whole_number("seed", self.seed, 0, position.MAX_SEED),
             "task": TASKS[g["task"]],
             "scores": tuple(g["scores"][: self.rules.sides].tolist()),
@@ -116,7 +120,12 @@ class Plan:
             "time_limit": number_between("the time limit", self.time_limit, 0, MAX_SECONDS),
             "gauntlet": switch("gauntlet", self.gauntlet),
             "same_deals": switch("same_deals", self.same_deals),
+            "aivat": switch("aivat", self.aivat),
         }
+        if self.games is not None or self.minutes is None:
+            checked["games"] = whole_number("games", self.games, 1, MAX_GAMES)
+        if self.minutes is not None:
+            checked["minutes"] = number_between("minutes", self.minutes, 0, MAX_MINUTES)
         for number in self.match_numbers:
             whole_number("a match's number", number, 0, _MOST_MATCH_NUMBERS)
         if self.names is not None:
@@ -131,7 +140,17 @@ class Plan:
         for name, value in checked.items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, value)
+        if self.aivat:
+            self._check_aivat_fits()
         self._check_the_bots_fit()
+
+    def _check_aivat_fits(self) -> None:
+        if self.rules.players != 2:
+            raise CribbageError(f"AIVAT is for 2 players, not {self.rules.players}")
+        if self.task != "game":
+            raise CribbageError(f"AIVAT is for whole games, not the task {quoted(self.task)}")
+        if len(self.bots) > 2:
+            raise CribbageError("AIVAT is for one match of two bots, not a league")
 
     def _check_the_bots_fit(self) -> None:
         sides = self.rules.sides
@@ -229,8 +248,13 @@ class Plan:
 
     @property
     def sets(self) -> int:
-        """How many each match has: the games, rounded up to whole sets."""
-        return math.ceil(self.games / self.games_per_set)
+        """How many each match has at most: the games, rounded up to whole sets."""
+        return math.ceil((self.games or MAX_GAMES) / self.games_per_set)
+
+    @property
+    def match_seconds(self) -> float:
+        """Each match's share of the budget of time."""
+        return math.inf if self.minutes is None else 60 * self.minutes / len(self.matches)
 
     @property
     def measures_luck(self) -> bool:

@@ -16,7 +16,7 @@ from cribbage_agents.arena import wording
 from cribbage_agents.arena.summary import Results
 from cribbage_agents.arena.wording import Row
 
-_COLOURS = ("#1b6ca8", "#d9730d")
+_COLOURS = ("#1b6ca8", "#d9730d", "#2f7d4f")
 _STYLE: Any = {
     "text.parse_math": False,  # Names are users' text, so a dollar sign must not start mathematics.
     "svg.fonttype": "none",  # The browser draws the text, as it has fonts for every script.
@@ -108,7 +108,7 @@ def _strength(results: Results) -> Plot:
     if wording.is_league(results) and results["best"]:
         _dots(axes, bots, [wording.RATING], 0)
         return Plot("Ratings. The line is the bots' mean.", _svg(figure))
-    rows = wording.measured(results, (wording.WIN_RATE, wording.LUCK_ADJUSTED))
+    rows = wording.measured(results, (wording.WIN_RATE, wording.LUCK_ADJUSTED, wording.AIVAT))
     _dots(axes, bots, rows, wording.even_share(results))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     figure.legend(loc="outside upper right", ncols=2, frameon=False)

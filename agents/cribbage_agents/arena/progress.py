@@ -21,7 +21,7 @@ from cribbage_env.errors import CribbageError, quoted, whole_number
 from cribbage_env.kernel.state import MAX_SIDES
 
 # Format 1 had no names, partners, added bots, fingerprints or paired differences. Format 2 had no
-# numbered champion, and no bot could leave its leagues.
+# numbered champion, no AIVAT and no budget of time, and no bot could leave its leagues.
 FORMAT = 3
 FILE_NAME = "progress.json"
 _REPORTS = ("results.json", "results.csv", "report.html")
@@ -91,6 +91,8 @@ class MatchProgress:
         tallies = [Tally.from_json(tally, plan.rules.sides) for tally in data["tallies"]]
         if plan.same_deals and any(tally.sets and not tally.groups for tally in tallies):
             raise ValueError("it lacks the wins of each group of deals")
+        if plan.aivat and any(tally.sets and "total" not in tally.aivat for tally in tallies):
+            raise ValueError("it lacks the sums of AIVAT")
         progress = cls(
             plan=plan,
             tallies=tallies,

@@ -11,7 +11,7 @@ from cribbage_agents.bots.code import code_in
 from cribbage_agents.util import trust
 from cribbage_env.errors import CribbageError
 
-_FREE_TO_CHANGE = ("games", "time_limit", "forfeit", "names")
+_FREE_TO_CHANGE = ("games", "minutes", "time_limit", "forfeit", "names")
 
 Settings = dict[str, Any]  # Those fields of a plan that the command gave, and `add` and `remove`.
 
@@ -47,6 +47,10 @@ def changed(
     if len(kept.bots) > len(progress.plan.bots):
         progress.before_adding = stored
 
+    if "games" in settings or "minutes" in settings:  # They replace both of the stored limits.
+        settings = {"games": None, "minutes": None} | settings
+    elif kept.minutes is not None and len(kept.matches) != len(stored.plan.matches):
+        settings["minutes"] = stored.plan.match_seconds / 60 * len(kept.matches)
     plan = dataclasses.replace(kept, **settings)
     for key in settings:
         if key not in _FREE_TO_CHANGE and getattr(plan, key) != getattr(kept, key):

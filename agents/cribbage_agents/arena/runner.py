@@ -10,18 +10,20 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from cribbage_agents.arena import statistics
+from cribbage_agents.arena.aivat import Reference, find_reference
 from cribbage_agents.arena.block import MOST_SETS, Block, play_block
 from cribbage_agents.arena.lineup import Lineup, lined_up
 from cribbage_agents.arena.luck import frozen_luck
 from cribbage_agents.arena.packing import BLOCKS, Played
 from cribbage_agents.arena.plan import Plan
-from cribbage_agents.arena.summary import is_finished
+from cribbage_agents.arena.summary import is_finished, seconds_left, share_done
 from cribbage_agents.arena.tally import Tally
 from cribbage_agents.bots.loading import load_policy
 from cribbage_agents.bots.process.subprocess_policy import BotFault, BotOptions, StatefulBot
 from cribbage_agents.bots.specs import Spec
 from cribbage_agents.engine.policy import Composite, Policy
 from cribbage_agents.util.processes import ProcessGroup
+from cribbage_agents.util.progress import Progress, quiet
 from cribbage_agents.util.signals import Stopped
 from cribbage_env.position import read_ranks
 
@@ -78,6 +80,13 @@ def next_round_size(sets: int, threads: int, took: float, elapsed: float) -> int
     return min(2 * sets, threads * MOST_SETS * _MOST_BLOCKS_PER_THREAD)
 
 
+def _sets_in_time(played: int, took: float, left: float, threads: int) -> float:
+    """How many sets would take half the seconds `left`, since the next may be slower than these."""
+    if took == 0:  # Some clocks tick slowly.
+        return math.inf
+    return max(played / took * left / 2, threads)
+
+
 @dataclasses.dataclass
 class Runner:
     plan: Plan
@@ -86,6 +95,10 @@ class Runner:
     ranks: ProcessGroup = dataclasses.field(default_factory=ProcessGroup)
     stop: threading.Event = dataclasses.field(default_factory=threading.Event)
     recorded: bool = False
+    reference: Reference | None = dataclasses.field(init=False)
+
+    def __post_init__(self) -> None:
+        self.reference = find_reference(self.plan, self.policies) if self.plan.aivat else None
 
     def run(self, tallies: Sequence[Tally]) -> Iterator[str]:
         """Play on from the tallies, adding to them, until all is done or `stop` is set.
@@ -109,10 +122,12 @@ class Runner:
         """Build tables and load compiled code once, and off every bot's clock."""
         if self.plan.measures_luck:
             frozen_luck(self.plan.rules)
-        for policy in self.policies:
+        for bot, policy in enumerate(self.policies):
             if not policy.slow:
+                # Only the reference can be priced against itself.
+                reference = self.reference if self.reference and self.reference.bot == bot else None
                 with lined_up(self.plan, 0, [policy] * len(self.policies)) as lineup:
-                    play_block(self.plan, Block(0, 0, 1), lineup)
+                    play_block(self.plan, Block(0, 0, 1), lineup, reference)
 
     def _play_match(self, pool: ThreadPoolExecutor, match: int, tally: Tally) -> Iterator[str]:
         instances = -1
@@ -131,8 +146,9 @@ class Runner:
         self, pool: ThreadPoolExecutor, match: int, tally: Tally, lineup: Lineup, in_order: bool
     ) -> Iterator[str]:
         threads = self.ranks.gather(self.threads)  # Of each rank.
-        slow = any(policy.slow for policy in lineup.policies)
-        sets = sum(threads) * (1 if slow else MOST_SETS)
+        slow = self.plan.aivat or any(policy.slow for policy in lineup.policies)
+        timed = self.plan.minutes is not None
+        sets = sum(threads) * (1 if slow or timed else MOST_SETS)
         elapsed = 0.0
         while not is_finished(self.plan, tally):
             began = time.monotonic()
@@ -145,7 +161,12 @@ class Runner:
                 yield records
             took = max(self.ranks.gather(time.monotonic() - began))
             elapsed += took
+            tally.microseconds += round(took * 1e6)
             sets = next_round_size(sets, sum(threads), took, elapsed)
+            if timed:
+                done = sum(block.sets for block in blocks)
+                left = seconds_left(self.plan, tally)
+                sets = int(min(sets, _sets_in_time(done, took, left, sum(threads))))
 
     def _blocks(self, match: int, done: int, sets: int, threads: int, slow: bool) -> list[Block]:
         end = min(done + sets, self.plan.sets)
@@ -172,7 +193,7 @@ class Runner:
             if self.stop.is_set() or faulted.is_set():
                 return Stopped()
             try:
-                return play_block(self.plan, block, lineup, self.recorded)
+                return play_block(self.plan, block, lineup, self.reference, self.recorded)
             except (BotFault, StatefulBot, Stopped) as trouble:
                 faulted.set()
                 return trouble
@@ -192,9 +213,10 @@ def play_all(
     threads: int,
     ranks: ProcessGroup | None = None,
     stop: threading.Event | None = None,
+    progress: Progress = quiet,
 ) -> list[Tally]:
     tallies = [Tally.empty(plan.rules.sides) for _ in plan.matches]
     runner = Runner(plan, policies, threads, ranks or ProcessGroup(), stop or threading.Event())
     for _ in runner.run(tallies):
-        pass
+        progress(share_done(plan, tallies), "")
     return tallies

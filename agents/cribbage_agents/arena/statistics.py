@@ -85,21 +85,29 @@ def rate(histogram: Histogram) -> Estimate:
     return Estimate(seen, low, high)
 
 
-def mean(moments: Sequence[int], surprise: float) -> Estimate | None:
-    """A ratio's interval, widened for a few sets that are off by `surprise` and have not come.
-
-    The moments are the sums over sets of x, n, xx, xn and nn, where a set totals x over n cases.
-    """
+def _standard_error(moments: Sequence[int], surprise: float, bias: float) -> tuple[float, float]:
+    """That of the ratio, and its degrees of freedom."""
     x, n, xx, xn, nn = moments
-    if n == 0:
-        return None
-    ratio = x / n
     # The sum of (x - ratio * n) ** 2, kept in whole numbers so that nothing is lost by cancelling.
     squares = (xx * n * n - 2 * xn * x * n + nn * x * x) / (n * n)
     sets = n * n / nn  # As good as this many of equal size.
     freedom = max(sets - 1, _LEAST_FREEDOM)
     variance_of_total = squares * sets / freedom + (Z * surprise) ** 2
-    margin = student_quantile(freedom) * math.sqrt(variance_of_total) / n
+    return math.hypot(math.sqrt(variance_of_total) / n, bias / Z), freedom
+
+
+def mean(moments: Sequence[int], surprise: float, bias: float = 0.0) -> Estimate | None:
+    """A ratio's interval, widened for a few sets that are off by `surprise` and have not come.
+
+    The moments are the sums over sets of x, n, xx, xn and nn, where a set totals x over n cases.
+    The margin is never less than `bias`, the most by which the ratio's own mean may be off.
+    """
+    x, n, *_ = moments
+    if n == 0:
+        return None
+    ratio = x / n
+    error, freedom = _standard_error(moments, surprise, bias)
+    margin = student_quantile(freedom) * error
     return Estimate(ratio, ratio - margin, ratio + margin)
 
 
@@ -129,6 +137,17 @@ def log_likelihood_ratio(histogram: Histogram, null: float, alternative: float) 
         return sum(n * math.log1p(tilt * (x - mean)) for x, n in histogram.items())
 
     return misfit(null) - misfit(alternative)
+
+
+def mean_log_likelihood_ratio(
+    moments: Sequence[int], surprise: float, bias: float, null: float, alternative: float
+) -> float:
+    """The same statistic for a `mean`, which is taken to be normal with its standard error."""
+    x, n, *_ = moments
+    if n == 0:
+        return 0.0
+    error, _ = _standard_error(moments, surprise, bias)
+    return ((x / n - null) ** 2 - (x / n - alternative) ** 2) / (2 * error**2)
 
 
 def accepted(ratio: float) -> str | None:

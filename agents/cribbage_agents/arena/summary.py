@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from cribbage_agents.arena import statistics
+from cribbage_agents.arena.aivat import CORRECTION, PARTS
 from cribbage_agents.arena.plan import Plan
 from cribbage_agents.arena.ratings import Ratings, ratings
 from cribbage_agents.arena.scorebook import REACH, REACH_WITH_PARTNERS, SOURCES
 from cribbage_agents.arena.statistics import Estimate, Histogram
 from cribbage_agents.arena.tally import (
+    AIVAT_UNIT,
     LUCK_UNIT,
     MEANS,
     PAIRED_SOURCES,
@@ -25,6 +27,10 @@ Results = dict[str, Any]
 # How far off a rare set may be, in the units of the sums.
 _SURPRISE = {"luck_adjusted_win_rate": LUCK_UNIT / 2, "points_spread": 10, "match_points": 1}
 _SURPRISE |= dict.fromkeys([*POINT_SOURCES, "total"], 1)
+AIVAT_SURPRISE = 0.15 * AIVAT_UNIT
+_TABLE_BIAS = (
+    0.001  # The most that a champion's table puts AIVAT out by. benchmarks/aivat.py checks.
+)
 _BEST_HAND = 29
 
 
@@ -59,6 +65,24 @@ def _within(estimate: Estimate, low: float, high: float) -> Estimate:
     return Estimate(*[min(max(figure, low), high) for figure in estimate])
 
 
+def _aivat_bias(tally: Tally) -> float:
+    return 0.0 if CORRECTION in tally.aivat else _TABLE_BIAS
+
+
+def _aivat_estimates(tally: Tally, seat: int) -> dict[str, Estimate]:
+    """What one bot gains, the other loses."""
+    sign = 1 if seat == 0 else -1
+    gains = {}
+    for name, (x, n, xx, xn, nn) in tally.aivat.items():
+        sums = [sign * x, n, xx, sign * xn, nn]
+        if gain := statistics.mean(sums, AIVAT_SURPRISE, _aivat_bias(tally)):
+            gains[name] = _within(gain, -1, 1)
+    if "total" not in gains:
+        return {}
+    rate = Estimate(*[0.5 + figure for figure in gains.pop("total")])
+    return {"aivat_win_rate": _within(rate, 0, 1), **gains}
+
+
 def _estimates(plan: Plan, tally: Tally, seat: int) -> dict[str, Estimate]:
     """A seat's figures in one match, leaving out those that have no cases."""
     found = {name: statistics.rate(histogram(plan, tally, name, seat)) for name in RATES}
@@ -67,7 +91,7 @@ def _estimates(plan: Plan, tally: Tally, seat: int) -> dict[str, Estimate]:
             found[name] = _within(mean, low, high)
     if plan.task in ("pegging", "ranks"):
         found.pop("dealer_heels", None)
-    return found
+    return found | _aivat_estimates(tally, seat)
 
 
 def _fields(name: str, estimate: Estimate | None) -> Results:
@@ -80,7 +104,7 @@ def _bot(plan: Plan, bot: int, seats: Sequence[_Seat]) -> Results:
     """A bot's figures over these matches, each of which weighs the same."""
     figures: Results = {"name": plan.name(bot)}
     figures["games"] = sum(seat.tally.sets for seat in seats) * plan.games_per_set
-    for name in (*RATES, *MEANS):
+    for name in (*RATES, *MEANS, "aivat_win_rate", *PARTS):
         estimates = [seat.estimates[name] for seat in seats if name in seat.estimates]
         mean = statistics.average(estimates, not plan.same_deals) if estimates else None
         figures |= _fields(name, mean)
@@ -128,7 +152,38 @@ def _best(bots: Sequence[Results], rated: Ratings) -> Results:
     return {"bot": best, "rival": rival, **_fields("lead", lead), "settled": settled}
 
 
+def _best_by_aivat(bots: Sequence[Results], rated: Ratings) -> Results:
+    best = 0 if bots[0]["aivat_win_rate"] >= 0.5 else 1
+    rival = 1 - best
+    settled = bots[best]["aivat_win_rate_ci95"][0] > 0.5
+    lead = rated.lead(best, rival)
+    return {"bot": best, "rival": rival, **_fields("lead", lead), "settled": settled}
+
+
+def seconds_left(plan: Plan, tally: Tally) -> float:
+    return plan.match_seconds - tally.microseconds / 1e6
+
+
+def _is_at_its_limit(plan: Plan, tally: Tally) -> bool:
+    """Of games or of time. Time is up when less than half of another set would fit."""
+    if not tally.sets:
+        return False
+    seconds_a_set = tally.microseconds / 1e6 / tally.sets
+    return tally.sets >= plan.sets or seconds_left(plan, tally) < seconds_a_set / 2
+
+
+def share_done(plan: Plan, tallies: Sequence[Tally]) -> float:
+    """Of the games or of the time, whichever is nearer its limit."""
+    shares = [max(t.sets / plan.sets, t.microseconds / 1e6 / plan.match_seconds) for t in tallies]
+    return sum(min(share, 1) for share in shares) / len(shares)
+
+
 def _ratio(plan: Plan, tally: Tally, bounds: tuple[float, float]) -> float:
+    if plan.aivat:
+        sums = tally.aivat.get("total", [0] * 5)
+        return statistics.mean_log_likelihood_ratio(
+            sums, AIVAT_SURPRISE, _aivat_bias(tally), *bounds
+        )
     even = 1 / plan.rules.sides
     wins = histogram(plan, tally, "win_rate", 0)
     return statistics.log_likelihood_ratio(wins, even + bounds[0], even + bounds[1])
@@ -136,7 +191,7 @@ def _ratio(plan: Plan, tally: Tally, bounds: tuple[float, float]) -> float:
 
 def _bound_reached(plan: Plan, tally: Tally) -> str | None:
     """The bound at which the sequential test has stopped, if there is one and it has."""
-    at_a_look = tally.sets in (statistics.next_look(tally.sets - 1), plan.sets)
+    at_a_look = tally.sets == statistics.next_look(tally.sets - 1) or _is_at_its_limit(plan, tally)
     if plan.sprt_bounds is None or not at_a_look:
         return None
     return statistics.accepted(_ratio(plan, tally, plan.sprt_bounds))
@@ -157,12 +212,12 @@ def sequential_test(plan: Plan, tally: Tally) -> Results | None:
         "bound": statistics.SPRT_BOUND,
         "accepted": accepted,
         "verdict": statistics.verdict(accepted, low, high),
-        "stopped_early": reached is not None and tally.sets < plan.sets,
+        "stopped_early": reached is not None and not _is_at_its_limit(plan, tally),
     }
 
 
 def is_finished(plan: Plan, tally: Tally) -> bool:
-    return tally.sets >= plan.sets or _bound_reached(plan, tally) is not None
+    return _is_at_its_limit(plan, tally) or _bound_reached(plan, tally) is not None
 
 
 def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
@@ -189,6 +244,7 @@ def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
         }
         for (seated, tally), match in zip(played, seats, strict=True)
     ]
+    best = _best_by_aivat if plan.aivat else _best
     return {
         "format": FORMAT,
         "games": sum(tally.sets for tally in tallies) * plan.games_per_set,
@@ -196,7 +252,7 @@ def summarise(plan: Plan, tallies: Sequence[Tally]) -> Results:
         "seed": plan.seed,
         "complete": all(is_finished(plan, tally) for tally in tallies),
         "sprt": sequential_test(plan, tallies[0]),
-        "best": _best(bots, rated) if rated else None,
+        "best": best(bots, rated) if rated else None,
         "differences": _differences(plan, tallies[0]) if len(bots) == 2 else None,
         "matches": matches,
         "plan": plan.to_json(),

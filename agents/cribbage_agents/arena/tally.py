@@ -15,6 +15,7 @@ from cribbage_env.kernel.jit import compiled, inlined
 from cribbage_env.kernel.state import MAX_SIDES, Array, Record
 
 LUCK_UNIT = 6 * 2**12  # A whole win. Two or three sides that tie can share it.
+AIVAT_UNIT = 2**20  # A whole win.
 
 RATES = ("win_rate", "skunks_for", "skunks_against", "first_dealer_win_rate", "first_pone_win_rate")
 POINT_SOURCES = {
@@ -49,6 +50,10 @@ class Tally:
     """With two bots, sums like those of `means` for the first one's points less the other's."""
     groups: list[list[int]] = dataclasses.field(default_factory=list)
     """What `wins_by_group` gives, if the league's matches share their deals."""
+    aivat: dict[str, list[int]] = dataclasses.field(default_factory=dict)
+    """What `aivat_sums` gives, if the plan asks for it."""
+    microseconds: int = 0
+    """How long the match has been played for, by the clock."""
 
     @classmethod
     def empty(cls, bots: int) -> "Tally":
@@ -73,6 +78,9 @@ class Tally:
         self.nanoseconds = _plus(self.nanoseconds, other.nanoseconds)
         for name, sums in other.differences.items():
             self.differences[name] = _plus(self.differences.get(name, [0] * 5), sums)
+        for name, sums in other.aivat.items():
+            self.aivat[name] = _plus(self.aivat.get(name, [0] * 5), sums)
+        self.microseconds += other.microseconds
         if other.groups:
             own = self.groups or [[0] * (1 + len(self.forfeits))] * GROUPS
             self.groups = list(itertools.starmap(_plus, zip(own, other.groups, strict=True)))
@@ -91,7 +99,9 @@ class Tally:
         }
         stored = cls(**data)
         tally = cls.empty(bots)  # Adding to it checks the shape of what was stored.
-        tally.add(dataclasses.replace(stored, rates=rates, differences=dict(stored.differences)))
+        stored.differences = dict(stored.differences)
+        stored.aivat = dict(stored.aivat)
+        tally.add(dataclasses.replace(stored, rates=rates))
         for rate in tally.rates.values():
             if rate.total() != tally.sets or any(len(key) != bots for key in rate):
                 raise ValueError("its counts do not add up")
@@ -200,6 +210,14 @@ def _difference_sums(differences: Array) -> dict[str, list[int]]:
     role, source = POINT_SOURCES["dealer_pegging"]  # Every deal has that once.
     sums["total"] = _moments(points.sum(axis=(1, 2)), cases[:, role, source])
     return sums
+
+
+def aivat_sums(gains: dict[str, Array]) -> dict[str, list[int]]:
+    """Sums like those of `means` for each of the ledger's `gains`, and for their total."""
+    parts = {name: np.rint(gain * AIVAT_UNIT).astype(np.int64) for name, gain in gains.items()}
+    parts["total"] = np.sum(list(parts.values()), axis=0)
+    two_wins = np.full(len(parts["total"]), 2 * AIVAT_UNIT)
+    return {name: _moments(part, two_wins) for name, part in parts.items()}
 
 
 def tally_block(book: Scorebook, dealers: Array, measures_luck: bool) -> Tally:

@@ -19,6 +19,13 @@ class Row(NamedTuple):
 
 WIN_RATE = Row("win_rate", "Win rate", ".2%")
 LUCK_ADJUSTED = Row("luck_adjusted_win_rate", "Luck-adjusted", ".2%")
+AIVAT = Row("aivat_win_rate", "AIVAT win rate", ".2%")
+AIVAT_PARTS = (
+    Row("aivat_discards", "AIVAT: discards", "+z.2%"),
+    Row("aivat_plays", "AIVAT: plays", "+z.2%"),
+    Row("aivat_claims", "AIVAT: claims", "+z.2%"),
+    Row("aivat_correction", "AIVAT: correction", "+z.2%"),
+)
 SPREAD = Row("points_spread", "Points spread", "+.2f")
 RATING = Row("rating", "Rating", "+z.1f")
 POINT_ROWS = (
@@ -65,9 +72,8 @@ def measured(results: Results, rows: tuple[Row, ...]) -> list[Row]:
 
 def detail_rows(results: Results) -> list[Row]:
     whole_game = _WHOLE_GAME_ROWS if results["plan"]["task"] == "game" else ()
-    return measured(
-        results, (WIN_RATE, LUCK_ADJUSTED, SPREAD, *whole_game, *_FIRST_DEAL_ROWS, *POINT_ROWS)
-    )
+    rates = (WIN_RATE, LUCK_ADJUSTED, AIVAT, *AIVAT_PARTS)
+    return measured(results, (*rates, SPREAD, *whole_game, *_FIRST_DEAL_ROWS, *POINT_ROWS))
 
 
 def thinking_time(bot: Results) -> str:
@@ -177,6 +183,8 @@ def headline(results: Results) -> str:
     options = ("ranks", "scores", "dealer", "discarder")
     parts += [f"{key} {plan[key]}" for key in options if plan[key] is not None]
     parts += [key.replace("_", " ") for key in ("gauntlet", "same_deals") if plan[key]]
+    if plan["minutes"] is not None:
+        parts.append(f"a budget of {plan['minutes']:g} min")
     if not results["complete"]:
         parts.append("unfinished")
     return printable(", ".join(parts))
@@ -202,9 +210,10 @@ def _tested(results: Results) -> list[str]:
     if forfeits and test["accepted"] is None:
         verdict = f"{first} cannot pass, because {rivals} forfeited {forfeits:,} games."
     low, high = (even_share(results) + test[bound] for bound in ("lower", "upper"))
+    rate = "an AIVAT win rate" if results["plan"]["aivat"] else "a win rate"
     lines = [
         f"Sequential test: {verdict}",
-        f"It tests a win rate of {low:.2%} against one of {high:.2%}: {ratio(test)}.",
+        f"It tests {rate} of {low:.2%} against one of {high:.2%}: {ratio(test)}.",
     ]
     if test["stopped_early"]:
         lines.append("The match stopped early, and the intervals do not allow for that.")
@@ -215,14 +224,19 @@ def _compared(results: Results) -> list[str]:
     best = results["best"]
     all_names = names(results)
     bot, rival = all_names[best["bot"]], all_names[best["rival"]]
-    if len(all_names) == 2:
-        evidence = f"{bot} wins {figure(results['bots'][best['bot']], WIN_RATE)} of the games."
+    figures = results["bots"][best["bot"]]
+    level = abs(best["lead"]) < 1e-6
+    if results["plan"]["aivat"]:
+        evidence = f"By AIVAT, {bot} wins {figure(figures, AIVAT)} of its games."
+        level = figures[AIVAT.key] == 0.5
+    elif len(all_names) == 2:
+        evidence = f"{bot} wins {figure(figures, WIN_RATE)} of the games."
     else:
         evidence = f"Its lead in rating over {rival} is {figure(best, _LEAD)}."
     if best["settled"]:
         claim = f"better than {rival}" if len(all_names) == 2 else "the best"
         return [f"{bot} is {claim}, and that is settled at 95% confidence.", evidence]
-    if abs(best["lead"]) < 1e-6:
+    if level:
         return [f"{bot} and {rival} are level, so which is best is not settled."]
     return [f"{bot} is ahead, but that is not settled: {rival} may be as good.", evidence]
 

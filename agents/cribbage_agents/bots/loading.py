@@ -36,6 +36,7 @@ from cribbage_env.errors import CribbageError, quoted, unknown
 from cribbage_env.files import explained
 from cribbage_env.position import WHOLE_DECK
 from cribbage_env.replay import located
+from cribbage_env.rules import Rules
 
 
 def _composite(parts: Mapping[str, Spec], options: BotOptions) -> Policy:
@@ -137,6 +138,15 @@ def _wrapped(wrapper: str, inner: Spec, options: BotOptions) -> Policy:
     if wrapper == "solver":
         return SolverPolicy(bot, model_like(bot, options.rules))
     return SearchPolicy(model_of(bot, options.rules))
+
+
+def weights_named(spec: str, rules: Rules) -> Weights:
+    """Those of a trained agent that has been loaded by this name."""
+    spec = spec.strip()
+    if champion := champions.find(spec, rules.players):
+        return Weights.load(champion)
+    run, classes = (spec, []) if is_stored(spec) else split_classes(spec)
+    return Weights.load(as_path(run), classes)
 
 
 def _named(spec: str, options: BotOptions) -> Policy:

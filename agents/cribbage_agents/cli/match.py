@@ -14,7 +14,7 @@ from cribbage_agents.arena.plan import Plan, fresh_seed, usual_games
 from cribbage_agents.arena.progress import FILE_NAME, OWN_FILES, MatchProgress, write_reports
 from cribbage_agents.arena.resuming import Settings
 from cribbage_agents.arena.runner import Runner, seated
-from cribbage_agents.arena.summary import Results, sequential_test, summarise
+from cribbage_agents.arena.summary import Results, sequential_test, share_done, summarise
 from cribbage_agents.bots.process.subprocess_policy import BotFault
 from cribbage_agents.cli.output import terminal
 from cribbage_agents.cli.output.match import print_results
@@ -60,7 +60,8 @@ def _begin(settings: Settings, options: Options, stack: contextlib.ExitStack) ->
             raise CribbageError(f"--{key} needs --resume, and a stored league's folder as --out")
     if options.out is not None:
         stack.enter_context(outputs.claim(options.out, folder=True))
-    usual: Settings = {"bots": (), "games": usual_games(settings.get("sprt")), "seed": fresh_seed()}
+    games = usual_games(settings.get("sprt"), settings.get("minutes"))
+    usual: Settings = {"bots": (), "games": games, "seed": fresh_seed()}
     plan = Plan(**usual | settings)
     if options.records is not None:
         _claim_records(options.records, False, stack)
@@ -109,8 +110,6 @@ def _remark(progress: MatchProgress) -> str:
 
 def _play(runner: Runner, progress: MatchProgress, out: Path | None) -> CribbageError | None:
     """Returns what cut the match short: a bot's fault, or a failure to write."""
-    plan = progress.plan
-    total = plan.sets * plan.games_per_set * len(plan.matches)
     saved_at = time.monotonic()
     failure = None
     with terminal.progress("playing", runner.ranks.leads) as show:
@@ -118,7 +117,7 @@ def _play(runner: Runner, progress: MatchProgress, out: Path | None) -> Cribbage
             for lines in runner.run(progress.tallies):
                 if not runner.ranks.leads or failure:
                     continue
-                show(progress.games / total, _remark(progress))
+                show(share_done(progress.plan, progress.tallies), _remark(progress))
                 try:
                     if progress.records is not None:
                         progress.records.append(lines)
@@ -191,10 +190,10 @@ def run(settings: Settings, options: Options) -> None:
             players = stack.enter_context(seated(progress.plan, stop))
         except Stopped:
             raise typer.Exit(terminal.INTERRUPTED) from None
-        if out is not None:
-            ranks.lead(lambda: _save_and_sign(progress, out, playing=True))
         threads = options.threads or cores()
         runner = Runner(progress.plan, players, threads, ranks, stop, bool(progress.records))
+        if out is not None:
+            ranks.lead(lambda: _save_and_sign(progress, out, playing=True))
         fault = _play(runner, progress, out)
         complete = ranks.lead(lambda: _report(progress, fault, options))
     if fault is not None:

@@ -134,6 +134,12 @@ class Rollouts(Evaluator):
     def applies(self, position: Position) -> bool:
         return bool(position.game[0]["phase"] <= PLAY)
 
+    def worlds(
+        self, position: Position, policy: Policy, count: int, key: int
+    ) -> tuple[Games, Array]:
+        """The deals on which the moves are played out, and their weights."""
+        return likely_worlds(position, policy, count, key)
+
     def _policies(self, position: Position) -> list[Policy]:
         """Near home, a play's value turns on the few replies that a bot favours. So ask others."""
         g = position.game[0]
@@ -175,7 +181,7 @@ class Rollouts(Evaluator):
     def _sample(self, position: Position, moves: Array, policy: Policy) -> _Samples:
         count = self._request.samples
         key = derive(self._request.key, count)  # So that asking for more gives fresh deals.
-        worlds, weights = likely_worlds(position, policy, count, key)
+        worlds, weights = self.worlds(position, policy, count, key)
         branches = worlds.repeat(len(moves))
         discards = _later_discards(worlds, policy).repeat(len(moves), axis=0)
         seating = np.zeros((len(branches), position.game[0]["players"]), np.int64)

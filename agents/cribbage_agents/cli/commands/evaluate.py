@@ -23,6 +23,9 @@ def evaluate(
     games: Annotated[
         int | None, Option(help="For each match. Default 20000; with --sprt, at most 1000000.")
     ] = None,
+    minutes: Annotated[
+        float | None, Option(help="Play for this long. A league's matches share the time.")
+    ] = None,
     seed: Annotated[int | None, Option(help="Decides the cards. Default: a fresh one.")] = None,
     threads: Threads = None,
     json: Json = False,
@@ -70,6 +73,10 @@ def evaluate(
         bool | None,
         Option(help="Add the luck-adjusted rate. Default: yes, unless random is seated."),
     ] = None,
+    aivat: Annotated[
+        bool,
+        Option("--aivat", help="Against champion: price each decision, to need far fewer games."),
+    ] = False,
     time_limit: Annotated[float | None, Option(help="Seconds for one move. Default 10.")] = None,
     forfeit: Annotated[
         bool, Option("--forfeit", help="A bot's fault loses the game, and play goes on.")
@@ -109,6 +116,7 @@ def evaluate(
     given = {
         "bots": tuple(bots) if bots else None,
         "games": games,
+        "minutes": minutes,
         "seed": seed,
         "rules": read_rules(rules, players, rule or []),
         "task": task,
@@ -118,6 +126,7 @@ def evaluate(
         "discarder": discarder,
         "sprt": None if sprt is None else _read_sprt(sprt),
         "luck": luck,
+        "aivat": aivat or None,
         "forfeit": forfeit or None,
         "time_limit": time_limit,
         "names": None if names is None else [name.strip() for name in names.split(",")],

@@ -42,7 +42,7 @@ _MOST_DRAWN = 16
 
 
 @compiled
-def _deal_all(
+def deal_worlds(
     game: Games, knows_discards: bool, knows_starter: bool, key: int, worlds: Games, kept: Array
 ) -> None:
     """Turn copies of the position back to its start, with hidden cards that fit the gos."""
@@ -65,7 +65,9 @@ def _fits(world: Record, thrown: int, known_kept: int, barred: int) -> bool:
 
 
 @compiled
-def _discard(game: Games, worlds: Games, chances: Array, weights: Array, fitting: Array) -> None:
+def draw_discards(
+    game: Games, worlds: Games, chances: Array, weights: Array, fitting: Array
+) -> None:
     """Draw a discard from those that fit the seat's later play, by how likely each is."""
     g = game[0]
     seat = worlds[0]["turn"]
@@ -99,13 +101,13 @@ def weighted_worlds(position: Position, model: Policy, count: int, key: int) -> 
     by_ranks = g["task"] == RANKS_ALONE  # That game shows a seat no discards and no starter.
     knows_discards = position.knows_discards and not by_ranks
     knows_starter = position.knows_starter and not by_ranks
-    _deal_all(position.game, knows_discards, knows_starter, key, worlds, kept)
+    deal_worlds(position.game, knows_discards, knows_starter, key, worlds, kept)
     for kind, seat, card, _ in read_log(g):
         if kind == DISCARDED:
             tells_nothing = seat == g["turn"] or g["blind_discards"]
             all_alike = np.ones((count, MAX_ACTIONS))
             chances = all_alike if tells_nothing else likelihoods(model, worlds, rows)
-            _discard(position.game, worlds, chances, weights, np.zeros(MAX_SPLITS))
+            draw_discards(position.game, worlds, chances, weights, np.zeros(MAX_SPLITS))
         elif kind == PLAYED:
             if seat != g["turn"]:
                 of_its_rank = np.bitwise_count(worlds["hand"][:, seat] & of_rank(rank_of(card)))

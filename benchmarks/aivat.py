@@ -4,7 +4,7 @@ Each bot plays `champion-v2` in one long match, and in short matches with `--aiv
 The short ones are pooled for a long estimate and the saving. The bias that comes from the board
 table is also measured by itself, since that can be done more precisely.
 
-It takes about 30 CPU-minutes.
+It takes about 25 CPU-minutes.
 """
 
 import argparse
@@ -37,8 +37,8 @@ BOTS = ("champion-v1", "expert", "greedy")
 SEED = 2026
 LONG_GAMES = 400_000
 SHORT_SEEDS = range(SEED + 1, SEED + 61)
-SHORT_GAMES = 30
-MATCHES_A_GROUP = 20  # They make 600 games.
+SHORT_GAMES = 20
+MATCHES_A_GROUP = 30  # They make 600 games.
 VISITING_GAMES = 30_000
 TABLE_DEALS = 400_000
 DEALS_AT_ONCE = 20_000

@@ -1,6 +1,7 @@
 """Measure `solver:champion` and `search:champion`, and write the figures into docs/search.md.
 
-It takes about 18 CPU-minutes. Give a share, such as 0.1, for a smaller trial that writes nothing.
+Pegging takes about 9 CPU-minutes, and `--whole-games` about 8. Give a share, such as 0.1, for a
+smaller trial that writes nothing.
 
 `--against CHECKOUT` instead compares the CPU time of a whole `solve` command with that of another
 checkout, which needs a `.venv` of its own. That takes about 3 CPU-minutes.
@@ -18,6 +19,7 @@ import numpy as np
 from study import SEED, write_tables
 
 import cribbage_agents
+from cribbage_agents.arena import wording
 from cribbage_agents.arena.statistics import Z
 from cribbage_agents.engine.play import play, self_play
 from cribbage_agents.engine.policy import Policy
@@ -31,8 +33,7 @@ from cribbage_env.rules import Rules
 PAGE = Path(__file__).parent.parent / "docs" / "search.md"
 BOT = "champion"
 PAIRS = {"solver": {BOT: 20_000, "expert": 20_000}, "search": {BOT: 800}}  # Of deals, by opponent.
-GAMES = {"solver": 30, "search": 80}
-DEALS_A_GAME = 9
+GAMES = 36
 BATCH = 50
 SOLVE = ["solve", "--scores", "60,70", "--starter", "8", "--iterations", "10"]
 
@@ -74,13 +75,16 @@ def pegging_row(own: Policy, other: str, pairs: int) -> str:
     return f"| Pegging | `{other}` | {2 * pairs:,} deals | {result} | {seconds:.3f} |"
 
 
-def games_row(bot: str, games: int) -> str:
+def games_table(games: int) -> list[str]:
     began = time.process_time()
-    found = cribbage_agents.evaluate(bot, BOT, games=games, seed=SEED)["bots"][0]
-    seconds = (time.process_time() - began) / games / DEALS_A_GAME
-    low, high = found["luck_adjusted_win_rate_ci95"]
-    result = f"{found['luck_adjusted_win_rate']:.1%} won [{low:.1%}, {high:.1%}], adjusted for luck"
-    return f"| Whole games | `{BOT}` | {games:,} games | {result} | {seconds:.3f} |"
+    results = cribbage_agents.evaluate(f"solver:{BOT}", BOT, games=games, seed=SEED, aivat=True)
+    seconds = (time.process_time() - began) / games
+    rate = wording.figure(results["bots"][0], wording.AIVAT)
+    return [
+        "| Against | Games | AIVAT win rate | CPU-seconds a game |",
+        "|---|---|---|---|",
+        f"| `{BOT}` | {games:,} | {rate} | {seconds:.1f} |",
+    ]
 
 
 def table(kind: str, share: float) -> list[str]:
@@ -89,7 +93,7 @@ def table(kind: str, share: float) -> list[str]:
     with seated(bot, Rules()) as own:
         for other, pairs in PAIRS[kind].items():
             rows.append(pegging_row(own, other, round(share * pairs)))
-    return [*rows, games_row(bot, 2 * round(share * GAMES[kind] / 2))]
+    return rows
 
 
 def command_seconds(program: Path, *arguments: str) -> float:
@@ -116,6 +120,7 @@ def compare_solves(checkout: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("share", type=float, nargs="?", default=1.0)
+    parser.add_argument("--whole-games", action="store_true")
     parser.add_argument("--against", type=Path, metavar="CHECKOUT")
     given = parser.parse_args()
     if given.against:
@@ -123,7 +128,10 @@ def main() -> None:
         return
     share = given.share
     cribbage_agents.advise("2 5 9", "3 8 4")  # Loads all that is loaded once.
-    tables = {kind: table(kind, share) for kind in PAIRS}
+    if given.whole_games:
+        tables = {"solver-games": games_table(2 * round(share * GAMES / 2))}
+    else:
+        tables = {kind: table(kind, share) for kind in PAIRS}
     if share == 1:
         write_tables(PAGE, tables)
     else:

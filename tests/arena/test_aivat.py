@@ -27,6 +27,7 @@ def _few_samples(request, monkeypatch):
     if not request.node.get_closest_marker("slow"):
         monkeypatch.setattr(advantage, "_WORLDS_BY_SLOPE", 0)
         monkeypatch.setattr(advantage, "_DEALS_BY_SLOPE", 0)
+        monkeypatch.setattr(advantage, "_EXTRA_BY_SLOPE", 10)
 
 
 def rated(*bots, **options):
@@ -109,7 +110,7 @@ def test_the_last_named_is_the_reference_if_both_can_be():
 def test_a_forfeit_costs_the_whole_game(cli):
     args = ("--aivat", "--forfeit", "--games", 10, "--scores", "115,115", "--no-luck", "--json")
     found = cli("evaluate", "cmd:false", V2, *args).json["bots"][0]
-    assert found["forfeits"] == 10
+    assert found["forfeits"] >= 10  # Those in extra deals count too.
     assert found["aivat_discards"] == pytest.approx(-0.5, abs=0.15)
 
 

@@ -10,7 +10,7 @@ def test_the_bound_is_the_searching_bots_edge(cli, monkeypatch):
     monkeypatch.setattr(search_policy, "_ROUNDS", (4,))  # To be quick.
     monkeypatch.setattr(search_policy, "_ALLOWANCES", (0.0,))
     monkeypatch.setattr(advantage, "_WORLDS_BY_SLOPE", 0)
-    monkeypatch.setattr(advantage, "_DEALS_BY_SLOPE", 0)
+    monkeypatch.setattr(advantage, "_EXTRA_BY_SLOPE", 0)
     found = cli("exploit", V2, "--whole-game", "--games", 2, "--seed", 7, "--json").json
     match = ca.evaluate(f"search:{V2}", V2, games=2, seed=7, aivat=True, luck=False)["bots"][0]
     assert found["lower_bound"] == pytest.approx(match["aivat_win_rate"] - 0.5)

@@ -79,20 +79,19 @@ def play_block(
     timed = [_Timed(policy, block.first_set < MOST_SETS) for policy in lineup.policies]
     luck = frozen_luck(plan.rules) if plan.measures_luck else None
     book = Scorebook(len(games), plan.rules.sides, luck)
-    ledger = Ledger(reference, len(games)) if reference else None
+    ledger = Ledger(reference, lineup, len(games)) if reference else None
     history: list[list[np.void]] = [[] for _ in numbers] if recorded else []
 
     while len(games):
         book.open_deal(games, numbers)
-        if ledger:
-            ledger.open_deal(games)
+        dealt = games.copy() if ledger else games
         play(games, seating.take(numbers, axis=0), timed, SHOW)
         if plan.rules.muggins:
             book.close_play(games, numbers)
             play(games, seating.take(numbers, axis=0), timed, DEAL_OVER)
         book.close_deal(games, numbers)
         if ledger:
-            ledger.close_deal(games, numbers)
+            ledger.add_deal(dealt, games, numbers)
         if recorded:
             for number, g in zip(numbers, games.copy(), strict=True):
                 history[number].append(g)
@@ -107,6 +106,7 @@ def play_block(
     tally = tally_block(book, dealers, plan.measures_luck)
     if ledger:
         tally.aivat = aivat_sums(ledger.gains())
+        tally.forfeits[ledger.rated] += ledger.forfeits
     if plan.same_deals:
         tally.groups = wins_by_group(book.pages, block.first_set)
     for owner, policy in zip(lineup.owners, timed, strict=True):

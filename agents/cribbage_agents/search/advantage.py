@@ -24,7 +24,7 @@ from cribbage_env.kernel.state import Array, Games, Record
 from cribbage_env.position import blank
 
 # Streams of random numbers. A search draws from those above 0, so it shares none with its rating.
-_PRICED, _RIVAL, _WORLDS, _TABLE_DEALS = range(-104, -100)
+_PRICED, _RIVAL, _WORLDS, _TABLE_DEALS, _EXTRA_DEALS = range(-105, -100)
 _ONLY_ROW = np.arange(1)
 
 # Samples go where the noise is (Neyman allocation): so many for each unit of the table's slope.
@@ -32,11 +32,12 @@ _WORLDS_BY_SLOPE = 2900
 _DEALS_BY_SLOPE = 1500
 _FEWEST_WORLDS = 6
 _FEWEST_DEALS = 2
-_LAST_HOLES = 10  # From here the play often ends the game, and a move needs more worlds.
-_MORE_WORLDS = 2
+_LAST_HOLES = 10  # From here the play often ends the game, and its moves vary most in value.
+_MORE_IN_LAST_HOLES = 2
 _FEWER_WORLDS = 0.5  # Once the other seat has one card left, little is hidden.
 _LAST_DEALS = 30  # From here a deal often ends one game of a set and not the other.
 _MORE_DEALS = 2.3
+_EXTRA_BY_SLOPE = 70  # Extra deals, which are only for the last deals.
 # Where the policy makes another move less often than this, only some decisions are priced, and
 # those count for more.
 _SELDOM = 0.25
@@ -56,7 +57,7 @@ def _slope(model: Model, dealt: Record) -> float:
 def _worlds_wanted(model: Model, dealt: Record, g: Record) -> float:
     worlds = _WORLDS_BY_SLOPE * _slope(model, dealt)
     if min(needs(dealt)) <= _LAST_HOLES:
-        worlds *= _MORE_WORLDS
+        worlds *= _MORE_IN_LAST_HOLES
     if int(g["hand"][1 - g["turn"]]).bit_count() <= 1:
         worlds *= _FEWER_WORLDS
     return worlds
@@ -67,6 +68,28 @@ def _deals_wanted(model: Model, dealt: Record) -> int:
     if min(needs(dealt)) <= _LAST_DEALS:
         deals *= _MORE_DEALS
     return max(math.ceil(deals), _FEWEST_DEALS)
+
+
+def _fresh_deals(model: Model, dealt: Record, count: int, key: int) -> Games:
+    """The same deal of a game, so many times, with other cards."""
+    deals = blank(model.rules).repeat(count)
+    for field in ("scores", "first_scores", "dealer", "deal"):
+        deals[field] = dealt[field]
+    start_all(deals, key, 0)
+    return deals
+
+
+def extra_deals(model: Model, dealt: Record, seat: int) -> Games:
+    """More deals for a bot to play at these scores, if one move there may decide the game.
+
+    Such moves are rare, and hold most of a sum's variance. A mean over several deals has less.
+    """
+    nearest = min(needs(dealt))
+    count = _EXTRA_BY_SLOPE * _slope(model, dealt) if nearest <= _LAST_DEALS else 0
+    if nearest <= _LAST_HOLES:
+        count *= _MORE_IN_LAST_HOLES
+    key = derive(derive(dealt["key"], _EXTRA_DEALS), seat)
+    return _fresh_deals(model, dealt, int(count), key)
 
 
 def _win_chances(model: Model, game: Games, moves: list[int], worlds: float) -> Array:
@@ -80,11 +103,11 @@ def _win_chances(model: Model, game: Games, moves: list[int], worlds: float) -> 
     return values.estimates[Measure.WIN_CHANCE].means
 
 
-def advantage(model: Model, dealt: Record, game: Games, move: int) -> float:
+def advantage(model: Model, dealt: Record, game: Games, move: int, effort: float) -> float:
     """The move's value less that of the policy's mix, with the policy playing on in both seats.
 
     `dealt` is the game as its deal began. The other seat must have followed the policy since. The
-    move may be `FORFEIT`.
+    move may be `FORFEIT`. `effort` scales the number of worlds.
     """
     g = game[0]
     noise = decision_noise(g)
@@ -96,7 +119,7 @@ def advantage(model: Model, dealt: Record, game: Games, move: int) -> float:
         return 0.0
     # One of those other moves, drawn as the policy would, stands for them all.
     rival = action_choice(g, draw(derive(noise, _RIVAL), others))
-    worlds = weight * _worlds_wanted(model, dealt, g)
+    worlds = effort * weight * _worlds_wanted(model, dealt, g)
     if move == FORFEIT:
         return -weight * float(_win_chances(model, game, [rival], worlds)[0])
     made, instead = _win_chances(model, game, [move, rival], worlds)
@@ -111,12 +134,8 @@ def table_errors(model: Model, games: Games, seats: Array) -> Array:
     """
     board = model.board(WIN)
     count = max(_deals_wanted(model, g) for g in games)
-    key = derive(derive(games[0]["key"], _TABLE_DEALS), games[0]["deal"])
-    deals = blank(model.rules).repeat(len(games) * count)
-    for g, own in zip(games, deals.reshape(len(games), count), strict=True):
-        own["scores"] = g["scores"]
-        own["dealer"] = g["dealer"]
-        start_all(own, key, 0)
+    key = derive(games[0]["key"], _TABLE_DEALS)
+    deals = np.concatenate([_fresh_deals(model, g, count, key) for g in games], dtype=games.dtype)
     self_play(deals, model.policy)
     after = rollouts.evaluate(deals, seats.repeat(count), WIN, board, every_starter=False)
     before = [before_deal(board.value, g, seat) for g, seat in zip(games, seats, strict=True)]

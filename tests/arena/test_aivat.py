@@ -19,6 +19,15 @@ from helpers import DATA, ROOT, figures, torchrun
 V2 = "champion-v2"
 LAST_DEAL = {"scores": (116, 116), "luck": False, "threads": 1}
 SHORT_MATCH = ("--aivat", "--scores", "100,105", "--no-luck", "--seed", 3, "--json")
+QUITTERS = """
+class Plain:
+    def discard(self, view):
+        return None
+    play = discard
+
+class Stateful(Plain):
+    stateful = True
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -112,6 +121,15 @@ def test_a_forfeit_costs_the_whole_game(cli):
     found = cli("evaluate", "cmd:false", V2, *args).json["bots"][0]
     assert found["forfeits"] >= 10  # Those in extra deals count too.
     assert found["aivat_discards"] == pytest.approx(-0.5, abs=0.15)
+
+
+@pytest.mark.slow
+def test_only_a_bot_without_state_plays_extra_deals(cli, monkeypatch):
+    monkeypatch.setattr(advantage, "_EXTRA_BY_SLOPE", 70)
+    Path("quits.py").write_text(QUITTERS)
+    args = (V2, "--aivat", "--forfeit", "--games", 2, "--scores", "118,118", "--no-luck", "--json")
+    assert cli("evaluate", "quits.py:Stateful", *args).json["bots"][0]["forfeits"] == 2
+    assert cli("evaluate", "quits.py:Plain", *args).json["bots"][0]["forfeits"] > 10
 
 
 def test_wrong_claims_are_priced():

@@ -120,7 +120,7 @@ class Ledger:
             del self._parts[CLAIMS]
         if not reference.corrected:
             del self._parts[CORRECTION]
-        self.rated = 1 - reference.bot
+        self.rated = 1 - reference.bot  # The match's other bot.
         # The rated bot's. In a set, the match's first bot takes seat 0 and then seat 1.
         self._seats = (np.arange(games) + self.rated) % 2
         self.forfeits = 0  # The rated bot's, in extra deals.

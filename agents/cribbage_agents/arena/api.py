@@ -41,7 +41,7 @@ def evaluate(
         opposite = [opposite]
     plan = Plan(
         bots=tuple(map(bot_name, bots)),
-        games=usual_games(sprt, minutes) if games is None else games,
+        games=usual_games(sprt, minutes, aivat) if games is None else games,
         seed=fresh_seed() if seed is None else seed,
         rules=as_rules(rules),
         task=task,

@@ -40,11 +40,13 @@ def told_apart(names: Sequence[str]) -> list[str]:
     return [name if names.count(name) == 1 else f"{name} #{i + 1}" for i, name in enumerate(names)]
 
 
-def usual_games(sprt: Sprt | None, minutes: float | None) -> int | None:
+def usual_games(sprt: Sprt | None, minutes: float | None, aivat: bool) -> int | None:
     """A budget of time needs no cap. A sequential test stops itself, so it gets a high one."""
     if minutes is not None:
         return None
-    return 20_000 if sprt is None else 1_000_000
+    if sprt is not None:
+        return 1_000_000
+    return 1000 if aivat else 20_000
 
 
 def _checked_sprt(sprt: Any, sides: int) -> Sprt:

@@ -28,9 +28,8 @@ Results = dict[str, Any]
 _SURPRISE = {"luck_adjusted_win_rate": LUCK_UNIT / 2, "points_spread": 10, "match_points": 1}
 _SURPRISE |= dict.fromkeys([*POINT_SOURCES, "total"], 1)
 AIVAT_SURPRISE = 0.15 * AIVAT_UNIT
-_TABLE_BIAS = (
-    0.001  # The most that a champion's table puts AIVAT out by. benchmarks/aivat.py checks.
-)
+# The most that a champion's board table puts AIVAT out by, which benchmarks/aivat.py measures.
+_TABLE_BIAS = 0.001
 _BEST_HAND = 29
 
 

@@ -60,7 +60,7 @@ def _begin(settings: Settings, options: Options, stack: contextlib.ExitStack) ->
             raise CribbageError(f"--{key} needs --resume, and a stored league's folder as --out")
     if options.out is not None:
         stack.enter_context(outputs.claim(options.out, folder=True))
-    games = usual_games(settings.get("sprt"), settings.get("minutes"))
+    games = usual_games(settings.get("sprt"), settings.get("minutes"), "aivat" in settings)
     usual: Settings = {"bots": (), "games": games, "seed": fresh_seed()}
     plan = Plan(**usual | settings)
     if options.records is not None:

@@ -30,14 +30,15 @@ _ONLY_ROW = np.arange(1)
 # Samples go where the noise is (Neyman allocation): so many for each unit of the table's slope.
 _WORLDS_BY_SLOPE = 2900
 _DEALS_BY_SLOPE = 1500
+_EXTRA_BY_SLOPE = 70
+_STEEPEST = 0.1  # No true table is steeper. It bounds the work that a weights file can ask for.
 _FEWEST_WORLDS = 6
 _FEWEST_DEALS = 2
 _LAST_HOLES = 10  # From here the play often ends the game, and its moves vary most in value.
 _MORE_IN_LAST_HOLES = 2
 _FEWER_WORLDS = 0.5  # Once the other seat has one card left, little is hidden.
-_LAST_DEALS = 30  # From here a deal often ends one game of a set and not the other.
+_LAST_DEALS = 30  # From here a deal may be the game's last.
 _MORE_DEALS = 2.3
-_EXTRA_BY_SLOPE = 70  # Extra deals, which are only for the last deals.
 # Where the policy makes another move less often than this, only some decisions are priced, and
 # those count for more.
 _SELDOM = 0.25
@@ -51,7 +52,8 @@ class _RolloutsInHindsight(Rollouts):
 
 
 def _slope(model: Model, dealt: Record) -> float:
-    return float(before_deal(model.board(WIN).slope, dealt, 0))
+    slope = float(before_deal(model.board(WIN).slope, dealt, 0))
+    return min(max(slope, 0.0), _STEEPEST)
 
 
 def _worlds_wanted(model: Model, dealt: Record, g: Record) -> float:

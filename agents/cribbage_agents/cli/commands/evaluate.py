@@ -21,7 +21,10 @@ def evaluate(
         list[str] | None, Argument(metavar="BOT BOT [BOT...]", show_default=False)
     ] = None,
     games: Annotated[
-        int | None, Option(help="For each match. Default 20000; with --sprt, at most 1000000.")
+        int | None,
+        Option(
+            help="For each match. Default 20000; with --aivat, 1000; with --sprt, at most 1000000."
+        ),
     ] = None,
     minutes: Annotated[
         float | None, Option(help="Play for this long. A league's matches share the time.")

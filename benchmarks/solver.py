@@ -33,7 +33,7 @@ from cribbage_env.rules import Rules
 PAGE = Path(__file__).parent.parent / "docs" / "search.md"
 BOT = "champion"
 PAIRS = {"solver": {BOT: 20_000, "expert": 20_000}, "search": {BOT: 800}}  # Of deals, by opponent.
-GAMES = 36
+GAMES = 24
 BATCH = 50
 SOLVE = ["solve", "--scores", "60,70", "--starter", "8", "--iterations", "10"]
 

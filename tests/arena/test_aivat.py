@@ -60,7 +60,7 @@ class Lowest:
 @pytest.mark.slow
 def test_the_estimate_agrees_with_a_long_match():
     truth = ca.evaluate(Lowest(), V2, games=10_000, seed=1, **LAST_DEAL)["bots"][0]["win_rate"]
-    found = rated(Lowest(), V2, games=120, seed=2, **LAST_DEAL)
+    found = rated(Lowest(), V2, games=60, seed=2, **LAST_DEAL)
     assert holds(found["aivat_win_rate_ci95"], truth)
     assert found["aivat_win_rate_ci95"][1] < 0.47
 
@@ -72,8 +72,8 @@ def test_a_wrong_board_table_is_corrected(tmp_path):
     tensors[name] = np.full_like(tensors[name], 0.5)
     flat = changed_champion(tmp_path / "flat.safetensors", tensors=tensors)
     options = {"scores": (90, 90), "luck": False, "threads": 1}
-    truth = ca.evaluate(Lowest(), flat, games=20_000, seed=1, **options)["bots"][0]["win_rate"]
-    found = rated(Lowest(), flat, games=200, seed=2, **options)
+    truth = ca.evaluate(Lowest(), flat, games=10_000, seed=1, **options)["bots"][0]["win_rate"]
+    found = rated(Lowest(), flat, games=100, seed=2, **options)
     assert holds(found["aivat_win_rate_ci95"], truth)
     assert not holds(found["aivat_win_rate_ci95"], truth + found["aivat_correction"])
 

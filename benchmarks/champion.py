@@ -16,6 +16,14 @@ from cribbage_agents.agent.weights import Weights
 from cribbage_env import Rules
 
 SEED = 2026
+BEFORE = "champion-v2"
+ENDGAMES = (  # The pone's score and the dealer's, and the starter.
+    ((118, 118), "8"),
+    ((115, 118), "8"),
+    ((119, 117), "K"),
+    ((116, 114), "3"),
+    ((113, 116), "5"),
+)
 MATCHES = (  # Players, the other bot, games.
     (2, "champion-v1", 400_000),
     (2, "expert", 100_000),
@@ -75,6 +83,14 @@ def parts() -> None:
             print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
+def endgame() -> None:
+    """In points of win chance, each bot with its own hands."""
+    for bot in sys.argv[2:] or (BEFORE, "champion"):
+        for scores, starter in ENDGAMES:
+            found = exploit(bot, bot, scores=scores, starter=starter, fill_ins=1, seed=SEED)
+            print(f"| `{bot}` | {scores} | {starter} | {100 * found.exploitability:.1f} |", flush=True)
+
+
 def games_a_second(bot: str) -> float:
     """Without the command's start-up."""
     run = partial(seconds_to_evaluate, bot, "greedy", "--threads", 1, "--games")
@@ -88,6 +104,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in (games, board, parts, speed):
+    for part in (games, board, parts, endgame, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from cribbage_agents.agent.endgame.network import EndgameNetwork
 from cribbage_agents.agent.task import TrainedTask
 from cribbage_agents.engine.evaluator import Estimate, Evaluator, Measure, MoveValues, Position
 from cribbage_agents.engine.policy import Policy, correct_claims, no_probabilities, phase_of
 from cribbage_agents.neural.features import Features, Forward
 from cribbage_agents.rank_game.book import blend_values
 from cribbage_env.kernel.actions import action_of
+from cribbage_env.kernel.cards import KEPT
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import DISCARD, PLAY, SHOW, Array, Games
 
@@ -53,9 +55,25 @@ class Agent(Policy, Evaluator):
     temperatures: Sequence[float] = (0.0, 0.0)  # By phase. At 0, it always takes the best move.
     book: Array | None = None  # It has a share in the values of the first plays.
     task: TrainedTask = dataclasses.field(default_factory=TrainedTask)
+    endgame: EndgameNetwork | None = None  # It takes over the play of the last deals.
 
-    def move_values(self, games: Games, rows: Array) -> tuple[Features, Array]:
-        """The decisions in these games, and the value of each move. Padding has minus infinity."""
+    def move_values(self, games: Games, rows: Array) -> tuple[Array, Array]:
+        """By decision and move: its cards and its value. Padding has minus infinity."""
+        if self.endgame is None or phase_of(games, rows) != PLAY:
+            features, values = self.features_and_values(games, rows)
+            return features.cards, values
+        cards = np.empty((len(rows), KEPT), np.int64)
+        values = np.empty(cards.shape, np.float32)
+        late = self.endgame.covers(games, rows)
+        if late.any():
+            cards[late], values[late] = self.endgame.move_values(games, rows[late])
+        if not late.all():
+            features, values[~late] = self.features_and_values(games, rows[~late])
+            cards[~late] = features.cards
+        return cards, values
+
+    def features_and_values(self, games: Games, rows: Array) -> tuple[Features, Array]:
+        """What the networks for the discard and the play are shown, and the values by those."""
         games, rows = self.task.shown(games, rows)
         phase = phase_of(games, rows)
         features = self.encode(games, rows, phase, self.use_scores)
@@ -74,12 +92,12 @@ class Agent(Policy, Evaluator):
     def probabilities(self, games: Games, rows: Array) -> Array:
         if phase_of(games, rows) == SHOW:
             return correct_claims(games, rows)
-        cards, values = [], []
-        for first in range(0, len(rows), _AT_ONCE):
-            features, found = self.move_values(games, rows[first : first + _AT_ONCE])
-            cards.append(features.cards)
-            values.append(found)
-        return self.softmax(games, rows, np.concatenate(cards), np.concatenate(values))
+        parts = [
+            self.move_values(games, rows[first : first + _AT_ONCE])
+            for first in range(0, len(rows), _AT_ONCE)
+        ]
+        cards, values = map(np.concatenate, zip(*parts, strict=True))
+        return self.softmax(games, rows, cards, values)
 
     def applies(self, position: Position) -> bool:
         phase = position.game[0]["phase"]
@@ -88,10 +106,10 @@ class Agent(Policy, Evaluator):
 
     def evaluate(self, position: Position) -> MoveValues:
         """The values that it plays by. Their error is not known."""
-        features, values = self.move_values(position.game, np.arange(1))
-        is_a_move = features.cards[0] != 0
+        cards, values = self.move_values(position.game, np.arange(1))
+        is_a_move = cards[0] != 0
         estimate = Estimate.with_margin(values[0, is_a_move], math.inf)
-        return MoveValues("network", features.cards[0, is_a_move], {Measure.OWN_SCALE: estimate})
+        return MoveValues("network", cards[0, is_a_move], {Measure.OWN_SCALE: estimate})
 
 
 def mixing(model: Policy) -> Policy:

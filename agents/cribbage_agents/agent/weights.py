@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from cribbage_agents.agent import exact_replies, snapshots
+from cribbage_agents.agent.endgame.network import EndgameNetwork
 from cribbage_agents.agent.migrations import upgrade_weights
 from cribbage_agents.agent.policy import Agent
 from cribbage_agents.agent.task import TrainedTask
@@ -88,7 +89,7 @@ class Weights:
     encoding: str
     network: str
     hidden: dict[str, Any]  # Each phase's layer widths.
-    tensors: dict[str, Array]  # Under each phase's name, and perhaps `board` and `lookahead`.
+    tensors: dict[str, Array]  # Under each phase's name, `board`, `lookahead` or `endgame`.
     temperatures: tuple[float, float] = (0.0, 0.0)  # Of each phase's softmax.
     # A user's learner, and its keyword arguments. The tensors are then its state.
     learner: str = ""
@@ -183,7 +184,16 @@ class Weights:
             temperatures=self.temperatures,
             book=tables.book if tables and len(tables.book) else None,
             task=self.trained_task(),
+            endgame=self._endgame(tables),
         )
+
+    def _endgame(self, tables: LookaheadTables | None) -> EndgameNetwork | None:
+        stored = tensor_files.under("endgame", self.tensors)
+        if not stored:
+            return None
+        if tables is None or self.reward != "win":
+            raise ValueError("an endgame network needs the lookahead, and the reward win")
+        return EndgameNetwork(tables, stored)
 
     def trained_task(self) -> TrainedTask:
         return TrainedTask(self.task, self.ranks, self.encoding not in _ALIKE_IN_EVERY_TASK)

@@ -110,8 +110,8 @@ class Bot(HasSpec):
         out = np.full_like(no_probabilities(games, rows), -np.inf)
         if phase == SHOW:
             return np.where(policy.probabilities(games, rows), 0, out)
-        features, values = policy.move_values(games, rows)
-        _write_values(games, rows, features.cards, values, out)
+        cards, values = policy.move_values(games, rows)
+        _write_values(games, rows, cards, values, out)
         return out
 
     def close(self) -> None:

@@ -32,9 +32,8 @@ from cribbage_env.position import read_ranks
 _WARM_UP = 0.01
 
 Optimiser = Annotated[Literal["adamw", "soap"], AnyCase]
-Widths = Annotated[
-    list[Annotated[int, Field(ge=1, le=MAX_WIDTH)]], Field(min_length=1, max_length=MAX_LAYERS)
-]
+Width = Annotated[int, Field(ge=1, le=MAX_WIDTH)]
+Widths = Annotated[list[Width], Field(min_length=1, max_length=MAX_LAYERS)]
 
 
 class NetworkSettings(Section):

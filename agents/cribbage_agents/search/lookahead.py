@@ -67,7 +67,7 @@ class ReplyValues(NamedTuple):
     gain_by_order: Array  # [order of our last two cards, reply]: its gain times its chance.
 
 
-class _Standing(NamedTuple):
+class Standing(NamedTuple):
     """What turns an ending's pegging into a value."""
 
     needs: Points
@@ -87,16 +87,16 @@ def is_ending(g: Record) -> bool:
 
 
 @inlined
-def _standing(g: Record, tables: LookaheadTables, use_scores: bool) -> _Standing:
+def standing_of(g: Record, tables: LookaheadTables, use_scores: bool) -> Standing:
     most = len(tables.value) - 1
     needs = Points(min(to_go(g, 0, use_scores), most), min(to_go(g, 1, use_scores), most))
-    return _Standing(needs, g["turn"] == g["dealer"], g["turn"] == show_owner(g, 0))
+    return Standing(needs, g["turn"] == g["dealer"], g["turn"] == show_owner(g, 0))
 
 
 @inlined
 def point_worth(g: Record, tables: LookaheadTables, use_scores: bool) -> float:
     """About what one point adds to a value."""
-    needs, we_deal, _ = _standing(g, tables, use_scores)
+    needs, we_deal, _ = standing_of(g, tables, use_scores)
     if we_deal:
         return float(tables.slope[needs.ours, needs.theirs] + _POINT_WEIGHT)
     return float(tables.slope[needs.theirs, needs.ours] + _POINT_WEIGHT)
@@ -115,7 +115,7 @@ def _count_hands(
 
 
 @inlined
-def _value(table: Array, standing: _Standing, pegged: Points, hands: Points) -> float:
+def value_after(table: Array, standing: Standing, pegged: Points, hands: Points) -> float:
     """Ours, after this pegging and the two hands."""
     our_need = standing.needs.ours - pegged.ours
     their_need = standing.needs.theirs - pegged.theirs
@@ -172,7 +172,7 @@ def try_move(
     replies: ReplyValues,
 ) -> None:
     """Write the `replies` to a card, over the cards that `weigh_hands` has found may be hidden."""
-    standing = _standing(g, tables, use_scores)
+    standing = standing_of(g, tables, use_scores)
     held = size(g["hand"][1 - g["turn"]])
     least_chance = _NEGLIGIBLE if held == 2 else 0.0
     our_hand = own_show(g)
@@ -202,14 +202,14 @@ def try_move(
             replies.chance[reply] += chance
             theirs = LastCards(first, second) if reply == NONE else LastCards(second, NONE)
             hands = Points(our_hand, hidden.show[first, second])
-            without_pegging = _value(tables.value, standing, Points(0, 0), hands)
+            without_pegging = value_after(tables.value, standing, Points(0, 0), hands)
             gain = 0.0
             for order in range(2):
                 if order == 0 or we_have_a_choice:
                     ours = low_first if order == 0 else high_first
                     rest = play_out(g, state, ours, theirs, needs)
                     in_all = Points(pegged + rest.ours, conceded + rest.theirs)
-                    gain = _value(tables.value, standing, in_all, hands) - without_pegging
+                    gain = value_after(tables.value, standing, in_all, hands) - without_pegging
                 replies.gain_by_order[order, reply] += chance * gain
     _choose_orders(replies)
 

@@ -66,12 +66,12 @@ from cribbage_env.kernel.state import (
 from cribbage_env.rules import Rules
 
 # Points to go: exact near the end, and shared between neighbouring knots further out.
-_NEEDS = np.array([*range(13), 14, 16, 18, 20, *range(23, 70, 3), *range(73, 122, 6)])
+NEEDS = np.array([*range(13), 14, 16, 18, 20, *range(23, 70, 3), *range(73, 122, 6)])
 _LEADS = np.array([-45, -30, -22, -15, -10, -5, 0, 5, 10, 15, 22, 30, 45])
 _SHOWS = np.array([0, 2, 4, 6, 8, 12, 16, 24])
 _BIG_HAND = 18
 _NEAR_MISSES = 8
-_PILE_DEPTH = 3
+PILE_DEPTH = 3
 _USUAL_CRIB = 4.7
 SHOW_FEATURES = _BIG_HAND + 1 + _NEAR_MISSES + 2  # A discard ends with its chances, and two means.
 
@@ -80,7 +80,7 @@ SHOW_FEATURES = _BIG_HAND + 1 + _NEAR_MISSES + 2  # A discard ends with its chan
 def _scores(g: Record, use_scores: bool, out: Array) -> int:
     at = one_hot(out, 0, steps_to(g, g["dealer"], g["turn"]), g["players"])
     for steps in range(g["sides"]):
-        at = two_hot(out, at, to_go(g, steps, use_scores), _NEEDS)
+        at = two_hot(out, at, to_go(g, steps, use_scores), NEEDS)
     return two_hot(out, at, nearest_rival(g) - need(g, 0) if use_scores else 0, _LEADS)
 
 
@@ -123,7 +123,7 @@ def _discard(g: Record, thrown: int, use_scores: bool, out: Array) -> tuple[int,
 
 
 @inlined
-def _other_seat(g: Record, seat: int, out: Array, at: int) -> int:
+def other_seat(g: Record, seat: int, out: Array, at: int) -> int:
     at = hand_ranks(out, at, g["kept"][seat] & g["played"])
     at = one_hot(out, at, size(g["hand"][seat]), KEPT + 1)
     at = scalar(out, at, 1.0 if has_said_go(g, seat) else 0.0)
@@ -131,7 +131,7 @@ def _other_seat(g: Record, seat: int, out: Array, at: int) -> int:
 
 
 @inlined
-def _opening(g: Record, out: Array, at: int) -> int:
+def opening(g: Record, out: Array, at: int) -> int:
     """The deal's first two cards: what a seat chose, or passed up, hints at what it holds."""
     seen = 0
     for event in range(g["logged"]):
@@ -147,7 +147,7 @@ def _play_context(g: Record, use_scores: bool, out: Array) -> int:
     shown = own_show(g) if use_scores else 0
     crib = crib_with(g, g["discards"][seat], rank_of(g["starter"])) if use_scores else _USUAL_CRIB
     at = _scores(g, use_scores, out)
-    at = two_hot(out, at, to_go(g, 0, use_scores) - shown, _NEEDS)
+    at = two_hot(out, at, to_go(g, 0, use_scores) - shown, NEEDS)
     at = two_hot(out, at, shown, _SHOWS)
     at = scalar(out, at, (crib - _USUAL_CRIB) / 3)
     at = rank_counts(out, at, g["discards"][seat] | only(g["starter"]))
@@ -155,16 +155,16 @@ def _play_context(g: Record, use_scores: bool, out: Array) -> int:
     at = rank_counts(out, at, g["kept"][seat] & g["played"])
     at = one_hot(out, at, size(g["hand"][seat]) - 1, KEPT)
     for steps in range(1, g["players"]):
-        at = _other_seat(g, after(g, seat, steps), out, at)
+        at = other_seat(g, after(g, seat, steps), out, at)
     pile = g["pile"]
-    for _ in range(_PILE_DEPTH):
+    for _ in range(PILE_DEPTH):
         at = one_hot(out, at, top_rank(pile), RANKS)
         pile = under_top(pile)
-    return _opening(g, out, at)
+    return opening(g, out, at)
 
 
 @compiled
-def _play(g: Record, card: int, use_scores: bool, out: Array) -> tuple[int, float]:
+def play_features(g: Record, card: int, use_scores: bool, out: Array) -> tuple[int, float]:
     rank, left = rank_of(card), g["hand"][g["turn"]] & ~only(card)
     count = g["count"] + value_of(rank)
     points = peg_points(g["pile"], g["count"], rank, g["ordered_runs"])
@@ -192,7 +192,7 @@ def _encode(g: Record, use_scores: bool, features: Features, i: int) -> tuple[in
         if g["phase"] == DISCARD:
             width, features.prior[i, k] = _discard(g, cards, use_scores, out)
         else:
-            width, features.prior[i, k] = _play(g, lowest(cards), use_scores, out)
+            width, features.prior[i, k] = play_features(g, lowest(cards), use_scores, out)
     if g["phase"] == DISCARD:
         return _scores(g, use_scores, features.context[i]), width
     return _play_context(g, use_scores, features.context[i]), width

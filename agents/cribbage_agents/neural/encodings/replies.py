@@ -31,14 +31,14 @@ REPLIES = RANKS + 1
 PAYOFF_SCALE = 2  # Payoffs are inputs too, so they are written in units of so many points.
 # Where each row of numbers starts, from the end of a move. Only the payoffs are network inputs.
 PAYOFF, PROBABILITY, OURS, THEIRS, EXACT = range(-4 * REPLIES - 1, 0, REPLIES)
-_REPLIES_WIDTH = -PAYOFF
+REPLIES_WIDTH = -PAYOFF
 GAINS = 12  # A side's gain is its points, up to 10, or else that it pegs out.
 PEGS_OUT = GAINS - 1
 _THIRD_PLAYER_WIDTH = RANKS + 2 * third_player.SHOW_WIDTH
 
 
 @inlined
-def _write_passed_up(g: Record, seat: int, out: Array) -> None:
+def write_scaled_passed_up(g: Record, seat: int, out: Array) -> None:
     write_passed_up(g, seat, out)
     for rank in range(RANKS):
         out[rank] /= PAYOFF_SCALE
@@ -59,7 +59,7 @@ def _alone(g: Record, pile: int, count: int, left: int, replier_holds: int) -> i
 
 
 @inlined
-def _write_replies(g: Record, card: int, pool: int, use_scores: bool, out: Array) -> None:
+def write_replies(g: Record, card: int, pool: int, use_scores: bool, out: Array) -> None:
     replier = after(g, g["turn"], 1)
     held = size(g["hand"][replier])
     we_answer_next = g["players"] == 2
@@ -110,7 +110,7 @@ def _add_third_player(
     for i in range(len(rows)):
         g = games[rows[i]]
         context = features.context[i, -RANKS - _THIRD_PLAYER_WIDTH :]
-        _write_passed_up(g, after(g, g["turn"], 2), context)
+        write_scaled_passed_up(g, after(g, g["turn"], 2), context)
         third_player.write_show(g, 1, use_scores, context[RANKS:])
         third_player.write_show(g, 2, use_scores, context[RANKS + third_player.SHOW_WIDTH :])
         decision = third_player.decision_of(g, use_scores, scratch)
@@ -133,14 +133,14 @@ def _write(
     for i in range(len(rows)):
         g = games[rows[i]]
         replier = after(g, g["turn"], 1)
-        _write_passed_up(g, replier, features.context[i, -RANKS:])
+        write_scaled_passed_up(g, replier, features.context[i, -RANKS:])
         if not estimated[i]:
             continue
         pool = may_hold(g, replier)
         for k in range(features.cards.shape[1]):
             if features.cards[i, k]:
                 card = lowest(features.cards[i, k])
-                _write_replies(g, card, pool, use_scores, features.moves[i, k])
+                write_replies(g, card, pool, use_scores, features.moves[i, k])
 
 
 def shape(players: int, phase: int) -> tuple[int, int, int]:
@@ -150,7 +150,7 @@ def shape(players: int, phase: int) -> tuple[int, int, int]:
     if players == 3:
         context_width += _THIRD_PLAYER_WIDTH
         move_width += third_player.MEANS
-    return moves, context_width + RANKS, move_width + _REPLIES_WIDTH
+    return moves, context_width + RANKS, move_width + REPLIES_WIDTH
 
 
 def encode_plays(games: Games, rows: Array, use_scores: bool, estimated: Array) -> Features:

@@ -103,7 +103,7 @@ class _Actor:
         return self._actions[decision, move]
 
     def _ask(self, games: Games, rows: Array, numbers: Array) -> None:
-        features, logits = self._policy.move_values(games, rows)
+        features, logits = self._policy.features_and_values(games, rows)
         log_probs = _log_softmax(logits)
         cumulative = np.exp(log_probs).cumsum(axis=1)
         self._cumulative[numbers] = cumulative / cumulative[:, -1:]

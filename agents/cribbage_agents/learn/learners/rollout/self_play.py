@@ -199,7 +199,7 @@ class SelfPlay:
     def _taught(self, met: _Decisions) -> Array:
         if self.teacher is None or not len(met.rows):
             return np.zeros_like(met.prior)
-        features, values = self.teacher.move_values(met.positions, np.arange(len(met.rows)))
+        features, values = self.teacher.features_and_values(met.positions, np.arange(len(met.rows)))
         same_move = met.cards[:, :, None] == features.cards[:, None]
         values = np.take_along_axis(values, same_move.argmax(axis=2), axis=1)
         return np.where(met.cards != 0, values - met.prior, 0).astype(np.float32)
@@ -217,7 +217,7 @@ class _RecordingPolicy(Policy):
     def probabilities(self, games: Games, rows: Array) -> Array:
         agent = self._self_play.policy
         phase = phase_of(games, rows)
-        features, values = agent.move_values(games, rows)
+        features, values = agent.features_and_values(games, rows)
         noisy = values + self._random.gumbel(size=values.shape)  # Its best is a softmax sample.
         tried: tuple[Array, ...]  # An index into [decision, move].
         if phase == DISCARD:  # Try mostly the best few, since the rest are seldom in doubt.

@@ -1,0 +1,60 @@
+"""The network that the solver has taught, and the deals in which it plays."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cribbage_agents.agent.endgame import encoding
+from cribbage_agents.agent.endgame.kept import SHAPE, needs_when_dealt
+from cribbage_agents.neural.compiled_mlp import REPLY_HEAD, CompiledMlp
+from cribbage_agents.rank_game import book
+from cribbage_agents.search.lookahead import LookaheadTables
+from cribbage_agents.util import tensor_files
+from cribbage_env.kernel.jit import compiled
+from cribbage_env.kernel.state import Array, Games
+
+TEMPERATURE = 0.2  # At this, a softmax of the network's own values is the solver's mix.
+
+
+@compiled
+def _write_covered(games: Games, rows: Array, region: Array, covered: Array) -> None:
+    for i in range(len(rows)):
+        g = games[rows[i]]
+        needs = needs_when_dealt(g)
+        if max(needs.ours, needs.theirs) >= len(region):
+            covered[i] = False
+        elif g["turn"] == g["dealer"]:
+            covered[i] = region[needs.ours, needs.theirs]
+        else:
+            covered[i] = region[needs.theirs, needs.ours]
+
+
+class EndgameNetwork:
+    """It is made from these tensors.
+
+    `region` is [dealer's need, pone's need]: whether it plays a deal that begins there. `kept` has
+    the tables of kept.py, and those under `network` are a `reply_mlp`'s.
+    """
+
+    def __init__(self, tables: LookaheadTables, tensors: Mapping[str, Array]) -> None:
+        region, kept = tensors["region"], tensors["kept"]
+        # Compiled code checks no bounds.
+        if region.shape != tables.value.shape or kept.shape != SHAPE or kept.min() <= 0:
+            raise ValueError("the endgame network's tables are not usable")
+        self._tables = tables
+        self._region = region.astype(np.bool_)
+        self._kept = kept.astype(np.float32)
+        layers = tensor_files.under("network", tensors)
+        self._network = CompiledMlp(layers, *encoding.WIDTHS, REPLY_HEAD)
+
+    def covers(self, games: Games, rows: Array) -> Array:
+        """By row: whether this is one of its deals."""
+        covered = np.empty(len(rows), np.bool_)
+        _write_covered(games, rows, self._region, covered)
+        return covered
+
+    def move_values(self, games: Games, rows: Array) -> tuple[Array, Array]:
+        """As `Agent.move_values`. Like the book's, they give the mix at the agent's temperature."""
+        features, _ = encoding.encode(self._tables, self._kept, games, rows)
+        values = self._network(features) * (book.TEMPERATURE / TEMPERATURE)
+        return features.cards, np.where(features.cards != 0, values, -np.inf)

@@ -1,8 +1,13 @@
-"""The champions' figures: python benchmarks/champion.py [games] [board] [parts] [speed]"""
+"""The champions' figures: python benchmarks/champion.py [PART...]
+
+The parts are games, more_players, board, parts, endgame and speed. Champions' names may follow
+`endgame`.
+"""
 
 import dataclasses
 import sys
 import tempfile
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -16,7 +21,7 @@ from cribbage_agents.agent.weights import Weights
 from cribbage_env import Rules
 
 SEED = 2026
-BEFORE = "champion-v2"
+BEFORE = champions.SECOND
 ENDGAMES = (  # The pone's score and the dealer's, and the starter.
     ((118, 118), "8"),
     ((115, 118), "8"),
@@ -25,24 +30,29 @@ ENDGAMES = (  # The pone's score and the dealer's, and the starter.
     ((113, 116), "5"),
 )
 MATCHES = (  # Players, the other bot, games.
-    (2, "champion-v1", 400_000),
+    (2, BEFORE, 400_000),
+    (2, "champion-v1", 100_000),
     (2, "expert", 100_000),
     (2, "greedy", 100_000),
-    (3, "expert", 480_000),
-    (4, "expert", 100_000),
 )
+LARGER_TABLES = ((3, "expert", 480_000), (4, "expert", 100_000))
 DEALER_SCORES, PONE_SCORES = (95, 103, 110, 115, 118), (97, 108, 115, 119)
-BOARD_GAMES, TIMED_GAMES = 30_000, 30_000
+BOARD_GAMES, TIMED_GAMES = 30_000, 20_000
 PART_DEALS, PART_GAMES = 200_000, 60_000
+NAMED = [word for word in sys.argv[1:] if word in champions.NAMES]
 
 
-def games() -> None:
-    for players, other, count in MATCHES:
+def games(matches: Sequence[tuple[int, str, int]] = MATCHES) -> None:
+    for players, other, count in matches:
         rules = Rules(players)
         others = [other] * (rules.sides - 1)
         results = evaluate("champion", *others, rules=rules, games=count, seed=SEED)
         rates = (figure(results, rate, ".2%") for rate in ("win_rate", "luck_adjusted_win_rate"))
         print(f"| {players} | `{other}` | {count:,} | {' | '.join(rates)} |", flush=True)
+
+
+def more_players() -> None:
+    games(LARGER_TABLES)
 
 
 def board() -> None:
@@ -62,8 +72,8 @@ def board() -> None:
 
 
 def parts() -> None:
-    """The champion's own weights with one part taken out, against `champion-v1`."""
-    whole, v1 = Weights.load(champions.file_of(champions.LATEST[2])), champions.FIRST
+    """`champion-v2`'s own weights with one part taken out, against `champion-v1`."""
+    whole, v1 = Weights.load(champions.file_of(champions.SECOND)), champions.FIRST
     no_book = {name: tensor for name, tensor in whole.tensors.items() if name != "lookahead.book"}
     changed = {
         "Whole": whole,
@@ -85,10 +95,12 @@ def parts() -> None:
 
 def endgame() -> None:
     """In points of win chance, each bot with its own hands."""
-    for bot in sys.argv[2:] or (BEFORE, "champion"):
+    for bot in NAMED or (BEFORE, "champion"):
         for scores, starter in ENDGAMES:
             found = exploit(bot, bot, scores=scores, starter=starter, fill_ins=1, seed=SEED)
-            print(f"| `{bot}` | {scores} | {starter} | {100 * found.exploitability:.1f} |", flush=True)
+            print(
+                f"| `{bot}` | {scores} | {starter} | {100 * found.exploitability:.1f} |", flush=True
+            )
 
 
 def games_a_second(bot: str) -> float:
@@ -99,11 +111,11 @@ def games_a_second(bot: str) -> float:
 
 
 def speed() -> None:
-    first, latest = (partial(games_a_second, bot) for bot in ("champion-v1", "champion"))
-    compare("`champion` against `greedy`, with `champion-v1` as the peer", "games", first, latest)
+    before, latest = (partial(games_a_second, bot) for bot in (BEFORE, "champion"))
+    compare(f"`champion` against `greedy`, with `{BEFORE}` as the peer", "games", before, latest)
 
 
 if __name__ == "__main__":
-    for part in (games, board, parts, endgame, speed):
+    for part in (games, more_players, board, parts, endgame, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

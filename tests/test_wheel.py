@@ -22,5 +22,5 @@ def test_the_wheel_holds_the_code_configs_weights_and_templates_and_nothing_else
         for file in (ROOT / folder).rglob("*")
         if file.is_file() and "__pycache__" not in file.parts
     }
-    for needed in ("configs/default.toml", "weights/champion-v2.safetensors", "arena/report.html"):
+    for needed in ("configs/default.toml", "weights/champion-v3.safetensors", "arena/report.html"):
         assert f"cribbage_agents/{needed}" in held

@@ -9,9 +9,10 @@ from cribbage_env.rules import CLAIM_RULES, Rules
 
 CHAMPION = "champion"  # The latest for the number of players.
 FIRST = "champion-v1"
-LATEST = {2: "champion-v2", 3: "champion-3p-v1", 4: "champion-4p-v1"}
+SECOND = "champion-v2"
+LATEST = {2: "champion-v3", 3: "champion-3p-v1", 4: "champion-4p-v1"}
 ZERO = "zero-v1"  # It learned from nothing, and is a baseline for other learners.
-NAMES = (CHAMPION, FIRST, *LATEST.values(), ZERO)
+NAMES = (CHAMPION, FIRST, SECOND, *LATEST.values(), ZERO)
 _FOLDER = Path(__file__).parent.parent / "weights"
 
 

@@ -85,7 +85,7 @@ def released_champion(players: int, first_release: bool) -> str:
     """What `champion` meant in each of the two releases 0.1.0, which stored no numbered name."""
     if players != 2:
         return f"champion-{players}p-v1"
-    return champions.FIRST if first_release else "champion-v2"
+    return champions.FIRST if first_release else champions.SECOND
 
 
 def champion_that_played(spec: str, players: int, before: str | None) -> str:

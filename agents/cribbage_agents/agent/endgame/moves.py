@@ -44,7 +44,8 @@ from cribbage_env.kernel.state import Array, Games, Record
 
 # A move ends with these three numbers, and then with the rows of the encoding `replies`.
 _BOOK_CHANCE, _BOOK_VALUE, _MEAN_PAYOFF = range(PAYOFF - 3, PAYOFF)
-WIDTH = 182 - _BOOK_CHANCE
+CARD_WIDTH = 182  # What `write_card` fills, at the start.
+WIDTH = CARD_WIDTH - _BOOK_CHANCE
 _LARGEST_PAYOFF = 12  # In points. A decision with a larger one is scaled down.
 _WORST_BOOK_VALUE = -2
 _NEAR = 4  # Ranks that are further apart seldom meet in a run.

@@ -7,13 +7,13 @@ import numpy as np
 from cribbage_agents.agent.endgame import encoding
 from cribbage_agents.agent.endgame.kept import SHAPE, needs_when_dealt
 from cribbage_agents.neural.compiled_mlp import REPLY_HEAD, CompiledMlp
-from cribbage_agents.rank_game import book
 from cribbage_agents.search.lookahead import LookaheadTables
 from cribbage_agents.util import tensor_files
 from cribbage_env.kernel.jit import compiled
 from cribbage_env.kernel.state import Array, Games
 
-TEMPERATURE = 0.2  # At this, a softmax of the network's own values is the solver's mix.
+# At the agent's own temperature, points would give too little of the solver's mixing.
+_SOFTENING = 0.5
 
 
 @compiled
@@ -54,7 +54,7 @@ class EndgameNetwork:
         return covered
 
     def move_values(self, games: Games, rows: Array) -> tuple[Array, Array]:
-        """As `Agent.move_values`. Like the book's, they give the mix at the agent's temperature."""
+        """As `Agent.move_values`."""
         features, _ = encoding.encode(self._tables, self._kept, games, rows)
-        values = self._network(features) * (book.TEMPERATURE / TEMPERATURE)
+        values = _SOFTENING * self._network(features)
         return features.cards, np.where(features.cards != 0, values, -np.inf)

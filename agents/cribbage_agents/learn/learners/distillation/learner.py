@@ -125,12 +125,15 @@ class Learner:
         )
 
     def _solve(self, step: int) -> dict[str, float]:
-        context = self._context
+        context, settings = self._context, self._settings
         teacher = self._teacher()
+        in_all = settings.solving_steps * _SCORES_A_STEP
 
         def solve(number: int) -> list[Solved]:
-            scores = teacher.scores(number * context.ranks.size + context.ranks.rank)
-            is_whole = number < self._settings.whole_plays
+            turn = number * context.ranks.size + context.ranks.rank
+            in_last_holes = number >= in_all - settings.last_holes_plays
+            scores = teacher.scores(turn, in_last_holes)
+            is_whole = in_last_holes or number < settings.whole_plays
             method = teacher.solve_whole if is_whole else teacher.solve_after_leads
             return method(scores, context.random(_SOLVE, number))
 

@@ -25,6 +25,7 @@ from cribbage_env.rules import Rules
 _HANDS_SAMPLED = 24_000
 _GOLDEN = (math.sqrt(5) - 1) / 2  # Its multiples spread out more evenly than random draws do.
 _CLOSENESS = 0.4  # A power of the result's variance: close games come up more often.
+_LAST_HOLES = 10
 _VISITS_TO_A_WHOLE_PLAY = 2400
 _VISITS_AFTER_A_LEAD = 400
 _LEADS = 3  # At one pair of scores, where they share the cost of sampling the hands.
@@ -40,12 +41,12 @@ class Solved(NamedTuple):
 
 
 def score_chances(board: BoardValues, most_to_go: int) -> Array:
-    """By the pone's need and the dealer's, each less one: how often to solve a game there."""
+    """By the pone's need and the dealer's, each less one: how much to solve games there."""
     wins = board.value[:, :, 0, 0].T.astype(np.float64)
     pone, dealer = np.indices(wins.shape) + 1
     chances = (wins * (1 - wins)) ** _CLOSENESS / ((pone + 2) * (dealer + 2))
     chances[np.minimum(pone, dealer) > most_to_go] = 0
-    return chances / chances.sum()
+    return chances
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,10 +57,12 @@ class Teacher:
     most_to_go: int
     iterations: int
 
-    def scores(self, turn: int) -> tuple[int, int]:
+    def scores(self, turn: int, in_last_holes: bool = False) -> tuple[int, int]:
         """The pone's and the dealer's. Turns that are one apart cover the endgame evenly."""
         chances = score_chances(self.board, self.most_to_go)
-        cell = np.searchsorted(chances.cumsum(), (turn + 0.5) * _GOLDEN % 1)
+        if in_last_holes:
+            chances = chances[:_LAST_HOLES, :_LAST_HOLES]
+        cell = np.searchsorted(chances.cumsum() / chances.sum(), (turn + 0.5) * _GOLDEN % 1)
         pone, dealer = np.unravel_index(cell, chances.shape)
         return self.rules.target - 1 - int(pone), self.rules.target - 1 - int(dealer)
 

@@ -12,7 +12,7 @@ from cribbage_agents.util import tensor_files
 PINNED = {
     ("champion-v1", 2): (6.78, "03d87a4120e1"),
     ("champion-v2", 2): (6.78, "970c34e74fd4"),
-    ("champion-v3", 2): (0, "0"),
+    ("champion-v3", 2): (6.19, "20b528790b21"),
     ("champion-3p-v1", 3): (2.65, "834216a0baf4"),
     ("champion-4p-v1", 4): (6.31, "6ec67a37e537"),
     ("zero-v1", 2): (7.42, "eb7d26384910"),

@@ -15,10 +15,11 @@ from cribbage_agents.agent.weights import Weights
 from cribbage_agents.baselines.odds import may_hold
 from cribbage_agents.engine.play import make_moves, play_deals
 from cribbage_agents.engine.policy import Baseline
-from cribbage_agents.rank_game.hands import OF_RANK, SHOW_POINTS
+from cribbage_agents.rank_game.hand_odds import NO_PAIR, uniform_hands
+from cribbage_agents.rank_game.hands import SHOW_POINTS
 from cribbage_env import position
 from cribbage_env.kernel.show import rank_index
-from cribbage_env.kernel.state import OVER, PLAY
+from cribbage_env.kernel.state import PLAY
 from helpers import random_deal
 from redealing import redeal
 
@@ -70,13 +71,12 @@ def test_the_belief_is_a_sum_over_every_set_of_cards_that_the_other_seat_may_hol
         assert scratch.belief.held[:, :13] == pytest.approx(held / show.sum(), abs=1e-5)
 
 
-def test_a_dealer_who_must_peg_out_is_believed_to_keep_fewer_fives_and_more_low_cards(weights):
-    tables = weights.tensors["endgame.kept"].astype(float)
-    must_peg = tables[list(kept.KEEPERS_NEEDS).index(3), list(kept.RIVALS_NEEDS).index(3), 1]
-    far = tables[-1, -1, 1]
-    near_ranks, far_ranks = (OF_RANK[4] @ table / table.sum() for table in (must_peg, far))
-    assert near_ranks[4] < far_ranks[4]
-    assert near_ranks[0] > far_ranks[0]
+def test_a_pone_who_must_peg_out_is_believed_to_keep_fewer_pairs(weights):
+    tables = weights.tensors["endgame.kept"] * uniform_hands(position.WHOLE_DECK)
+    must_peg = tables[list(kept.KEEPERS_NEEDS).index(2), list(kept.RIVALS_NEEDS).index(1), 0]
+    far = tables[-1, -1, 0]
+    # More ranks give more ways to answer a card.
+    assert must_peg @ NO_PAIR > far @ NO_PAIR + 0.1
 
 
 def test_with_enough_to_count_out_first_only_the_dealers_pegging_is_at_stake(weights):
@@ -126,7 +126,9 @@ def test_it_pegs_out_when_it_can(weights, scores):
         after = games.copy()
         real = np.flatnonzero(cards[:, move])
         make_moves(after, real, cards[real, move])
-        wins[:, move] = (after["phase"] == OVER) & (after["winner"] == games["turn"])
+        # A go that wins is not known to, until the other seat has said it.
+        by_the_card = after["log_points"][rows, games["logged"]]
+        wins[:, move] = by_the_card >= 121 - games["scores"][rows, games["turn"]]
     can_win = wins.any(axis=1) & ((cards != 0) & ~wins).any(axis=1)
     assert can_win.sum() > 100
     assert wins[rows, values.argmax(axis=1)][can_win].all()
@@ -138,7 +140,7 @@ def test_it_decides_from_its_own_view_alone():
         cards, made = random_deal(rng, rules), []
         start = {"dealer": 1, "scores": (rng.randint(105, 117), rng.randint(105, 117))}
         game = ce.Game(rules, **start, **cards)
-        while not game.over and game.deal == 0:
+        while not game.over and len(made) < 9:
             other_cards, other_moves = redeal(rng, rules, cards, made, game.view(game.turn))
             other = ce.Game(rules, **start, **other_cards)
             for move in other_moves:

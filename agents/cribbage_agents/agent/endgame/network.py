@@ -6,14 +6,20 @@ import numpy as np
 
 from cribbage_agents.agent.endgame import encoding
 from cribbage_agents.agent.endgame.kept import SHAPE, needs_when_dealt
+from cribbage_agents.baselines.odds import need
 from cribbage_agents.neural.compiled_mlp import REPLY_HEAD, CompiledMlp
 from cribbage_agents.search.lookahead import LookaheadTables
 from cribbage_agents.util import tensor_files
+from cribbage_env.kernel.bits import lowest
+from cribbage_env.kernel.cards import rank_of
 from cribbage_env.kernel.jit import compiled
+from cribbage_env.kernel.pegging import peg_points
 from cribbage_env.kernel.state import Array, Games
 
 # At the agent's own temperature, points would give too little of the solver's mixing.
 _SOFTENING = 0.5
+# Where the game is safe either way, the solver has not taught the network to end it.
+_FOR_PEGGING_OUT = 20.0
 
 
 @compiled
@@ -27,6 +33,18 @@ def _write_covered(games: Games, rows: Array, region: Array, covered: Array) -> 
             covered[i] = region[needs.ours, needs.theirs]
         else:
             covered[i] = region[needs.theirs, needs.ours]
+
+
+@compiled
+def _prefer_pegging_out(games: Games, rows: Array, cards: Array, values: Array) -> None:
+    for i in range(len(rows)):
+        g = games[rows[i]]
+        for k in range(cards.shape[1]):
+            if not cards[i, k]:
+                break
+            rank = rank_of(lowest(cards[i, k]))
+            if peg_points(g["pile"], g["count"], rank, g["ordered_runs"]) >= need(g, 0):
+                values[i, k] += _FOR_PEGGING_OUT
 
 
 class EndgameNetwork:
@@ -57,4 +75,5 @@ class EndgameNetwork:
         """As `Agent.move_values`."""
         features, _ = encoding.encode(self._tables, self._kept, games, rows)
         values = _SOFTENING * self._network(features)
+        _prefer_pegging_out(games, rows, features.cards, values)
         return features.cards, np.where(features.cards != 0, values, -np.inf)

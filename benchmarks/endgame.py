@@ -60,7 +60,7 @@ class Solved(NamedTuple):
 
 def solve(scores: tuple[int, int]) -> Solved:
     start = Start(Rules(), scores=scores)
-    with seated("champion", start.rules) as bot:
+    with seated("champion-v2", start.rules) as bot:
         odds = sampled_odds(bot, start, DEALS, SEED, cores())
     finals = final_values(start, WIN, board_for(start.rules, WIN))
     game = Setup(start=start, reward="win", odds=odds, finals=finals).game(cores())

@@ -1,6 +1,6 @@
 """Measure `solver:champion` and `search:champion`, and write the figures into docs/search.md.
 
-Pegging takes about 9 CPU-minutes, and `--whole-games` about 8. Give a share, such as 0.1, for a
+Pegging takes about 9 CPU-minutes, and `--whole-games` about 5. Give a share, such as 0.1, for a
 smaller trial that writes nothing.
 
 `--against CHECKOUT` instead compares the CPU time of a whole `solve` command with that of another
@@ -33,7 +33,7 @@ from cribbage_env.rules import Rules
 PAGE = Path(__file__).parent.parent / "docs" / "search.md"
 BOT = "champion"
 PAIRS = {"solver": {BOT: 20_000, "expert": 20_000}, "search": {BOT: 800}}  # Of deals, by opponent.
-GAMES = 24
+GAMES = 16
 BATCH = 50
 SOLVE = ["solve", "--scores", "60,70", "--starter", "8", "--iterations", "10"]
 

@@ -102,7 +102,7 @@ def discard_table() -> list[str]:
 
         def weigh(number: int, dealer: bool = dealer) -> tuple[Decisions, Decisions]:
             given = cribbage_agents.advise(
-                hands[number], dealer=dealer, bot="champion", samples=SAMPLES, seed=number
+                hands[number], dealer=dealer, bot="champion-v2", samples=SAMPLES, seed=number
             )
             points, crib = np.array(
                 [[[move.points, move.crib] for move in given.moves]]
@@ -158,7 +158,7 @@ def write_tables(path: Path, tables: dict[str, list[str]]) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        solved = cribbage_agents.solve("champion", out=folder, target=TARGET, seed=SEED)
+        solved = cribbage_agents.solve("champion-v2", out=folder, target=TARGET, seed=SEED)
         print(dataclasses.asdict(solved))
         table = TabularPolicy.load(Path(folder))
     game = RankGame(table.tree, table.kept, cores())

@@ -74,6 +74,7 @@ def test_overrides():
         ("[learner]\nnetwork = 'mpl'", "did you mean 'mlp'"),
         ("[learner]\nplay_hidden = [8]", "learner.play_hidden"),
         ("[learner]\nname = 'ppo'\nrounds = 2", "rounds is only for the learner rollout"),
+        ("[learner]\nname = 'distillation'\nshards = 2", "only for the learner ppo or rollout"),
         ("[lerner]\nshards = 1", "did you mean 'learner'"),
         ("minutes = 'three'", "minutes cannot be 'three'"),
         ("minutes = nan", "finite"),

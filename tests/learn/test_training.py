@@ -89,7 +89,8 @@ def test_self_play_never_learns_from_the_bots_that_it_is_watched_against(cli, tm
 
 
 @pytest.mark.filterwarnings("ignore:champion.* was trained under other rules")
-@pytest.mark.parametrize("name", config_file.presets())
+# champion-endgame must solve first, so test_distillation.py trains it among the slow tests.
+@pytest.mark.parametrize("name", sorted(set(config_file.presets()) - {"champion-endgame"}))
 def test_every_preset_trains_and_can_be_seated(cli, tmp_path, name):
     assert cli("train", *small(name), "--steps", 2, "--out", "run").status == 0
     trained = config_file.load(tmp_path / "run/config.toml")

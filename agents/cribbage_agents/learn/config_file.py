@@ -138,12 +138,16 @@ def _check_keys_are_its_own(section: Table, settings: type[Section]) -> None:
     for key in section:
         if key in settings.model_fields:
             continue
-        for module in pkgutil.iter_modules(learners.__path__):
-            if key in plugins.find(learners, "learner", module.name).Settings.model_fields:
-                raise CribbageError(
-                    f"learner.{key} is only for the learner {module.name}; take it out, or set "
-                    f'learner.name = "{module.name}"'
-                )
+        owners = [
+            module.name
+            for module in pkgutil.iter_modules(learners.__path__)
+            if key in plugins.find(learners, "learner", module.name).Settings.model_fields
+        ]
+        if owners:
+            raise CribbageError(
+                f"learner.{key} is only for the learner {' or '.join(owners)}; take it out, or set "
+                f'learner.name = "{owners[-1]}"'
+            )
 
 
 def _validate(table: Table) -> Config:

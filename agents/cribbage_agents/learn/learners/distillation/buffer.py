@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from cribbage_agents.learn.bounds import check_below
 from cribbage_agents.learn.learners.distillation.examples import Examples
 from cribbage_agents.learn.learners.distillation.solving import Solved
 from cribbage_agents.rank_game.hands import FITTING
@@ -99,21 +100,16 @@ def _from_arrays(rules: Rules, arrays: Mapping[str, Array]) -> Solved:
     return Solved(Start.from_header(header), examples)
 
 
-def _within(values: Array, limits: Array | int) -> None:
-    if ((values < 0) | (values >= limits)).any():
-        raise ValueError("a stored number is out of range")
-
-
 def _check(examples: Examples) -> None:
     """Compiled code checks no bounds."""
     nodes, questions, mix, value = examples
-    _within(nodes["parent"][1:], np.arange(1, len(nodes)))
-    _within(nodes["rank"], RANKS)
-    _within(nodes["turn"], 2)
-    _within(nodes["held"], KEPT + 1)
-    _within(questions["node"], len(nodes))
+    check_below(nodes["parent"][1:], np.arange(1, len(nodes)))
+    check_below(nodes["rank"], RANKS)
+    check_below(nodes["turn"], 2)
+    check_below(nodes["held"], KEPT + 1)
+    check_below(questions["node"], len(nodes))
     asked = nodes[questions["node"]]
-    _within(questions["hand"], FITTING[asked["held"][np.arange(len(asked)), asked["turn"]], 0])
+    check_below(questions["hand"], FITTING[asked["held"][np.arange(len(asked)), asked["turn"]], 0])
     parents = nodes[nodes["parent"][1:]]
     one_fewer = parents["held"] - (parents["turn"][:, None] == np.arange(2))
     is_a_tree = (nodes["held"][0] == KEPT).all() and (nodes["held"][1:] == one_fewer).all()

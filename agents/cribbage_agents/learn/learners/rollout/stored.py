@@ -8,15 +8,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from cribbage_agents.engine.board_values import DEAL
+from cribbage_agents.learn.bounds import check_below
 from cribbage_env.kernel.deal import deal
 from cribbage_env.kernel.state import Array, Games
 
 _DEFINING = ("key", "noise", "deal", "dealer", "scores")
-
-
-def _within(values: Array, limit: int) -> None:
-    if ((values < 0) | (values >= limit)).any():
-        raise ValueError("a stored number is out of range")
 
 
 def between_deals(games: Games) -> dict[str, Array]:
@@ -27,8 +23,8 @@ def resume_games(blank: Games, count: int, stored: Mapping[str, Array]) -> Games
     games = blank.repeat(count)
     for field in _DEFINING:
         games[field] = stored[field]
-    _within(games["dealer"], blank[0]["players"])
-    _within(games["scores"], blank[0]["target"])
+    check_below(games["dealer"], blank[0]["players"])
+    check_below(games["scores"], blank[0]["target"])
     for g in games:
         deal(g)
     return games
@@ -38,5 +34,5 @@ def checked_deals(stored: Mapping[str, Array]) -> Array:
     deals = np.zeros(len(stored["scorings"]), DEAL)
     for field in DEAL.names or ():
         deals[field] = stored[field]
-    _within(deals["scorings"], deals["side"].shape[1] + 1)
+    check_below(deals["scorings"], deals["side"].shape[1] + 1)
     return deals
